@@ -1,0 +1,1 @@
+"""Symbols and look-ups in the reviewed trees."""

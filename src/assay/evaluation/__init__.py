@@ -1,0 +1,1 @@
+"""Scoring reviews against changes with known defects."""

@@ -1,0 +1,1 @@
+"""The finding, its filters and the verdict. Nothing here does I/O."""

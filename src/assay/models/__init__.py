@@ -1,0 +1,1 @@
+"""Tasks, and the routes that get them answered."""

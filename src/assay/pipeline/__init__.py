@@ -1,0 +1,1 @@
+"""The stages of a review, in order, and what happens to a review afterwards."""

@@ -1,0 +1,1 @@
+"""Running reproductions in a sandbox."""

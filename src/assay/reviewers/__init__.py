@@ -1,0 +1,1 @@
+"""Personas, casting, prompts and the judge."""

@@ -1,0 +1,19 @@
+"""Real programs that some tests need: on PATH, or installed under .tools by `.ci/run`."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+
+
+def program(name):
+    """The program's path. Without it the test is skipped, except in CI, where that would hide a broken install."""
+    found = shutil.which(name, path=os.pathsep.join([str(TOOLS / "conda" / "bin"), os.environ["PATH"]]))
+    if found:
+        return found
+    if os.environ.get("REQUIRE_TOOLS"):
+        pytest.fail(f"{name} is not installed")
+    return pytest.skip(f"{name} is not installed; `make tools` installs it")
