@@ -5,6 +5,8 @@ from hypothesis import settings
 
 from tests.support.repo import Repo
 
+pytest_plugins = ["tests.support.changes"]
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -11,3 +11,7 @@ class UsageError(AssayError):
     """Bad usage, settings or input."""
 
     exit_code = 2
+
+
+def missing_extra(feature: str, extra: str) -> UsageError:
+    return UsageError(f"{feature} needs the `{extra}` extra. In a clone of Assay, run: pip install '.[{extra}]'")

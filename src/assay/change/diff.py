@@ -1,0 +1,80 @@
+"""Unified diffs: hunks and their numbered lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Side = Literal["LEFT", "RIGHT"]
+"""The old version of a file, or the new one."""
+
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+
+class Line(NamedTuple):
+    text: str
+    old: int | None
+    new: int | None
+
+    @property
+    def mark(self) -> str:
+        return "+" if self.old is None else "-" if self.new is None else " "
+
+    def number(self, side: Side) -> int | None:
+        return self.new if side == "RIGHT" else self.old
+
+
+class Span(NamedTuple):
+    """The numbers in a hunk's header."""
+
+    old_start: int
+    old_count: int
+    new_start: int
+    new_count: int
+
+    def lines(self, side: Side) -> range:
+        start, count = (self.new_start, self.new_count) if side == "RIGHT" else (self.old_start, self.old_count)
+        return range(start, start + count)
+
+
+@dataclass(frozen=True)
+class Hunk:
+    span: Span
+    lines: tuple[Line, ...]
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git numbers them: only LF ends one. The CR of a CRLF is left out."""
+    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def parse_hunks(patch: str) -> tuple[Hunk, ...]:
+    """The hunks of one file's patch, with or without its header."""
+    rows = iter(split_lines(patch))
+    hunks = []
+    for row in rows:
+        if header := _HUNK_HEADER.match(row):
+            span = Span(*(int(number or 1) for number in header.groups()))
+            hunks.append(Hunk(span, tuple(_read_lines(span, rows))))
+    return tuple(hunks)
+
+
+def _read_lines(span: Span, rows: Iterator[str]) -> Iterator[Line]:
+    # A hunk ends by its counts, since content can look like a header.
+    old, new = span.old_start, span.new_start
+    while old in span.lines("LEFT") or new in span.lines("RIGHT"):
+        row = next(rows, None)
+        if row is None:
+            return
+        if row.startswith("\\"):  # "No newline at end of file"
+            continue
+        in_old, in_new = not row.startswith("+"), not row.startswith("-")
+        yield Line(row[1:], old if in_old else None, new if in_new else None)
+        old, new = old + in_old, new + in_new
+
+
+def overlap(spans: Iterable[Span], side: Side, start: int, end: int) -> range | None:
+    """The longest part of the lines `start` to `end` that lies within one hunk."""
+    shown = (span.lines(side) for span in spans)
+    parts = (range(max(start, lines.start), min(end + 1, lines.stop)) for lines in shown)
+    return max(parts, key=len, default=None) or None

@@ -1,0 +1,102 @@
+"""The one place that starts git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from assay.change.secrets import mask
+from assay.errors import AssayError, UsageError
+
+# Hooks export these, and they would point git at another repository or index.
+_INHERITED_LOCATIONS = frozenset(
+    {
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_PREFIX",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_DIFF_OPTS",
+    }
+)
+
+
+class GitError(AssayError):
+    """Git failed; the message holds what it said."""
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are not UTF-8 stay visible, and distinct, as escapes."""
+    return data.decode("utf-8-sig", "backslashreplace")
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Added to the environment. May hold credentials."""
+
+    @classmethod
+    def discover(cls, folder: Path) -> "Git":
+        """The repository that holds `folder`, at its root."""
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder.")
+        git = cls(folder)
+        try:
+            bare = git.text("rev-parse", "--is-bare-repository") == "true"
+            return cls(git.path("rev-parse", "--absolute-git-dir" if bare else "--show-toplevel"))
+        except GitError as error:
+            raise UsageError(
+                f"{folder.resolve()} is not a usable git repository (choose one with -C). {error}"
+            ) from None
+
+    def with_env(self, **env: str) -> "Git":
+        return replace(self, env={**self.env, **env})
+
+    def start(self, *args: str) -> "subprocess.Popen[bytes]":
+        inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED_LOCATIONS}
+        env = {**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self.env}
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(["git", *args], cwd=self.folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
+        except FileNotFoundError as error:
+            raise UsageError(f"Could not start git: {error}") from None
+
+    def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,), timeout: float | None = None) -> bytes:
+        """Git's output, untouched. An exit code outside `ok` raises `GitError`."""
+        with self.start(*args) as process:
+            try:
+                out, err = process.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise GitError(f"git did not finish within {timeout:g} s.") from None
+        if process.returncode not in ok:
+            raise GitError(mask(f"git: {decode(err or out).strip()}"))
+        return out
+
+    def text(self, *args: str, ok: tuple[int, ...] = (0,)) -> str:
+        """A short answer, such as a commit id."""
+        return decode(self.run(*args, ok=ok)).strip()
+
+    def path(self, *args: str) -> Path:
+        return self.folder / os.fsdecode(self.run(*args).removesuffix(b"\n"))
+
+    def commit(self, revision: str) -> str | None:
+        """The full id of the commit that `revision` names, if any."""
+        name = f"{revision}^{{commit}}"
+        return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", name, ok=(0, 1, 128)) or None
+
+    def branch(self) -> str | None:
+        return self.text("symbolic-ref", "--quiet", "--short", "HEAD", ok=(0, 1)) or None
+
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def is_bare(self) -> bool:
+        return self.text("rev-parse", "--is-bare-repository") == "true"
+
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", "--stdin")

@@ -1,0 +1,36 @@
+"""Path patterns. Everywhere in Assay they are gitignore patterns."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from pathspec import GitIgnoreSpec
+
+
+def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    return _compile(tuple(patterns))
+
+
+@cache
+def _compile(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    return GitIgnoreSpec.from_lines(patterns).match_file if patterns else lambda path: False
+
+
+is_test = matcher(
+    [
+        "test/",
+        "tests/",
+        "testing/",
+        "__tests__/",
+        "spec/",
+        "e2e/",
+        "testdata/",
+        "test_*.py",
+        "conftest.py",
+        "*_test.*",
+        "*.test.*",
+        "*.spec.*",
+        "*Test.java",
+        "*Tests.java",
+    ]
+)
+is_documentation = matcher(["*.md", "*.mdx", "*.rst", "*.adoc"])

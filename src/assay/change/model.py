@@ -1,0 +1,101 @@
+"""A change under review."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from assay.change.diff import Hunk, Side, Span
+from assay.change.tree import Tree
+
+FileStatus = Literal["added", "modified", "deleted", "renamed"]
+CiState = Literal["failing", "pending", "passing", "none"]
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    """The new path, for both sides of a renamed file."""
+    old_path: str
+    status: FileStatus
+    hunks: tuple[Hunk, ...] = ()
+    skipped: str | None = None
+    """Why nobody reads this file."""
+    scope: Literal["in", "out"] = "in"
+
+    @property
+    def spans(self) -> list[Span]:
+        return [hunk.span for hunk in self.hunks]
+
+    @cached_property
+    def added(self) -> dict[int, str]:
+        """Added lines by their number in the new file."""
+        return {line.new: line.text for hunk in self.hunks for line in hunk.lines if line.new and not line.old}
+
+    @cached_property
+    def removed(self) -> dict[int, str]:
+        """Removed lines by their number in the old file."""
+        return {line.old: line.text for hunk in self.hunks for line in hunk.lines if line.old and not line.new}
+
+    @property
+    def changed_lines(self) -> int:
+        return len(self.added) + len(self.removed)
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    author: str
+    message: str
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What the author and the forge say about the change. Untrusted, and already masked."""
+
+    title: str = ""
+    description: str | None = None
+    """None where the change has no place for one; empty where the author left it out."""
+    author: str | None = None
+    labels: tuple[str, ...] = ()
+    ci: CiState = "none"
+    linked_issues: tuple[str, ...] = ()
+    """Each issue's number, title and text."""
+
+
+@dataclass(frozen=True)
+class Change:
+    base: Tree
+    head: Tree
+    base_sha: str
+    head_sha: str
+    files: tuple[FileChange, ...]
+    commits: tuple[Commit, ...] = ()
+    intent: Intent = field(default_factory=Intent)
+    label: str = ""
+    branch: str | None = None
+    uncommitted: bool = False
+    """Whether `head` holds work on top of `head_sha`."""
+    checkout: Path | None = None
+    """The user's own work tree, if there is one. A review never writes there."""
+    source_read: bool = True
+    """False where only the forge's diff could be had, so that the trees hold no code."""
+
+    @cached_property
+    def by_path(self) -> dict[str, FileChange]:
+        return {file.path: file for file in self.files}
+
+    @cached_property
+    def reviewable(self) -> tuple[FileChange, ...]:
+        """The files that have lines to read."""
+        return tuple(file for file in self.files if file.hunks and not file.skipped)
+
+    def lines(self, path: str, side: Side) -> dict[int, str]:
+        """A file's known lines by number: all of them or, without the source, those in its hunks."""
+        file = self.by_path.get(path)
+        if self.source_read:
+            whole = self.head.lines(path) if side == "RIGHT" else self.base.lines(file.old_path if file else path)
+            return dict(enumerate(whole, 1))
+        shown = (line for hunk in (file.hunks if file else ()) for line in hunk.lines)
+        return {number: line.text for line in shown if (number := line.number(side))}

@@ -1,0 +1,150 @@
+"""From a local target to the two versions that it compares."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from assay.change.git import Git, decode
+from assay.change.tree import MAX_FILE_BYTES, GitTree, Objects
+from assay.errors import UsageError
+
+MAX_UNCOMMITTED_FILES = 10_000
+_USUAL_DEFAULT_BRANCHES = ("main", "master", "develop", "dev", "trunk")
+_SHALLOW = (
+    "This clone is shallow, so the start of the change is missing. Run `git fetch --unshallow`, with the base branch."
+)
+
+
+@dataclass(frozen=True)
+class Revisions:
+    """Two readable trees. They last as long as the `with` block that opened them."""
+
+    objects: Objects
+    base: GitTree
+    head: GitTree
+    base_sha: str
+    head_sha: str
+    label: str
+    checkout: Path | None
+    branch: str | None = None
+    uncommitted: bool = False
+    oversized: tuple[str, ...] = ()
+    """Uncommitted files that were too large to copy into `head`."""
+
+
+@contextmanager
+def open_commits(git: Git, base: str, head: str, label: str, *, with_uncommitted: bool = False) -> Iterator[Revisions]:
+    """Compare exactly these commits. Nothing is written to the repository."""
+    with tempfile.TemporaryDirectory(prefix="assay-") as folder:
+        scratch = Path(folder)
+        checkout = None if git.is_bare() else git.folder
+        tree, oversized = head, list[str]()
+        if with_uncommitted and checkout:
+            git = _with_scratch_storage(git, scratch)
+            tree, oversized = _snapshot(git)
+        with closing(Objects(_without_work_tree(git, scratch))) as objects:
+            old, new = GitTree(objects, base), GitTree(objects, tree)
+            uncommitted = tree != head and new.id != GitTree(objects, head).id
+            yield Revisions(objects, old, new, base, head, label, checkout, None, uncommitted, tuple(oversized))
+
+
+@contextmanager
+def open_local(git: Git, target: str | None, base_branch: str | None = None) -> Iterator[Revisions]:
+    """`target` is nothing (this branch and its uncommitted work), one commit, or a range."""
+    if target and base_branch:
+        raise UsageError("--base goes with no target. To compare two commits, use BASE..HEAD.")
+    base, head, label = _resolve(git, target) if target else _resolve_branch(git, base_branch)
+    branch = git.branch() if head == git.commit("HEAD") else None
+    with open_commits(git, base, head, label, with_uncommitted=not target) as revisions:
+        if not target and revisions.base.id == revisions.head.id and git.is_shallow():
+            raise UsageError(_SHALLOW)
+        yield replace(revisions, branch=branch)
+
+
+def merge_base(git: Git, base: str, head: str) -> str:
+    found = git.text("merge-base", _commit(git, base), _commit(git, head), ok=(0, 1))
+    if not found:
+        raise UsageError(_SHALLOW if git.is_shallow() else f"{base} and {head} share no history.")
+    return found
+
+
+def _commit(git: Git, revision: str) -> str:
+    if found := git.commit(revision):
+        return found
+    raise UsageError(f"{revision!r} is not a commit in {git.folder}. {_SHALLOW if git.is_shallow() else ''}".strip())
+
+
+def _resolve(git: Git, target: str) -> tuple[str, str, str]:
+    base, dots, head = target.replace("...", "..", 1).partition("..")
+    if dots:
+        return merge_base(git, base or "HEAD", head or "HEAD"), _commit(git, head or "HEAD"), target
+    head = _commit(git, target)
+    parent = git.commit(f"{head}^")
+    if not parent and b"\nparent " in git.run("cat-file", "commit", head).partition(b"\n\n")[0]:
+        raise UsageError(_SHALLOW)
+    return parent or git.empty_tree(), head, f"commit {head[:7]}"
+
+
+def _resolve_branch(git: Git, base_branch: str | None) -> tuple[str, str, str]:
+    head = git.commit("HEAD")
+    if not head:
+        return git.empty_tree(), git.empty_tree(), "uncommitted work"
+    base_branch = base_branch or _default_branch(git)
+    return merge_base(git, base_branch, "HEAD"), head, f"{git.branch() or head[:7]} against {base_branch}"
+
+
+def _default_branch(git: Git) -> str:
+    remotes_choice = git.text("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", ok=(0, 1))
+    branches = git.text("for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes/origin").split()
+    usual = [f"{remote}{name}" for name in _USUAL_DEFAULT_BRANCHES for remote in ("origin/", "")]
+    for name in (remotes_choice, *usual):
+        if name in branches:
+            return name
+    if git.is_shallow():
+        raise UsageError(_SHALLOW)
+    if len(branches) == 1:
+        return branches[0]
+    raise UsageError("Cannot tell which branch is the default. Name it with --base BRANCH.")
+
+
+def _with_scratch_storage(git: Git, scratch: Path) -> Git:
+    """Git with a copy of the index, writing its objects to `scratch`."""
+    index = git.path("rev-parse", "--git-path", "index")
+    if index.exists():
+        shutil.copy2(index, scratch / "index")  # Its time tells git which entries it can trust.
+    (scratch / "objects" / "info").mkdir(parents=True)
+    objects = git.path("rev-parse", "--git-path", "objects").resolve()
+    (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(objects) + b"\n")
+    return git.with_env(GIT_INDEX_FILE=str(scratch / "index"), GIT_OBJECT_DIRECTORY=str(scratch / "objects"))
+
+
+def _snapshot(git: Git) -> tuple[str, list[str]]:
+    """The work tree as a tree object, and the files left out for their size."""
+    quiet = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
+    listed = git.run(*quiet, "ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")[:-1]
+    names = {name for name in listed if not name.endswith(b"/")}  # Those are repositories of their own.
+    if len(names) > MAX_UNCOMMITTED_FILES:
+        raise UsageError(
+            f"{len(names):,} files are uncommitted; the limit is {MAX_UNCOMMITTED_FILES:,}. Add some to .gitignore."
+        )
+    paths = {name: git.folder / os.fsdecode(name) for name in names}
+    oversized = {name for name, path in paths.items() if path.is_file() and path.lstat().st_size > MAX_FILE_BYTES}
+    update = b"".join(name + b"\0" for name in sorted(names - oversized))
+    git.run(*quiet, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=update)
+    return git.text(*quiet, "write-tree", "--missing-ok"), sorted(map(decode, oversized))
+
+
+def _without_work_tree(git: Git, scratch: Path) -> Git:
+    """Git that sees no `.gitattributes`, with which a change could pass its own code off as binary."""
+    empty = scratch / "empty"
+    empty.mkdir()
+    located = git.with_env(
+        GIT_DIR=str(git.path("rev-parse", "--absolute-git-dir")),
+        GIT_WORK_TREE=str(empty),
+        GIT_INDEX_FILE=str(scratch / "no-index"),
+    )
+    return replace(located, folder=empty)

@@ -1,0 +1,59 @@
+"""Which changed files nobody needs to read, and why."""
+
+import re
+from collections.abc import Sequence
+
+from assay.change.diff import split_lines
+from assay.change.globs import matcher
+from assay.change.tree import MAX_FILE_BYTES
+
+BINARY = "binary"
+TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+NO_PATCH = "the forge gave no patch"
+UNREAD = frozenset({TOO_LARGE, NO_PATCH})
+"""Reasons that may hide source code, and so leave a review partial."""
+
+_LOCK_FILES = (
+    "*.lock *.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum packages.lock.json "
+    "gradle.lockfile .terraform.lock.hcl Package.resolved pylock.toml"
+)
+_VENDORED = "vendor/ vendored/ _vendor/ third_party/ third-party/ node_modules/ bower_components/ Pods/ .yarn/"
+_GENERATED = (
+    "*.min.js *.min.css *.js.map *.css.map *.pb.go *.pb.cc *.pb.h *_pb2.py *_pb2.pyi *_pb2_grpc.py *.g.dart "
+    "*.generated.* zz_generated*.go __generated__/ __snapshots__/ *.snap /dist/"
+)
+_GENERATED_HEADER = re.compile(
+    rb"^[ \t]*(?:#|//|/?\*+|<!--|--|;)[^\n]{0,200}?(?:@generated\b|generated\b[^\n]{0,200}do not (?:edit|modify))",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class SkipRules:
+    """Built from the base's `.gitattributes`, so that a change cannot exempt itself."""
+
+    def __init__(self, exclude: Sequence[str] = (), gitattributes: str = "") -> None:
+        self.is_excluded = matcher(exclude)
+        self._rules = {
+            "excluded by settings": self.is_excluded,
+            "lock file": matcher(_LOCK_FILES.split()),
+            "vendored": matcher([*_VENDORED.split(), *_marked(gitattributes, "linguist-vendored")]),
+            "generated": matcher([*_GENERATED.split(), *_marked(gitattributes, "linguist-generated")]),
+        }
+
+    def reason(self, path: str) -> str | None:
+        return next((reason for reason, matches in self._rules.items() if matches(path)), None)
+
+
+def has_generated_header(content: bytes) -> bool:
+    return bool(_GENERATED_HEADER.search(b"\n".join(content[:2000].split(b"\n")[:12])))
+
+
+def _marked(gitattributes: str, attribute: str) -> list[str]:
+    patterns = []
+    for line in split_lines(gitattributes):
+        pattern, *attributes = line.split() or [""]
+        if {attribute, f"{attribute}=true"} & set(attributes):
+            patterns.append(pattern)
+        elif {f"-{attribute}", f"{attribute}=false"} & set(attributes):
+            patterns.append(f"!{pattern}")
+    return patterns

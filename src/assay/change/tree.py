@@ -1,0 +1,218 @@
+"""One version of a repository's files, read without a checkout."""
+
+import copy
+import os
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from assay.change.diff import split_lines
+from assay.change.git import Git, GitError, decode
+from assay.change.secrets import mask
+
+MAX_FILE_BYTES = 1_000_000
+SYMLINK, SUBMODULE = "120000", "160000"
+
+
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content[:8000]  # git's own rule
+
+
+class Match(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+class Tree(ABC):
+    """`text`, `lines`, `grep` and `export` give what a model may see: secrets masked, excluded files absent."""
+
+    def __init__(self, identity: str) -> None:
+        self.id = identity
+        self.is_hidden: Callable[[str], bool] = lambda path: False
+        self._texts: dict[str, str | None] = {}
+
+    @abstractmethod
+    def all_paths(self) -> Iterable[str]:
+        """Every regular file, hidden ones too."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes | None:
+        """A regular file's exact bytes, unmasked and even if hidden. None if absent or over the size limit."""
+
+    @abstractmethod
+    def files_matching(self, patterns: Sequence[str], *, regex: bool = False) -> list[str]:
+        """Visible text files that hold one of the whole words, or match one of the expressions."""
+
+    def hiding(self, is_hidden: Callable[[str], bool]) -> Self:
+        tree = copy.copy(self)
+        tree.is_hidden, tree._texts = is_hidden, {}
+        return tree
+
+    def paths(self) -> list[str]:
+        return [path for path in self.all_paths() if not self.is_hidden(path)]
+
+    def text(self, path: str) -> str | None:
+        if path not in self._texts:
+            content = None if self.is_hidden(path) else self.read(path)
+            self._texts[path] = None if content is None or is_binary(content) else mask(decode(content))
+        return self._texts[path]
+
+    def lines(self, path: str) -> list[str]:
+        return split_lines(self.text(path) or "")
+
+    def grep(self, word: str, limit: int) -> list[Match]:
+        """The first `limit` lines that hold a whole word."""
+        found: list[Match] = []
+        pattern = whole_words([word])
+        for path in self.files_matching([word]):
+            found += (Match(path, n, line) for n, line in enumerate(self.lines(path), 1) if pattern.search(line))
+            if len(found) >= limit:
+                break
+        return found[:limit]
+
+    def export(self, folder: Path) -> None:
+        """Write the visible text files, masked."""
+        for path in filter(is_safe_path, self.paths()):
+            content = self.read(path)
+            if content is not None and not is_binary(content):
+                _write(folder / path, mask(decode(content)).encode())
+
+    def checkout(self, folder: Path) -> None:
+        """Write every file as it is, for code that will run in a sandbox."""
+        for path in filter(is_safe_path, self.all_paths()):
+            _write(folder / path, self.read(path) or b"")
+
+
+def whole_words(words: Sequence[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)")
+
+
+def is_safe_path(path: str) -> bool:
+    """A crafted tree can hold names that git itself refuses to check out."""
+    return not any(part.lower() in ("", ".", "..", ".git") for part in path.split("/"))
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+class MemoryTree(Tree):
+    """Files that did not come from git."""
+
+    def __init__(self, files: Mapping[str, bytes], identity: str = "") -> None:
+        super().__init__(identity)
+        self._files = files
+
+    def all_paths(self) -> Iterable[str]:
+        return self._files
+
+    def read(self, path: str) -> bytes | None:
+        return self._files.get(path)
+
+    def files_matching(self, patterns: Sequence[str], *, regex: bool = False) -> list[str]:
+        pattern = re.compile("|".join(patterns), re.MULTILINE) if regex else whole_words(patterns)
+        return [path for path in self.paths() if patterns and pattern.search(self.text(path) or "")]
+
+
+class Objects:
+    """Reads blobs through two long-lived git processes. Safe to share between threads."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        self._lock = threading.Lock()
+        self._processes = {mode: git.start("cat-file", mode) for mode in ("--batch-check", "--batch")}
+
+    def size(self, blob: str) -> int:
+        with self._lock:
+            return self._request("--batch-check", blob)
+
+    def read(self, blob: str) -> bytes:
+        with self._lock:
+            size = self._request("--batch", blob)
+            output = self._processes["--batch"].stdout
+            assert output
+            return output.read(size + 1)[:-1]
+
+    def _request(self, mode: str, blob: str) -> int:
+        process = self._processes[mode]
+        assert process.stdin and process.stdout
+        process.stdin.write(f"{blob}\n".encode())
+        process.stdin.flush()
+        header = process.stdout.readline().split()
+        if len(header) != 3:
+            raise MissingObject(f"The repository lacks object {blob}. Fetch it again, then retry.")
+        return int(header[2])
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.kill()
+            process.communicate()
+
+
+class MissingObject(GitError):
+    """An incomplete clone does not hold a file's content."""
+
+
+class GitTree(Tree):
+    def __init__(self, objects: Objects, revision: str) -> None:
+        super().__init__(objects.git.text("rev-parse", f"{revision}^{{tree}}"))
+        self._objects = objects
+
+    @cached_property
+    def _entries(self) -> dict[str, tuple[str, str]]:
+        """Mode and object id, by path."""
+        entries = {}
+        for row in self._objects.git.run("ls-tree", "-r", "-z", "--full-tree", self.id).split(b"\0")[:-1]:
+            description, _, path = row.partition(b"\t")
+            mode, _, blob = description.decode().split()
+            entries[decode(path)] = mode, blob
+        return entries
+
+    def all_paths(self) -> Iterable[str]:
+        return (path for path, (mode, _) in self._entries.items() if mode not in (SYMLINK, SUBMODULE))
+
+    def read(self, path: str) -> bytes | None:
+        mode, blob = self._entries.get(path, (SUBMODULE, ""))
+        if mode in (SYMLINK, SUBMODULE):
+            return None
+        try:
+            return self._objects.read(blob) if self._objects.size(blob) <= MAX_FILE_BYTES else None
+        except MissingObject:  # One that the change touches was reported when the diff was read.
+            return None
+
+    def files_matching(self, patterns: Sequence[str], *, regex: bool = False) -> list[str]:
+        if not patterns:
+            return []
+        # git's fixed-string search is slow with many words; one Perl expression is not.
+        expression = "|".join(patterns) if regex else whole_words(patterns).pattern
+        command = ("grep", "--no-color", "--no-recurse-submodules", "-I", "-l", "-z", "-P", "-f", "-", self.id)
+        rows = self._objects.git.run(*command, stdin=expression.encode(), ok=(0, 1), timeout=60).split(b"\0")[:-1]
+        paths = (decode(row).partition(":")[2] for row in rows)
+        return [path for path in paths if not self.is_hidden(path)]
+
+    def checkout(self, folder: Path) -> None:
+        links = {}
+        for path, (mode, blob) in self._entries.items():
+            if mode == SUBMODULE or not is_safe_path(path):
+                continue
+            try:
+                content = self._objects.read(blob)
+            except MissingObject:
+                continue
+            if mode == SYMLINK:
+                links[folder / path] = os.fsdecode(content)
+            else:
+                _write(folder / path, content)
+                (folder / path).chmod(int(mode, 8) & 0o755)
+        # Folders first and links last, so that nothing is ever written through a link.
+        for link in links:
+            link.parent.mkdir(parents=True, exist_ok=True)
+        for link, target in links.items():
+            if not os.path.lexists(link):
+                link.symlink_to(target)

@@ -1,0 +1,137 @@
+"""The review: what `--format json` prints and what the store keeps."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, Self
+
+from assay.change.diff import Span
+from assay.change.model import FileStatus
+from assay.findings.earlier import Earlier
+from assay.findings.finding import Finding, with_ids
+from assay.findings.mentoring import Mentoring
+from assay.findings.panel import Consensus
+from assay.findings.record import Record
+from assay.findings.truth import GitTruth
+
+Verdict = Literal["approve", "comment", "request_changes"]
+CoverageStatus = Literal["complete", "partial", "static_only", "failed"]
+Language = Literal["en", "ko"]
+
+
+class Coverage(Record):
+    status: CoverageStatus
+    gaps: tuple[str, ...] = ()
+    """What was not reviewed, and why."""
+
+
+class Usage(Record):
+    calls: int = 0
+    """Requests that reached a model in this run."""
+    cached: int = 0
+    """Tasks answered from the store."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    """None where the model has no known price."""
+
+
+class ReviewedFile(Record):
+    path: str
+    status: FileStatus
+    scope: Literal["in", "out"] = "in"
+    skipped: str | None = None
+    old_path: str | None = None
+    additions: int = 0
+    deletions: int = 0
+    hunks: tuple[Span, ...] = ()
+
+
+class ReviewerRun(Record):
+    name: str
+    status: Literal["completed", "skipped", "error"]
+    reason: str = ""
+    """Why it was cast or skipped, or what went wrong."""
+    summary: str = ""
+    task_ids: tuple[str, ...] = ()
+
+
+class Pull(Record):
+    """A pull request, as it stood when it was reviewed."""
+
+    forge: Literal["github", "gitea"] = "github"
+    host: str
+    repository: str
+    """`owner/name`."""
+    number: int
+    url: str = ""
+    state: Literal["open", "closed", "merged"] = "open"
+    draft: bool = False
+    base_branch: str = ""
+
+    @property
+    def key(self) -> str:
+        """The same for every way of writing this pull request."""
+        return f"{self.host}/{self.repository}#{self.number}".lower()
+
+
+class Target(Record):
+    label: str
+    base: str
+    head: str
+    title: str = ""
+    author: str | None = None
+    branch: str | None = None
+    uncommitted: bool = False
+    checkout: str | None = None
+    pull: Pull | None = None
+
+
+class Review(Record):
+    schema_version: int = 1
+    id: str
+    verdict: Verdict
+    """The recommendation. What is posted to a forge is decided separately."""
+    coverage: Coverage
+    target: Target
+    preset: str
+    model: str
+    created_at: datetime
+    seconds: float = 0.0
+    language: Language = "en"
+    summary: str = ""
+    files: tuple[ReviewedFile, ...] = ()
+    notes: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    reviewers: tuple[ReviewerRun, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """All of them, dropped ones too, the most important first."""
+    git_truth: GitTruth | None = None
+    consensus: Consensus | None = None
+    mentoring: Mentoring | None = None
+    earlier: tuple[Earlier, ...] = ()
+
+    @property
+    def shown(self) -> list[Finding]:
+        """Assay's own shown findings. Audited comments are in `audited`."""
+        return [finding for finding in self.findings if finding.disposition == "shown" and not finding.audit]
+
+    @property
+    def unsure(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.disposition == "unsure" and not finding.audit]
+
+    @property
+    def audited(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.audit]
+
+    def adding(self, *, findings: Iterable[Finding] = (), notes: Iterable[str] = (), gaps: Iterable[str] = ()) -> Self:
+        """New findings get their ids here. Any gap leaves the review partial."""
+        return self.but(
+            findings=tuple(with_ids([*self.findings, *findings])),
+            notes=tuple(dict.fromkeys([*self.notes, *notes])),
+            coverage=self.coverage.but(gaps=tuple(dict.fromkeys([*self.coverage.gaps, *gaps]))),
+        )
+
+    def updating(self, findings: Iterable[Finding]) -> Self:
+        """Replace the findings that have the same ids."""
+        changed = {finding.id: finding for finding in findings}
+        return self.but(findings=tuple(changed.get(finding.id, finding) for finding in self.findings))

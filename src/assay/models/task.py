@@ -1,0 +1,42 @@
+"""A task: one question for a model, and what came of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Task(Generic[Answer]):
+    role: str
+    """`reviewer`, `judge`, `prover` or another."""
+    name: str
+    """The persona."""
+    prompt: str
+    """Everything but the answer's schema and the tools, which the route adds."""
+    schema: type[Answer]
+    shared_prefix: int = 0
+    """How many characters at the start of `prompt` other tasks share, for providers that cache."""
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Answer]):
+    task: Task[Answer]
+    task_id: str
+    answer: Answer | None = None
+    error: str | None = None
+    """Why there is no answer. Beside an answer, why it is incomplete."""
+    too_large: bool = False
+    """The prompt did not fit the model's window; smaller ones may."""
+
+
+class Asks(Protocol):
+    @property
+    def prompt_budget(self) -> int:
+        """Characters of `Task.prompt` that fit the model's window, with room left for tools and the answer."""
+
+    def ask(self, tasks: Sequence[Task[Answer]]) -> list[Outcome[Answer]]:
+        """Answer the tasks in parallel, in order. A failure is an outcome; only a hand-off raises (`Waiting`)."""

@@ -1,0 +1,61 @@
+"""What to review and how, and what each stage is handed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay.change.model import Change, FileChange
+from assay.findings.finding import Finding
+from assay.findings.review import Pull
+from assay.models.task import Asks
+from assay.settings.presets import Preset
+from assay.settings.schema import Settings
+
+Progress = Callable[[str], None]
+"""Told, in a few words, what is happening now. Called from any thread."""
+
+
+@dataclass(frozen=True)
+class Job:
+    change: Change
+    settings: Settings
+    notes: tuple[str, ...] = ()
+    """What was noticed before the review began."""
+    fresh: bool = False
+    pull: Pull | None = None
+
+    unreviewed: tuple[FileChange, ...] | None = None
+    """After an earlier review, the hunks that are new since. Reviewers read only these."""
+    earlier: tuple[Finding, ...] = ()
+    """What earlier reviews of this pull request raised."""
+    read_comments: Callable[[], Sequence[Finding]] | None = None
+    """Fetches other reviewers' comments, for the audit. Not called until our own reviewers have finished."""
+
+    references: tuple[tuple[str, str], ...] = ()
+    """Documents to review against, as name and text."""
+    conversation: str = ""
+    ticket: str | None = None
+    quick: bool = False
+    sarif: tuple[Path, ...] = ()
+
+    @property
+    def to_read(self) -> tuple[FileChange, ...]:
+        return self.change.reviewable if self.unreviewed is None else self.unreviewed
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stage is a function `(run, review) -> review`."""
+
+    job: Job
+    preset: Preset
+    model: Asks | None
+    progress: Progress
+
+    @property
+    def change(self) -> Change:
+        return self.job.change
+
+    @property
+    def settings(self) -> Settings:
+        return self.job.settings

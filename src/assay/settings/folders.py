@@ -1,0 +1,23 @@
+"""Where the user's settings and data live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def config_folder() -> Path:
+    return _home() or platformdirs.user_config_path("assay")
+
+
+def data_folder() -> Path:
+    return _home() or platformdirs.user_data_path("assay")
+
+
+def user_settings_file() -> Path:
+    return config_folder() / "config.toml"
+
+
+def _home() -> Path | None:
+    home = os.environ.get("ASSAY_HOME")
+    return Path(home).expanduser().absolute() if home else None

@@ -1,0 +1,151 @@
+"""Merging flags, the environment and settings files into one `Settings`."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from assay.change.git import Git, decode
+from assay.change.tree import Tree
+from assay.errors import UsageError
+from assay.settings.folders import user_settings_file
+from assay.settings.mentor import MENTOR_FILE, parse_mentor_file
+from assay.settings.schema import OPERATOR_ONLY, Settings
+
+REPOSITORY_FILE = ".assay.toml"
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the caller asks for. A value of None means that it was not given."""
+
+    values: Mapping[str, Any] = field(default_factory=dict)
+    config_file: Path | None = None
+
+
+class Loaded(NamedTuple):
+    settings: Settings
+    warnings: tuple[str, ...]
+
+
+class _Layer(NamedTuple):
+    origin: str
+    values: Mapping[str, Any]
+    trusted: bool = True
+
+
+def load_settings(overrides: Overrides | None = None, base: Tree | None = None, checkout: Path | None = None) -> Loaded:
+    """Tracked files are read from `base`, so that a change cannot set the rules of its own review."""
+    overrides = overrides or Overrides()
+    merged: dict[str, Any] = {}
+    warnings: list[str] = []
+    for layer in _layers(overrides, base, checkout):
+        values = _known_keys(layer.values, Settings, layer.origin, warnings)
+        for key in sorted(OPERATOR_ONLY & values.keys()) if not layer.trusted else ():
+            warnings.append(f"{layer.origin}: `{key}` is ignored here. Set it by flag, environment or user settings.")
+            del values[key]
+        _validate(values, layer.origin)
+        for key, value in values.items():
+            merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
+    return Loaded(_validate(merged, "settings"), tuple(warnings))
+
+
+def read_user_file(path: Path) -> str:
+    """A text file that the user named."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+
+
+def parse_toml(text: str, origin: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{origin} is not valid TOML: {error}") from None
+
+
+def describe_errors(error: ValidationError) -> str:
+    """Each problem under its key. Values are left out, as one may be a credential."""
+    problems = (
+        f"`{'.'.join(map(str, item['loc']))}`: {item['msg'].removeprefix('Value error, ')}" for item in error.errors()
+    )
+    return "; ".join(problems)
+
+
+def _layers(overrides: Overrides, base: Tree | None, checkout: Path | None) -> Iterator[_Layer]:
+    """Weakest first."""
+    if user_settings_file().exists():
+        yield _file_layer(user_settings_file())
+    for name, parse in ((MENTOR_FILE, parse_mentor_file), (REPOSITORY_FILE, parse_toml)):
+        if base and (content := base.read(name)) is not None:
+            yield _Layer(name, parse(decode(content), name), trusted=False)
+        if checkout and (checkout / name).is_file() and not Git(checkout).run("ls-files", "--", name):
+            yield _Layer(name, parse(read_user_file(checkout / name), name), trusted=False)
+    if overrides.config_file:
+        yield _file_layer(overrides.config_file)
+    yield from _environment_layers()
+    for key, value in overrides.values.items():
+        if value is not None:
+            yield _Layer(f"--{key.replace('_', '-')}", {key: value})
+
+
+def _file_layer(path: Path) -> _Layer:
+    return _Layer(str(path), parse_toml(read_user_file(path), str(path)))
+
+
+def _environment_layers() -> Iterator[_Layer]:
+    for key, setting in Settings.model_fields.items():
+        name = f"ASSAY_{key.upper()}"
+        if value := os.environ.get(name):
+            yield _Layer(name, {key: value})
+        section = _section_type(setting.annotation)
+        for inner in section.model_fields if section else ():
+            if value := os.environ.get(f"{name}_{inner.upper()}"):
+                yield _Layer(f"{name}_{inner.upper()}", {key: {inner: value}})
+
+
+def _section_type(annotation: Any) -> type[BaseModel] | None:
+    """The model behind a table or a list of tables."""
+    candidates = (annotation, *get_args(annotation))
+    return next((kind for kind in candidates if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+
+
+def _known_keys(
+    values: Mapping[str, Any], model: type[BaseModel], origin: str, warnings: list[str], prefix: str = ""
+) -> dict[str, Any]:
+    known = {}
+    for written, value in values.items():
+        key = str(written).lower().replace("-", "_")
+        if key not in model.model_fields:
+            warnings.append(f"{origin}: unknown key `{prefix}{written}`.{_hint(key, value, model)}")
+            continue
+        section = _section_type(model.model_fields[key].annotation)
+        if section and isinstance(value, dict):
+            value = _known_keys(value, section, origin, warnings, f"{key}.")
+        elif section and isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            value = [_known_keys(item, section, origin, warnings, f"{key}.") for item in value]
+        known[key] = value
+    return known
+
+
+def _hint(key: str, value: object, model: type[BaseModel]) -> str:
+    misplaced = [name for name in (value if isinstance(value, dict) else [key]) if name in Settings.model_fields]
+    if misplaced:
+        return f" `{misplaced[0]}` belongs at the top of the file, above every section."
+    close = difflib.get_close_matches(key, model.model_fields, n=1)
+    return f" Did you mean `{close[0]}`?" if close else ""
+
+
+def _validate(values: Mapping[str, Any], origin: str) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise UsageError(f"{origin}: {describe_errors(error)}") from None

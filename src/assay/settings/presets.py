@@ -1,0 +1,38 @@
+"""Presets: who reviews, which report they write and which verdict is posted."""
+
+from pathlib import Path
+from typing import Literal
+
+from assay.errors import UsageError
+from assay.findings.record import Record
+from assay.settings.loading import parse_toml, read_user_file
+
+_FOLDER = Path(__file__).with_name("data")
+
+
+class Preset(Record):
+    name: str
+    description: str
+    reviewers: tuple[str, ...] = ()
+    """Personas that always review."""
+    specialists: tuple[str, ...] = ()
+    """Personas that review the files that trigger them."""
+    max_specialists: int | None = None
+    report: str = "standard"
+    verdict: Literal["comment", "auto"] = "comment"
+    """The event that is posted unless `--verdict` says otherwise."""
+    can_post: bool = True
+    audits_comments: bool = False
+    nit_budget: bool = True
+    mentors: bool = False
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def load_preset(name: str) -> Preset:
+    if name not in preset_names():
+        raise UsageError(f"There is no preset {name!r}. Choose from: {', '.join(preset_names())}.")
+    path = _FOLDER / f"{name}.toml"
+    return Preset(name=name, **parse_toml(read_user_file(path), path.name))

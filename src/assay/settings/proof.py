@@ -1,0 +1,7 @@
+"""The `[sandbox]` section."""
+
+from assay.findings.record import Record
+
+
+class SandboxSettings(Record):
+    pass

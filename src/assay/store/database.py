@@ -1,0 +1,105 @@
+"""Opening and migrating the database: SQLite by default, PostgreSQL by address."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from assay.change.secrets import mask
+from assay.errors import AssayError, UsageError, missing_extra
+from assay.settings.folders import data_folder
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
+_MIGRATION_LOCK = 0x61737361
+
+
+class StoreError(AssayError):
+    """The database could not be read or written."""
+
+
+def database_address(url: str | None) -> URL:
+    if not url:
+        data_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        return URL.create("sqlite", database=str(data_folder() / "assay.db"))
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError):
+        raise UsageError("`database_url` is not an address such as postgresql://user@host/name.") from None
+    if address.get_backend_name() in ("postgres", "postgresql"):
+        return address.set(drivername="postgresql+psycopg")
+    if address.get_backend_name() != "sqlite":
+        raise UsageError("`database_url` must start with postgresql:// or sqlite://.")
+    return address
+
+
+class Database:
+    """Safe to share between threads, and to open from several processes at once."""
+
+    def __init__(self, url: str | None = None) -> None:
+        try:
+            self.engine = _create_engine(database_address(url))
+        except OSError as error:
+            raise UsageError(
+                f"Cannot use {error.filename} for Assay's data: {error.strerror}. Set ASSAY_HOME."
+            ) from None
+        self._migrate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """On SQLite, transactions run one at a time, so keep them short."""
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise StoreError(mask(f"The database at {self.engine.url} failed: {error.orig}")) from error
+
+    def insert(self, table: Table) -> Any:
+        """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return import_module(f"sqlalchemy.dialects.{self.engine.dialect.name}").insert(table)
+
+    def upsert(self, table: Table, row: Mapping[str, Any]) -> None:
+        statement = self.insert(table).values(row).on_conflict_do_update(index_elements=table.primary_key, set_=row)
+        with self.transaction() as connection:
+            connection.execute(statement)
+
+    def _migrate(self) -> None:
+        known = sorted(path.name[:4] for path in (_MIGRATIONS / "versions").glob("0*.py"))
+        with self.transaction() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+            versioned = inspect(connection).has_table("alembic_version")
+            current = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
+            if current and current not in known:
+                raise UsageError(f"A newer Assay wrote the database at {self.engine.url}. Upgrade Assay.")
+            if current != known[-1]:
+                _upgrade(connection)
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command, config  # Slow to import, and seldom needed.
+
+    configuration = config.Config(attributes={"connection": connection})
+    configuration.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    command.upgrade(configuration, "head")
+
+
+def _create_engine(address: URL) -> Engine:
+    if address.get_backend_name() != "sqlite":
+        try:
+            return create_engine(address, pool_pre_ping=True, hide_parameters=True)
+        except ModuleNotFoundError:
+            raise missing_extra("PostgreSQL", "service") from None
+    engine = create_engine(address, connect_args={"timeout": 60, "isolation_level": None}, hide_parameters=True)
+    # A transaction that reads and then writes fails at once under contention, unless it began as a writer.
+    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    return engine
