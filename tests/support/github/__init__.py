@@ -19,7 +19,8 @@ Repository  repo = github.repo("acme/shop", private=True), also pull.repo: .comm
             .status(sha, context, state), .clone(path) (a tests.support.repo.Repo whose origin is the double)
 Pull        github.pull(before, after, repo=, title=, body=, author=, branch=, draft=, labels=, fork=)
             .number .url .head_sha .base_sha .branch .reviews .comments (inline) .threads .issue_comments
-            .push(files), .force_push(files) (amends), .rebase(), .close(), .merge(), .delete_fork()
+            .push(files), .force_push(files) (amends), .rebase(), .edit(title=, body=, base=), .set_draft(True),
+            .close(), .reopen(), .merge(), .delete_fork()
             .review("dana", "COMMENT", body, comments=[{"path":, "line":, "body":}]) (event None leaves a draft),
             .thread("dana", path, line, body), .comment("dana", body); thread.reply("author", body), .resolve("author"),
             thread.id .resolved .outdated .line .comments. Files map a path to text, bytes, or None to delete it.
@@ -28,10 +29,16 @@ Faults      github.fail(method, pattern, fault, times=1, skip=0). The pattern is
             Hang(after=False), Drop(after=False), RateLimit(403, retry_after=None, reset_in=0), GraphQLError(type,
             message), Refuse(status, message, errors). github.before(method, pattern, callback) and .after(...) run
             code around a request, such as a push mid-review.
-Switches    github.down, .git_access, .old_wording, .actions_can_approve, .limits (.diff_files, .page, ...)
-Log         github.requests and .writes (.method .path .query .headers .json .status .login); .violations
-Webhooks    hook = github.webhook(secret); hook.deliveries (.event .id .body .headers .send(url)) grows as things happen
+Switches    github.down, .git_access, .old_wording, .actions_can_approve, .limits (.diff_files, .page, ...),
+            .advance(seconds) (the clock that dates things and expires tokens)
+Log         github.requests and .writes (.method .path .query .headers .json .status .login); .violations, which
+            a test that breaks the contract on purpose must clear
+Webhooks    hook = github.webhook(secret); hook.deliveries (.event .id .body .headers .send(url)) grows with each event;
+            hook.take() empties it. Nothing is sent until the test sends it.
 gh          github.gh("pr", "view", "1", "--repo", "acme/shop", "--json", "reviews") runs the real program
+
+A route or GraphQL field that the double lacks is a violation too: add it with `@route` in a rest_* module, or in
+nodes.py (and its type in schemas.py). The wording of refusals comes from public reports, not from github.com itself.
 """
 
 from tests.support.github import faults

@@ -31,6 +31,9 @@ class Description:
             for step in path:
                 schema = schema["properties"][step]
             schema["nullable"] = True
+        # It says that an installation's account is both a user and an enterprise, and means either.
+        account = self.components["#/components/schemas/installation"]["properties"]["account"]
+        account["anyOf"] = account.pop("allOf")
         self._validators = {}
         # Tests repeat the same replies, and validating is slow.
         self._reply_problems = lru_cache(maxsize=256)(self._reply_problems)
