@@ -1,12 +1,196 @@
-"""Finding secrets in text, and hiding them."""
+"""Finding secrets in text, and hiding them.
 
+Everything that Assay reads passes through here. So each pattern starts with a literal, which `re` finds at memory
+speed, and repeats nothing that it could give back.
+"""
+
+import os
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 MASK = "[masked secret]"
 
-_TOKENS = re.compile(r"\b(?:gh[pousr]_[\w.-]{30,}|AKIA[0-9A-Z]{16})")
+PRIVATE_KEY = "private key"
+JWT = "JSON web token"
+URL_PASSWORD = "password in a URL"
+ASSIGNED = "password or token"
+OWN_CREDENTIAL = "credential of this environment"
+
+
+class Secret(NamedTuple):
+    kind: str
+    spans: tuple[tuple[int, int], ...]
+    """Offsets into the text. None of them crosses a line."""
+    doubtful: bool = False
+    """Worth hiding, but probably an example."""
 
 
 def mask(text: str) -> str:
     """`text` with each secret replaced by `MASK`. Every line stays at its number."""
-    return _TOKENS.sub(MASK, text)
+    parts, done = [], 0
+    for start, end in sorted(span for secret in find_secrets(text) for span in secret.spans):
+        if start >= done:
+            parts += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*parts, text[done:]]) if parts else text
+
+
+def find_secrets(text: str) -> Iterator[Secret]:
+    """The most specific kinds come first. Two secrets may overlap."""
+    for finder in (_private_keys, _provider_tokens, _own_credentials, _url_passwords, _assigned_values):
+        yield from finder(text)
+
+
+def _token(prefix: str, rest: str) -> re.Pattern[str]:
+    """A token starts a word, or follows an escape such as `\\n` or `%3A`."""
+    starts = rf"(?:(?<![A-Za-z0-9]{prefix})|(?<=\\[nrt]{prefix})|(?<=%[0-9A-F]{{2}}{prefix}))"
+    return re.compile(prefix + starts + rest, re.ASCII)
+
+
+_TOKENS = (
+    ("GitHub token", _token("gh", r"[pousr]_(?:\d{1,12}_eyJ[\w-]++(?:\.[\w-]++)*+|\w{30,}+(?:[.-]++\w++)*+)")),
+    ("GitHub token", _token("github_pat_", r"\w{30,}+")),
+    ("GitLab token", _token("glpat-", r"[\w-]{20,}+(?:\.\w++)*+")),
+    ("Anthropic key", _token("sk-ant-", r"[\w-]{20,}+")),
+    ("OpenAI key", _token("sk-", r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}+|[A-Za-z0-9]{32,}+)")),
+    ("Google key", _token("AIza", r"[\w-]{35,}+")),
+    ("Google secret", _token("GOCSPX-", r"[\w-]{24,}+")),
+    ("Google token", _token(r"ya29\.", r"[\w-][\w.-]{30,}+")),
+    ("Slack token", _token("x", r"(?:ox[abeprs]|app)-\d[A-Za-z0-9-]{15,}+")),
+    ("Slack webhook", _token(r"hooks\.slack\.com/", r"(?:services|workflows|triggers)/T[A-Za-z0-9/]{30,}+")),
+    ("Stripe key", re.compile(r"[sr]k_(?:live|test)_[A-Za-z0-9]{20,}+")),
+    ("Stripe webhook secret", _token("whsec_", r"[A-Za-z0-9+/]{30,}+")),
+    ("AWS access key", _token("A", r"[KS]IA[0-9A-Z]{16}(?![A-Za-z0-9])")),
+    ("npm token", _token("npm_", r"[A-Za-z0-9]{36,}+")),
+    ("PyPI token", _token("pypi-AgE", r"[\w-]{50,}+")),
+    ("Hugging Face token", _token("hf_", r"[A-Za-z0-9]{34,}+")),
+    ("SendGrid key", _token(r"SG\.", r"[\w-]{22}\.[\w-]{43}")),
+    (JWT, _token("eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{8,}+")),
+)
+_BLANKED = re.compile(r"x{8}|[_-]your[_-]", re.IGNORECASE)
+
+
+def _provider_tokens(text: str) -> Iterator[Secret]:
+    for kind, pattern in _TOKENS:
+        for found in pattern.finditer(text):
+            if not _BLANKED.search(found[0]):
+                yield Secret(kind, (found.span(),), doubtful=found[0].endswith("EXAMPLE") or "k_test_" in found[0])
+
+
+_KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+# The body follows at once, or after a few header fields. Code that only names the header has neither.
+_KEY_START = re.compile(
+    r"""(?:[\s"'+,]|\\{1,2}[nr])*+(?=[A-Za-z0-9+/]{16,}+(?![(._]))|.{0,300}?(?<![\\\w])(?=[A-Za-z0-9+/]{40})"""
+    r"|.{0,300}?\\n(?=[A-Za-z0-9+/]{40})",
+    re.DOTALL,
+)
+_KEY_PIECE = re.compile(r"\\+[nrt]|((?:[A-Za-z0-9+/=]|\\/)++)")
+_MAX_KEY_CHARS = 30_000
+
+
+def _private_keys(text: str) -> Iterator[Secret]:
+    for header in _KEY_HEADER.finditer(text):
+        limit = header.end() + _MAX_KEY_CHARS
+        dashes = text.find("-----", header.end(), limit)
+        closed = dashes >= 0 and text.startswith("-----END", dashes)
+        end = dashes if dashes >= 0 else limit
+        if body := _KEY_START.match(text, header.end(), end):
+            spans = []
+            for piece in _KEY_PIECE.finditer(text, body.end(), end):
+                word = piece[1] or ""
+                if len(word) < 4 or (word.isdigit() and len(word) < 8):  # An escape, a `+` or a line number.
+                    continue
+                if not closed and len(word) < 16 and not word.endswith("="):
+                    break
+                spans.append(piece.span())
+            if spans:
+                yield Secret(PRIVATE_KEY, tuple(spans))
+
+
+_CREDENTIAL_VARIABLES = ("TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY", "SECRET_KEY", "PRIVATE_KEY")
+
+
+def _own_credentials(text: str) -> Iterator[Secret]:
+    for name in os.environ:
+        value = os.environ.get(name, "").strip() if name.endswith(_CREDENTIAL_VARIABLES) else ""
+        # Hiding a word such as `postgres`, or a path, would damage ordinary code.
+        is_word = len(value) < 16 and value.isalpha() and value.islower()
+        if len(value) >= 8 and not is_word and "\n" not in value and value in text and not os.path.lexists(value):
+            for found in re.finditer(re.escape(value), text):
+                yield Secret(OWN_CREDENTIAL, (found.span(),), doubtful=not _is_random(value))
+
+
+_URL = re.compile(r"""://([^\s:/@"'`\\]{0,100}+):([^\s/"'`\\\[]{1,300})@([\w.\[-]{1,100})""")
+_TEMPLATE = re.compile(r"\$[{(]|^\$[A-Za-z_]+$|\{[\w.{ ]*\}|\{\{|^[<{\[]|%[sv(]|^%\w+%$|\.\.\.|\*\*\*|…")
+_PLACEHOLDER = re.compile(
+    r"example|change.?me|placeholder|redacted|xxxx|(?<![a-z])(?:your|dummy|sample|fake|mock|test)|^(?:my.?)?pass(?:word|wd)?\d*$",
+    re.IGNORECASE,
+)
+_LOCAL_HOST = re.compile(r"localhost|127\.|\[|example\.|[^.]*$")
+
+
+def _url_passwords(text: str) -> Iterator[Secret]:
+    for found in _URL.finditer(text):
+        user, password, host = found.groups()
+        if not _TEMPLATE.search(password) and not _PLACEHOLDER.fullmatch(password) and password != user:
+            doubtful = not _is_random(password) and (bool(_LOCAL_HOST.match(host)) or not _is_password(password))
+            yield Secret(URL_PASSWORD, (found.span(2),), doubtful)
+
+
+_ASSIGNMENT = (
+    r"""(?P<suffix>[\w-]{0,30}+)(?:\\?["'])?\]?[ \t]{0,40}+"""
+    r"(?::[ \t]?&?(?:str|string)[ \t]{0,4}=|string[ \t]=|:=|=>|=(?!=)|:)[ \t]{0,40}+"
+    r"""(?:b?\\?["'`](?P<quoted>[^\s"'`\\]{8,2000}+)\\?["'`]|(?P<bare>[\w+/=.~@#!%^*$-]{8,2000}+)(?![^\s&;"'\\]))"""
+)
+_NAMES = (
+    "pass(?:word|wd|phrase|(?<=_pass)(?![a-z]))",
+    "secret",
+    "token",
+    "key(?:(?<=apikey)|(?<=api[_-]key)|(?<=access[_-]key)|(?<=accesskey)|(?<=accountkey)|(?<=private[_-]key)"
+    "|(?<=privatekey)|(?<=signing_key)|(?<=encryption_key)|(?<=auth_key))",
+)
+_ASSIGNMENTS = tuple(re.compile(name + _ASSIGNMENT) for name in _NAMES)
+_AUTHORIZATION = re.compile(r"""authorization["'\]:=, \\]{1,8}(?:bearer|basic|token) ([\w+/=.~-]{16,}+)""")
+_ABOUT_A_SECRET = re.compile(
+    r"^i[sz]|(?:ur[il]|name|ids?|type|path|file|dir|hash|digest|sha\d*|env|var|field|header|regexp?|pattern|address"
+    r"|prefix|chars|alphabet|version|endpoint|arn|ref)$"
+)
+_PIECES = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]+|[a-z]|\d+")
+_CODE = re.compile(r"[A-Za-z_$][\w$]*(?:\.[A-Za-z_$][\w$]*)+|[a-z0-9]+(?:_[a-z0-9]+)+|[A-Z0-9]+(?:_[A-Z0-9]+)+")
+_NOT_A_VALUE = re.compile(r"://|^\.{0,2}/[a-z]+/|^0x[0-9a-fA-F]{40}$|^\$(?:2[aby]|argon2\w*|\d)\$|\[[\w-]+\]|\(.*\)")
+
+
+def _assigned_values(text: str) -> Iterator[Secret]:
+    lowered = text.encode("ascii", "replace").lower().decode()  # Unlike str.lower, this keeps every offset.
+    for found in _AUTHORIZATION.finditer(lowered):
+        if _is_random(text[found.start(1) : found.end(1)]):
+            yield Secret(ASSIGNED, (found.span(1),))
+    for pattern in _ASSIGNMENTS:
+        for found in pattern.finditer(lowered):
+            start, end = found.span("quoted" if found["quoted"] else "bare")
+            value, name = text[start:end], text[found.start() : start]
+            if _ABOUT_A_SECRET.search(found["suffix"]) or (found["bare"] and _CODE.fullmatch(value)):
+                continue
+            # Without quotes, only the form of a `.env` file tells a chosen password from a variable.
+            is_literal = found["quoted"] or (name.isupper() and name.endswith("="))
+            if _is_random(value) or (is_literal and found[0].startswith("pass") and _is_password(value)):
+                yield Secret(ASSIGNED, ((start, end),))
+
+
+def _is_literal_value(value: str) -> bool:
+    return value.isascii() and not any(other.search(value) for other in (_TEMPLATE, _PLACEHOLDER, _NOT_A_VALUE))
+
+
+def _is_random(value: str) -> bool:
+    """Made by a machine: varied, and in pieces too short to be words."""
+    if len(value) < 16 or len(set(value)) < 8 or not _is_literal_value(value):
+        return False
+    pieces = _PIECES.findall(value)
+    return len(pieces) >= 6 and sum(map(len, pieces)) / len(pieces) < (3.6 if re.search(r"\d", value) else 2.8)
+
+
+def _is_password(value: str) -> bool:
+    """Chosen by a person: letters with digits, and not a name in code."""
+    mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
+    return bool(mixed) and len(set(value)) >= 6 and _is_literal_value(value) and not _CODE.fullmatch(value)

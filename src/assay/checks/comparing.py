@@ -1,0 +1,88 @@
+"""Telling the problems that a change introduced from those that it found, moved or touched."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache
+
+from assay.change.model import Change, FileChange
+from assay.change.secrets import MASK
+from assay.change.tree import Tree, is_safe_path
+from assay.checks.check import Problem
+
+UNPARSED = "syntax"
+"""The rule under which a linter says that it could not read a file."""
+
+Lint = Callable[[Tree, list[str]], Iterable[Problem]]
+
+
+def texts(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
+    return {path: tree.text(path) or "" for path in paths}
+
+
+def changed_files(change: Change, *suffixes: str) -> list[FileChange]:
+    return [file for file in change.reviewable if file.path.lower().endswith(suffixes)]
+
+
+def introduced(change: Change, files: Iterable[FileChange], lint: Lint) -> list[Problem]:
+    """Lint the head and, if that finds anything, the base. Repeats of one problem in a file become one."""
+    files = [file for file in files if is_safe_path(file.path) and is_safe_path(file.old_path)]
+    new_paths = {file.path for file in files if file.status != "deleted"}
+    found = lint(change.head, sorted(new_paths)) if new_paths else ()
+    after = sorted((p for p in found if p.path in new_paths and p.rule != UNPARSED), key=lambda p: p[:4])
+    if not after:
+        return []
+    renamed = {file.old_path: file.path for file in files if file.status != "added"}
+    before = [problem for problem in lint(change.base, sorted(renamed)) if problem.path in renamed] if renamed else []
+    old_code, new_code = _code_reader(change.base), _code_reader(change.head)
+    old = [(problem._replace(path=renamed[problem.path]), old_code(problem)) for problem in before]
+    # A mask can look like a mistake, and an unreadable base tells nothing about the lines that stayed.
+    unread = {problem.path for problem, _ in old if problem.rule == UNPARSED}
+    new = [(p, new_code(p)) for p in after if p.path not in unread or is_added(change, p)]
+    new.sort(key=lambda pair: is_added(change, pair[0]))
+    for key in _SAME_PROBLEM:
+        old, new = _cancel(old, new, key)
+    return list(_folded(problem for problem, code in new if MASK.replace(" ", "") not in code))
+
+
+def is_added(change: Change, problem: Problem) -> bool:
+    added = change.by_path[problem.path].added
+    return any(line in added for line in range(problem.line, (problem.end_line or problem.line) + 1))
+
+
+_Located = tuple[Problem, str]
+_Key = Callable[[Problem, str], Hashable]
+_SAME_PROBLEM: tuple[_Key, ...] = (
+    lambda problem, code: (problem.path, problem.rule, code),  # Where it was, or elsewhere in its file.
+    lambda problem, code: (problem.rule, code),  # Moved to another file.
+    lambda problem, code: (problem.path, problem.rule, problem.title),  # On a line that was edited.
+)
+
+
+def _cancel(old: list[_Located], new: list[_Located], key: _Key) -> tuple[list[_Located], list[_Located]]:
+    """What is left of each side once problems with the same key are paired off."""
+    shared = Counter(key(*pair) for pair in old) & Counter(key(*pair) for pair in new)
+
+    def unpaired(side: list[_Located]) -> Iterator[_Located]:
+        left = shared.copy()
+        for pair in side:
+            left[key(*pair)] -= 1
+            if left[key(*pair)] < 0:
+                yield pair
+
+    return list(unpaired(old)), list(unpaired(new))
+
+
+def _code_reader(tree: Tree) -> Callable[[Problem], str]:
+    lines = cache(tree.lines)
+    return lambda problem: "".join("".join(lines(problem.path)[problem.line - 1 : problem.line]).split())
+
+
+def _folded(problems: Iterable[Problem]) -> Iterator[Problem]:
+    groups = defaultdict(list)
+    for problem in problems:
+        groups[problem.path, problem.rule, problem.title].append(problem)
+    for first, *others in groups.values():
+        lines = [str(line) for line in sorted({other.line for other in others} - {first.line})]
+        more = f" and {len(lines) - 10} more" if len(lines) > 10 else ""
+        also = f" Also on line{'s' * (len(lines) > 1)} {', '.join(lines[:10])}{more}." if lines else ""
+        yield first._replace(body=(first.body + also).strip())

@@ -1,0 +1,95 @@
+"""The table of checks, and running them side by side."""
+
+import threading
+import time
+from collections.abc import Iterator
+from importlib.metadata import EntryPoint, entry_points
+from typing import NamedTuple
+
+from assay.change.model import Change
+from assay.change.secrets import mask
+from assay.checks import conflicts, custom_rules, ruff, secrets
+from assay.checks.check import Check
+from assay.checks.programs import find_program
+from assay.findings.finding import Finding
+from assay.settings.schema import Settings
+
+TIMEOUT = 150
+ENTRY_POINTS = "assay.checks"
+
+BUILT_IN = tuple(module.CHECK for module in (secrets, conflicts, ruff, custom_rules))
+
+
+class CheckResults(NamedTuple):
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+
+
+class Availability(NamedTuple):
+    name: str
+    available: bool
+    install: str
+    """How to get what it lacks."""
+
+
+def available_checks() -> list[Availability]:
+    return [Availability(check.name, _is_installed(check), check.install) for check in _all_checks()]
+
+
+def run_checks(change: Change, settings: Settings) -> CheckResults:
+    """What the change introduced. A check that fails or hangs leaves a gap, and keeps what it had found."""
+    checks = [check for check in _all_checks() if _is_installed(check) and settings.passes.get(check.name, True)]
+    notes = () if change.source_read else ("Without the source, only the checks that read the diff were run.",)
+    workers = [_Worker(check, change, settings) for check in checks if change.source_read or not check.needs_source]
+    for worker in workers:
+        worker.start()
+    deadline = time.monotonic() + TIMEOUT
+    results = [result for worker in workers for result in worker.results_by(deadline)]
+    findings = tuple(result for result in results if isinstance(result, Finding))
+    return CheckResults(findings, notes, tuple(mask(result)[:500] for result in results if isinstance(result, str)))
+
+
+class _Worker(threading.Thread):
+    """A daemon, since a pool would wait at exit for a check that hangs."""
+
+    def __init__(self, check: Check, change: Change, settings: Settings) -> None:
+        super().__init__(name=check.name, daemon=True)
+        self._find = lambda: check.find(change, settings)
+        self._results: list[Finding | str] = []
+
+    def run(self) -> None:
+        try:
+            for result in self._find():
+                self._results.append(result)
+        except Exception as error:  # Whatever went wrong, the review says so and goes on.
+            self._results.append(f"The {self.name} check failed: {type(error).__name__}: {error}")
+
+    def results_by(self, deadline: float) -> list[Finding | str]:
+        self.join(max(deadline - time.monotonic(), 0))
+        late = [f"The {self.name} check did not finish within {TIMEOUT:g} s."] if self.is_alive() else []
+        return [*self._results, *late]
+
+
+def _is_installed(check: Check) -> bool:
+    return check.program is None or find_program(check.program) is not None
+
+
+def _all_checks() -> list[Check]:
+    return [*BUILT_IN, *map(_outside_check, entry_points(group=ENTRY_POINTS))]
+
+
+def _outside_check(entry: EntryPoint) -> Check:
+    def find(change: Change, settings: Settings) -> Iterator[Finding | str]:
+        # Loaded here, so that a broken package is one more gap.
+        for result in entry.load()(change, settings):
+            yield result if isinstance(result, str) else _stamped(result, entry.name)
+
+    return Check(entry.name, find)
+
+
+def _stamped(finding: Finding, name: str) -> Finding:
+    shown = {
+        field: mask(text) for field in ("title", "body", "quote", "suggestion") if (text := getattr(finding, field))
+    }
+    return finding.but(**shown, evidence="checked", sources=(f"check:{name}",))
