@@ -1,0 +1,169 @@
+"""What Assay needs from a forge. Lists are always complete; text is untrusted and not yet masked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+from assay.change.diff import Side
+from assay.change.model import CiState, FileChange
+from assay.errors import AssayError
+from assay.findings.review import Pull
+
+Permission = Literal["admin", "write", "read", "none"]
+ReviewState = Literal["approved", "changes_requested", "commented", "dismissed", "pending"]
+Phase = Literal["fetch", "clone", "post"]
+Refusal = Literal["anchors", "verdict", "draft", "commit", "other"]
+
+
+class ForgeError(AssayError):
+    """A request failed. `status` is None where no answer came."""
+
+    def __init__(self, message: str, status: int | None = None, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+        """Seconds to wait. Set only by a rate limit."""
+        self.phase: Phase = "fetch"
+
+    @property
+    def permanent(self) -> bool:
+        """Whether trying again is useless until somebody changes something."""
+        return self.retry_after is None and self.status is not None and self.status < 500 and self.status != 408
+
+
+class ReviewRefused(ForgeError):
+    """The forge turned a review down, because of the part named by `about`."""
+
+    def __init__(self, message: str, about: Refusal) -> None:
+        super().__init__(message, 422)
+        self.about = about
+
+
+class Account(NamedTuple):
+    login: str
+    """A bot's ends in `[bot]`, whichever API named it. Empty for a deleted account."""
+    is_bot: bool = False
+
+    def is_same(self, other: "Account | None") -> bool:
+        return other is not None and bool(self.login) and self.login.lower() == other.login.lower()
+
+
+class Size(NamedTuple):
+    files: int
+    additions: int
+    deletions: int
+
+    @property
+    def lines(self) -> int:
+        return self.additions + self.deletions
+
+
+@dataclass(frozen=True)
+class PullDetails:
+    pull: Pull
+    title: str
+    description: str
+    author: Account
+    labels: tuple[str, ...]
+    head_sha: str
+    head_branch: str
+    head_repository: str | None
+    """None once a fork is deleted."""
+    base_sha: str
+    """Can lag the base branch."""
+    clone_url: str
+    """Of the base repository, which holds `refs/pull/N/head` for forks too."""
+    updated_at: str
+    size: Size | None = None
+    """None in a list of pull requests."""
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: Account
+    body: str
+    url: str
+    created_at: str
+    review_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Thread:
+    id: str | None
+    """None where the forge would not give the thread's state; it then counts as unresolved."""
+    path: str
+    line: int | None
+    """None for a thread on a whole file. In an outdated thread, the line that it was first made on."""
+    start_line: int | None
+    side: Side
+    resolved: bool
+    outdated: bool
+    diff_hunk: str
+    comments: tuple[Comment, ...]
+    """Oldest first; never empty."""
+
+
+@dataclass(frozen=True)
+class PostedReview:
+    id: int
+    author: Account
+    state: ReviewState
+    body: str
+    url: str
+    commit: str | None
+    """Not to be relied on after a force-push."""
+    submitted_at: str | None
+
+
+class Forge(Protocol):
+    """One repository on one host. Every failure is a `ForgeError`. Reads are retried; writes never are."""
+
+    host: str
+    repository: str
+    read_only: bool
+    """If so, every write raises before anything is sent."""
+
+    def close(self) -> None: ...
+
+    def viewer(self) -> Account | None:
+        """Whose token this is, if the forge will say."""
+
+    def permission(self, login: str) -> Permission: ...
+
+    def git_environment(self, url: str) -> dict[str, str]:
+        """Variables that let git sign in at `url`. Empty for any other host."""
+
+    def open_pulls(self) -> list[PullDetails]: ...
+
+    def pull(self, number: int) -> PullDetails: ...
+
+    def files(self, number: int) -> list[FileChange]:
+        """The forge's own diff at the current head. A text file without a patch is `skipped`."""
+
+    def read_file(self, path: str, commit: str) -> bytes | None: ...
+
+    def ci_state(self, commit: str) -> CiState: ...
+
+    def linked_issues(self, details: PullDetails) -> list[str]:
+        """The number, title and text of each issue that the pull request closes."""
+
+    def reviews(self, number: int) -> list[PostedReview]:
+        """Oldest first, the viewer's own draft among them."""
+
+    def threads(self, number: int) -> list[Thread]:
+        """Published inline threads, oldest first."""
+
+    def conversation(self, number: int) -> list[Comment]: ...
+
+    def create_review(self, number: int, payload: Mapping[str, Any]) -> PostedReview:
+        """Post what `--format github` prints, whole or not at all. Raises `ReviewRefused` for its content."""
+
+    def dismiss_review(self, number: int, review_id: int, message: str) -> None: ...
+
+    def reply(self, number: int, thread: Thread, body: str) -> Comment: ...
+
+    def resolve(self, thread: Thread) -> None: ...
+
+    def comment(self, number: int, body: str) -> Comment:
+        """Add to the conversation."""

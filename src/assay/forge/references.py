@@ -1,0 +1,54 @@
+"""The ways of naming a pull request or a repository."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from assay.errors import UsageError
+
+_REPOSITORY = r"(?P<repository>[\w-][\w.-]*/(?!\.\.?(?![\w.-]))[\w.-]+)"
+_NUMBER = r"(?P<number>[1-9]\d{0,8})"
+_ADDRESS = re.compile(
+    rf"(?:(?P<scheme>https?)://)?(?:www\.)?(?P<host>[\w.-]+(?::\d{{1,5}})?)/{_REPOSITORY}/pulls?/{_NUMBER}(?:[/?#]\S*)?",
+    re.ASCII | re.IGNORECASE,
+)
+_SHORT = re.compile(rf"(?:{_REPOSITORY}#|#)?{_NUMBER}", re.ASCII)
+
+
+class Reference(NamedTuple):
+    number: int
+    repository: str | None = None
+    """`owner/name`. None leaves it to the current clone."""
+    origin: str | None = None
+    """`scheme://host`. None leaves it to the environment."""
+
+
+def parse_reference(text: str) -> Reference | None:
+    """An address, `owner/repo#N`, `#N` or `N`. None for anything else, such as a range of commits."""
+    text = text.strip()
+    if found := _ADDRESS.fullmatch(text):
+        origin = f"{found['scheme'] or 'https'}://{found['host']}".lower()
+        return Reference(int(found["number"]), found["repository"], origin)
+    if found := _SHORT.fullmatch(text):
+        return Reference(int(found["number"]), found["repository"])
+    if text.lower().startswith(("http://", "https://")):
+        raise UsageError("That is not a pull request's address. One looks like https://HOST/OWNER/REPO/pull/NUMBER.")
+    return None
+
+
+def parse_remote(url: str) -> tuple[str | None, str] | None:
+    """The web origin and `owner/name` that a git remote suggests. A local path or an SSH alias has no origin."""
+    if "://" not in url and (ssh := re.match(r"([^/:]{2,}):(.+)", url)):
+        url = f"ssh://{ssh[1]}/{ssh[2]}"
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    repository = "/".join(parts.path.rstrip("/").removesuffix(".git").rstrip("/").split("/")[-2:])
+    if not re.fullmatch(_REPOSITORY, repository, re.ASCII):
+        return None
+    if parts.scheme in ("http", "https"):
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}", repository
+    host = (parts.hostname or "").removeprefix("ssh.")
+    is_alias = not re.fullmatch(r"[\w.-]+\.[a-z]+", host)  # Such as `work`, or `github.com-work`.
+    return None if is_alias else f"https://{host}", repository

@@ -1,0 +1,64 @@
+"""Which reviews were sent to a forge, and the lock that lets one process at a time send them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, Column, String, Table, func, select
+
+from assay.findings.record import digest
+from assay.findings.review import Review
+from assay.store.database import Database
+from assay.store.locks import file_lock
+from assay.store.tables import metadata
+
+postings = Table(
+    "postings",
+    metadata,
+    Column("review_id", String, primary_key=True),
+    Column("pull", String, nullable=False, index=True),
+    Column("sent_at", String, nullable=False),
+    Column("forge_id", BigInteger),
+    Column("url", String),
+    Column("coverage", String, nullable=False),
+)
+
+
+class Posting(NamedTuple):
+    sent_at: datetime
+    forge_id: int | None
+    """None while it is not known whether the review arrived."""
+    url: str | None
+    coverage: str
+
+
+def record_posting(database: Database, review: Review, forge_id: int | None = None, url: str | None = None) -> None:
+    """Called just before a review is sent, and again with the forge's id once it has arrived."""
+    assert review.target.pull
+    row = {"review_id": review.id, "pull": review.target.pull.key, "coverage": review.coverage.status}
+    database.upsert(postings, row | {"sent_at": datetime.now(UTC).isoformat(), "forge_id": forge_id, "url": url})
+
+
+def forget_posting(database: Database, review_id: str) -> None:
+    """The forge turned the review down, so nothing is on its way."""
+    with database.transaction() as connection:
+        connection.execute(postings.delete().where(postings.c.review_id == review_id))
+
+
+def load_posting(database: Database, review_id: str) -> Posting | None:
+    with database.transaction() as connection:
+        row = connection.execute(select(postings).where(postings.c.review_id == review_id)).one_or_none()
+    return Posting(datetime.fromisoformat(row.sent_at), row.forge_id, row.url, row.coverage) if row else None
+
+
+@contextmanager
+def posting_lock(database: Database, pull: str) -> Iterator[None]:
+    """Waits for whoever is posting to this pull request. A holder that dies lets go at once."""
+    if database.engine.dialect.name == "postgresql":
+        with database.transaction() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(int(digest(pull, length=15), 16))))
+            yield
+    else:
+        with file_lock(f"post {pull}"):
+            yield
