@@ -1,0 +1,52 @@
+"""What the routes that call a model have in common."""
+
+from typing import Any, NamedTuple, Protocol
+
+from assay.findings.review import Usage
+from assay.models.task import Task
+
+CHARACTERS_PER_TOKEN = 3
+"""Numbered code is denser than prose, so this errs towards too many tokens."""
+
+
+def answer_tokens(window: int) -> int:
+    """The part of the model's window that is kept for one reply."""
+    return min(window // 4, 16_000)
+
+
+class ModelFailure(Exception):
+    """A task got no reply. It becomes the task's outcome."""
+
+
+class PassingFault(ModelFailure):
+    """Trying again may work."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class TooLarge(ModelFailure):
+    """The prompt does not fit the model's window."""
+
+
+class Reply(NamedTuple):
+    text: str
+    cut_off: bool = False
+
+
+class Conversation(Protocol):
+    usage: Usage
+
+    def reply(self, seconds: float) -> Reply:
+        """Raises `ModelFailure`, or `TimeoutError` after `seconds`. May be called again after a `PassingFault`."""
+
+    def correct(self, message: str) -> None:
+        """Tell the model what was wrong with its last reply."""
+
+
+class Backend(Protocol):
+    def start(self, task: Task[Any]) -> Conversation: ...
+
+    def close(self) -> None:
+        """Stop whatever is in flight."""

@@ -1,0 +1,119 @@
+"""The `agent` route: tasks go out as files, and their answers are read on the next run."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from assay import __version__
+from assay.change.model import Change
+from assay.errors import AssayError
+from assay.findings.record import digest
+from assay.models.exports import Export
+from assay.models.instructions import full_prompt
+from assay.models.parsing import MAX_REPLY_CHARACTERS, Parsed, parse_answer
+from assay.models.task import Answer, Task
+from assay.settings.folders import data_folder
+
+STALE_AFTER_SECONDS = 14 * 24 * 3600
+
+
+class OpenTask(NamedTuple):
+    id: str
+    role: str
+    name: str
+    prompt_path: Path
+    answer_path: Path
+    workdir: Path
+    error: str | None = None
+    """What is wrong with the answer that is there."""
+
+
+class Waiting(Exception):
+    """The review goes on when these tasks have answers. Not a failure, so not an `AssayError`."""
+
+    exit_code = 4
+
+    def __init__(self, tasks: Sequence[OpenTask]) -> None:
+        super().__init__(tasks)
+        self.tasks = tuple(tasks)
+
+    def __str__(self) -> str:
+        return f"Waiting for {len(self.tasks)} answer{'' if len(self.tasks) == 1 else 's'}."
+
+    def as_json(self) -> dict[str, Any]:
+        tasks = [{key: str(value) for key, value in task._asdict().items() if value is not None} for task in self.tasks]
+        return {"status": "waiting", "tasks": tasks}
+
+
+class Handoff:
+    """One folder a change, shared by every review of it: the export, and each task's prompt and answer."""
+
+    def __init__(self, change: Change, exclude: Sequence[str]) -> None:
+        self._change = change
+        self._root = data_folder() / "handoff"
+        self._folder = self._root / digest(change.base.id, change.head.id, exclude, __version__)
+        self._export = Export(self._folder / "files")
+
+    def read(self, task_id: str, task: Task[Answer]) -> Parsed[Answer]:
+        """With neither answer nor error, nothing has been written yet."""
+        try:
+            with self._answer_path(task_id).open(encoding="utf-8-sig") as file:
+                return parse_answer(file.read(MAX_REPLY_CHARACTERS + 1), task.schema)
+        except FileNotFoundError:
+            return Parsed()
+        except UnicodeDecodeError:
+            return Parsed(error="the file is not UTF-8")
+        except OSError as error:
+            return Parsed(error=f"the file cannot be read: {error.strerror}")
+
+    def hand_out(self, tasks: Mapping[str, tuple[Task[Any], str | None]]) -> Waiting:
+        """Write the prompts of these tasks, given by id with the error in their last answer."""
+        with self._locked():
+            self._folder.mkdir(exist_ok=True, mode=0o700)
+            self._folder.touch()
+            self._remove_stale()
+            self._export.write(self._change)
+            return Waiting([self._write_prompt(task_id, *rest) for task_id, rest in tasks.items()])
+
+    def clean_up(self, is_answered: Callable[[str], bool]) -> None:
+        """Remove the export, unless another review of this change still waits for an answer."""
+        if not self._root.exists():
+            return
+        with self._locked():
+            if all(is_answered(path.name.partition(".")[0]) for path in self._folder.glob("*.prompt.md")):
+                self._export.remove()
+            self._remove_stale()
+
+    def _answer_path(self, task_id: str) -> Path:
+        return self._folder / f"{task_id}.answer.json"
+
+    def _write_prompt(self, task_id: str, task: Task[Any], error: str | None) -> OpenTask:
+        prompt_path, answer_path = self._folder / f"{task_id}.prompt.md", self._answer_path(task_id)
+        draft = prompt_path.with_suffix(".partial")  # An agent may be reading the prompt right now.
+        draft.write_bytes(
+            full_prompt(task, "handoff", export=self._export, answer_path=answer_path, error=error).encode()
+        )
+        draft.replace(prompt_path)
+        return OpenTask(task_id, task.role, task.name, prompt_path, answer_path, self._export.head, error)
+
+    def _remove_stale(self) -> None:
+        for folder in self._root.iterdir():
+            if folder.is_dir() and time.time() - folder.stat().st_mtime > STALE_AFTER_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock
+
+        try:
+            for folder in (self._root.parent, self._root):
+                folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with FileLock(self._root / "lock"):
+                yield
+        except OSError as error:
+            raise AssayError(
+                f"Cannot write the tasks under {self._root}: {error}. Free space or set ASSAY_HOME."
+            ) from None

@@ -1,0 +1,27 @@
+"""What a route adds to a task's prompt: how to look things up, and how to answer."""
+
+import json
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from assay.models.task import Task
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    return Environment(loader=PackageLoader("assay.models"), undefined=StrictUndefined, trim_blocks=True)
+
+
+def instruction(name: str, **values: object) -> str:
+    return _templates().get_template(f"{name}.md.j2").render(values)
+
+
+def full_prompt(task: Task[Any], route: str, **values: object) -> str:
+    """Starts with `task.prompt` unchanged, so that a shared prefix stays shared."""
+    schema = json.dumps(task.schema.model_json_schema(), ensure_ascii=False)
+    return f"{task.prompt}\n\n{instruction(route, schema=schema, **values)}\n"

@@ -1,0 +1,169 @@
+"""Taking the answer out of whatever a model wrote around it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+
+from assay.change.secrets import mask
+from assay.models.task import Answer
+
+MAX_REPLY_CHARACTERS = 1_000_000
+_MAX_BROKEN_OBJECTS = 500
+_MAX_CUTS = 200
+_MAX_ERRORS_SHOWN = 5
+
+_LANDMARK = re.compile(r'\{(?=\s*")|<(?P<closing>/?)(?P<tag>think|thinking|thought|reasoning)>', re.IGNORECASE)
+_DECODER = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
+
+
+@dataclass(frozen=True)
+class Parsed(Generic[Answer]):
+    """With both `answer` and `error`, the answer holds only the elements that were whole and valid."""
+
+    answer: Answer | None = None
+    error: str | None = None
+    source: str = ""
+    """The masked JSON that `answer` was read from."""
+
+
+class _Object(NamedTuple):
+    value: dict[str, Any]
+    """Of a broken object, what came before the fault."""
+    text: str
+    fault: str | None = None
+    cut_off: bool = False
+
+
+def parse_answer(reply: str, schema: type[Answer]) -> Parsed[Answer]:
+    """The answer in `reply`, with secrets masked. An error never quotes the reply."""
+    if not reply.strip():
+        return Parsed(error="the reply was empty")
+    if len(reply) > MAX_REPLY_CHARACTERS:
+        return Parsed(error=f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
+    try:
+        return _choose([found for found in _objects(reply.rstrip()) if _is_attempt(found, schema)], schema)
+    except (RecursionError, ValueError):
+        return Parsed(error="the reply holds JSON that is too deep, too long or too broken to read")
+
+
+def _choose(attempts: list[_Object], schema: type[Answer]) -> Parsed[Answer]:
+    if not attempts:
+        return Parsed(error=f"the reply holds no JSON object with the schema's keys ({', '.join(schema.model_fields)})")
+    # An empty answer quoted beside a real one, even a broken one, must not pass for a clean review.
+    weighty = [found for found in attempts if found.cut_off or _has_content(found.value)] or attempts
+    chosen = weighty[-1]
+    if chosen.cut_off:
+        return _whole_elements(chosen.text, schema)
+    if chosen.fault:
+        return Parsed(error=f"the JSON is broken: {chosen.fault}")
+    return _validate(chosen.value, schema)
+
+
+def _objects(reply: str) -> list[_Object]:
+    """The outermost JSON objects that are not part of the model's reasoning."""
+    found: list[_Object] = []
+    position = broken = 0
+    while landmark := _LANDMARK.search(reply, position):
+        position = landmark.end()
+        if landmark["closing"]:  # Some chat templates write the opening tag themselves.
+            found.clear()
+        elif landmark["tag"]:
+            if end := re.compile(f"</{landmark['tag']}>", re.IGNORECASE).search(reply, position):
+                position = end.end()
+            elif reply[landmark.start() - 1 : landmark.start()] != "`":
+                break
+        else:
+            found.append(_decode(reply[landmark.start() :]))
+            position = landmark.start() + len(found[-1].text)
+            broken += bool(found[-1].fault)
+            if broken > _MAX_BROKEN_OBJECTS:
+                raise ValueError
+    return found
+
+
+def _decode(text: str) -> _Object:
+    try:
+        value, end = _DECODER.raw_decode(text)
+    except json.JSONDecodeError as error:
+        cut_off = error.msg.startswith("Unterminated") or bool(re.fullmatch(r"[\w.+\\-]*", text[error.pos :]))
+        fault = f"{error.msg} (line {error.lineno}, column {error.colno} of the object)"
+        return _Object(_beginning(text[: error.pos]), text if cut_off else text[: error.pos], fault, cut_off)
+    return _Object(value, text[:end])
+
+
+def _beginning(text: str) -> dict[str, Any]:
+    printable = re.sub(r"[\x00-\x1f\ud800-\udfff]|\\u", " ", text.replace("\\\\", ""))
+    try:
+        return dict(from_json(printable, allow_partial=True))
+    except ValueError:
+        return {}
+
+
+def _is_attempt(found: _Object, schema: type[BaseModel]) -> bool:
+    """Whether the object was meant as the answer. Validation cannot tell: with defaults, any object is valid."""
+    fields = schema.model_fields
+    named = found.value.keys() & fields.keys()
+    required = {name for name, field in fields.items() if field.is_required()}
+    if "properties" in found.value and found.value.get("type") == "object":  # The schema, echoed.
+        return False
+    if found.cut_off:
+        return bool(named) or not found.value
+    if required:
+        return bool(named & required)
+    return bool(named) and (named == found.value.keys() or any(isinstance(found.value[key], list) for key in named))
+
+
+def _has_content(value: dict[str, Any]) -> bool:
+    lists = [item for item in value.values() if isinstance(item, list)]
+    return any(lists or value.values())
+
+
+def _validate(value: dict[str, Any], schema: type[Answer]) -> Parsed[Answer]:
+    value = _masked(value)
+    try:
+        return Parsed(schema.model_validate(value), source=json.dumps(value))
+    except ValidationError as error:
+        faults = error.errors()
+    described = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults[:_MAX_ERRORS_SHOWN])
+    message = f"the answer does not fit the schema: {'; '.join(described)}"
+    invalid = {fault["loc"][:2] for fault in faults}
+    kept = {
+        key: [element for n, element in enumerate(item) if (key, n) not in invalid] if isinstance(item, list) else item
+        for key, item in value.items()
+    }
+    try:
+        return Parsed(schema.model_validate(kept) if _has_content(kept) else None, message)
+    except ValidationError:
+        return Parsed(error=message)
+
+
+def _whole_elements(text: str, schema: type[Answer]) -> Parsed[Answer]:
+    message = "the reply was cut off before the answer ended"
+    for closed in _closings(text):
+        try:
+            value = _DECODER.decode(closed)
+        except json.JSONDecodeError:
+            continue
+        return Parsed(_validate(value, schema).answer if _has_content(value) else None, message)
+    return Parsed(error=message)
+
+
+def _closings(text: str) -> Iterator[str]:
+    """`text`, closed after each place where an element of a top-level list may have ended; the longest first."""
+    ends = [brace.end() for brace in re.finditer(r"\}", text)]
+    return (text[:end] + "]}" for end in reversed(ends[-_MAX_CUTS:]))
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, str):
+        return mask(value.encode(errors="replace").decode())  # JSON can spell half of a surrogate pair.
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    if isinstance(value, dict):
+        return {_masked(key): _masked(item) for key, item in value.items()}
+    return value

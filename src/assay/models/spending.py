@@ -1,0 +1,54 @@
+"""What a review has spent, and what it may still spend."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from assay.findings.review import Usage
+from assay.models.exchange import ModelFailure
+from assay.settings.schema import Settings
+
+
+def total(first: Usage, second: Usage) -> Usage:
+    costs = [usage.cost_usd for usage in (first, second) if usage.cost_usd is not None]
+    return Usage(
+        calls=first.calls + second.calls,
+        cached=first.cached + second.cached,
+        input_tokens=first.input_tokens + second.input_tokens,
+        output_tokens=first.output_tokens + second.output_tokens,
+        cost_usd=sum(costs) if costs else None,
+    )
+
+
+class Spending:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.usage = Usage()
+        self._settings = settings
+        self._in_flight: list[Usage] = []
+        self._lock = threading.Lock()
+
+    def add(self, usage: Usage) -> None:
+        with self._lock:
+            self.usage = total(self.usage, usage)
+
+    @contextmanager
+    def reserving(self, estimate: Usage) -> Iterator[tuple[int, float]]:
+        """Hold a request's share of the limits while it runs. Gives the tokens and dollars that are left after it."""
+        with self._lock:
+            claimed = [self.usage, *self._in_flight, estimate]
+            tokens = self._settings.max_tokens - sum(usage.input_tokens + usage.output_tokens for usage in claimed)
+            dollars = self._settings.max_cost - sum(usage.cost_usd or 0 for usage in claimed)
+            if tokens <= 0:
+                raise ModelFailure(
+                    f"the review reached its limit of {self._settings.max_tokens:,} tokens (`max_tokens`)"
+                )
+            if dollars <= 0:
+                raise ModelFailure(f"the review reached its cost limit of ${self._settings.max_cost:g} (`max_cost`)")
+            self._in_flight.append(estimate)
+        try:
+            yield tokens, dollars
+        finally:
+            with self._lock:
+                self._in_flight.remove(estimate)

@@ -1,0 +1,36 @@
+from contextlib import ExitStack
+
+import pytest
+
+from assay.models.asker import Asker
+from assay.settings.schema import Settings
+from assay.store.database import Database
+from tests.support.tasks import TOKEN
+
+
+@pytest.fixture
+def change(make_change):
+    before = {"app.py": "def total(items):\n    return sum(items)\n", "gone.py": "x = 1\n", "private/a.txt": "hidden\n"}
+    after = {
+        "app.py": "def total(items):\n    return sum(items[1:])\n",
+        "gone.py": None,
+        "keys.py": f'TOKEN = "{TOKEN}"\n',
+        "private/a.txt": "still hidden\n",
+    }
+    return make_change(before, after, exclude=["private/"])
+
+
+@pytest.fixture
+def database():
+    with Database() as opened:
+        yield opened
+
+
+@pytest.fixture
+def asker(change, database, monkeypatch):
+    """`asker(model, **settings)` opens an Asker, as a new run would."""
+    monkeypatch.setattr("assay.models.asker.FIRST_PAUSE_SECONDS", 0.001)
+    with ExitStack() as stack:
+        yield lambda model, salt="", **settings: stack.enter_context(
+            Asker(Settings(model=model, **settings), database, change, salt)
+        )
