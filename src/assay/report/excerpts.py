@@ -1,0 +1,28 @@
+"""The code that a finding is about, and its suggestion as a diff."""
+
+import difflib
+
+from assay.change.diff import split_lines
+from assay.findings.finding import Finding
+
+
+def marked_lines(finding: Finding) -> range:
+    start = finding.start_line or 0
+    return range(start, max(start, finding.end_line or 0) + 1) if start else range(0)
+
+
+def suggestion_diff(finding: Finding) -> list[str]:
+    """Each line starts with `-`, `+` or a space."""
+    old, new = split_lines(finding.quote), split_lines(finding.suggestion or "")
+    lines = []
+    for action, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        lines += [(" " if action == "equal" else "-") + line for line in old[old_from:old_to]]
+        if action != "equal":
+            lines += ["+" + line for line in new[new_from:new_to]]
+    return lines
+
+
+def can_apply(finding: Finding) -> bool:
+    """Whether the suggestion may be offered as one click."""
+    vetted = finding.suggestion_status in ("applies", "tested")
+    return vetted and finding.suggestion is not None and finding.side == "RIGHT" and bool(finding.start_line)

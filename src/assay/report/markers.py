@@ -1,0 +1,105 @@
+"""Hidden markers in posted text, from which a later run learns what was raised without a database.
+
+Anyone can paste a marker: trust one only in text that Assay's own account wrote.
+"""
+
+import base64
+import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+from assay.change.diff import Side
+from assay.findings.finding import Finding, Kind
+from assay.findings.record import Record
+from assay.findings.review import CoverageStatus, Review
+from assay.findings.severity import Severity
+
+QUOTE_LIMIT = 300
+TITLE_LIMIT = 120
+
+_R = TypeVar("_R", bound=Record)
+
+
+class FindingMarker(Record):
+    id: str
+    title: str
+    kind: Kind = "issue"
+    severity: Severity | None = None
+    category: str = "correctness"
+    rule: str | None = None
+    path: str | None = None
+    line: int | None = None
+    side: Side = "RIGHT"
+    quote: str = ""
+    """The start of the quote: whole lines, unless the first is over the limit."""
+    unsure: bool = False
+
+
+class ReviewMarker(Record):
+    id: str
+    head: str
+    base: str
+    coverage: CoverageStatus
+    findings: tuple[FindingMarker, ...] = ()
+    """Those in the body. Each inline comment has a marker of its own."""
+
+
+def review_marker(review: Review, in_body: Iterable[Finding] = ()) -> str:
+    target, findings = review.target, tuple(map(_recorded, in_body))
+    return _written(
+        "review",
+        ReviewMarker(
+            id=review.id, head=target.head, base=target.base, coverage=review.coverage.status, findings=findings
+        ),
+    )
+
+
+def finding_marker(finding: Finding) -> str:
+    return _written("finding", _recorded(finding))
+
+
+def parse_review_marker(body: str | None) -> ReviewMarker | None:
+    return _parsed("review", ReviewMarker, body)
+
+
+def parse_finding_marker(body: str | None) -> FindingMarker | None:
+    return _parsed("finding", FindingMarker, body)
+
+
+def without_marker(body: str) -> str:
+    """The text that a reader sees."""
+    return _pattern("(?:review|finding)").sub("", body).rstrip()
+
+
+def _recorded(finding: Finding) -> FindingMarker:
+    quote = finding.quote
+    if len(quote) > QUOTE_LIMIT:
+        lines = quote[:QUOTE_LIMIT].rpartition("\n")[0]
+        quote = lines if lines.strip() else quote[:QUOTE_LIMIT]
+    return FindingMarker(
+        **finding.model_dump(include={"id", "kind", "severity", "rule", "path", "side"}),
+        title=finding.title[:TITLE_LIMIT],
+        category=finding.category[:TITLE_LIMIT],
+        line=finding.start_line,
+        quote=quote,
+        unsure=finding.disposition == "unsure",
+    )
+
+
+def _written(name: str, record: Record) -> str:
+    # Base64, so that no quote can end the comment or be read by a bot.
+    data = base64.b64encode(record.model_dump_json(exclude_defaults=True).encode()).decode()
+    return f"<!-- assay:{name} v1 {data} -->"
+
+
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rf"^<!-- assay:{name} v1 ([A-Za-z0-9+/=]+) -->\r?$", re.MULTILINE)
+
+
+def _parsed(name: str, kind: type[_R], body: str | None) -> _R | None:
+    """The last marker on a line of its own. A quoted reply's `> ` disarms one."""
+    found = _pattern(name).findall(body or "")
+    try:
+        return kind.model_validate_json(base64.b64decode(found[-1])) if found else None
+    except ValueError:  # Damaged by an edit.
+        return None

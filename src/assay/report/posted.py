@@ -1,0 +1,90 @@
+"""The review as it is posted: GitHub's create-review payload."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import Any
+
+from markupsafe import Markup
+
+from assay.findings.finding import Finding
+from assay.findings.review import Review
+from assay.report import safe
+from assay.report.anchors import Anchor, find_anchor
+from assay.report.excerpts import can_apply
+from assay.report.markers import finding_marker, review_marker
+from assay.report.template_names import posted_template
+from assay.report.templating import render_template
+from assay.report.wording import Wording, by_importance
+from assay.settings.schema import Settings
+
+BODY_LIMIT = 60_000
+"""GitHub refuses 65,536 characters."""
+COMMENT_LIMIT = 30_000
+TEXT_LIMIT = 6_000
+"""For each piece of a finding: its body, suggestion, reproduction and output."""
+
+
+def review_payload(
+    review: Review, settings: Settings, event: str = "COMMENT", *, inline: bool = True, notes: Iterable[str] = ()
+) -> dict[str, Any]:
+    """`inline=False` moves every comment to the body and says so. `notes` are added to the review's own."""
+    say = Wording(review)
+    anchors = [(finding, find_anchor(finding, review.files)) for finding in say.raised]
+    anchored = [(finding, anchor) for finding, anchor in anchors if anchor][: settings.max_inline]
+    notices = list(notes)
+    if anchored and not inline:
+        anchored = []
+        notices.append(say.t("posted.not_inline"))
+    return {
+        "commit_id": review.target.head,
+        "event": event,
+        "body": _body(review, [finding for finding, _ in anchored], notices),
+        "comments": [anchor.fields() | {"body": _comment(review, finding, anchor)} for finding, anchor in anchored],
+    }
+
+
+def _comment(review: Review, finding: Finding, anchor: Anchor) -> str:
+    limit = TEXT_LIMIT
+    while True:
+        code = finding.suggestion or ""
+        one_click = safe.suggestion(code) if can_apply(finding) and not anchor.moved and len(code) <= limit else None
+        text = render_template(
+            "comment.md.j2", review, finding=finding, moved=anchor.moved, one_click=Markup(one_click or ""), limit=limit
+        )
+        # Escaping can make a text many times longer.
+        if len(text) <= COMMENT_LIMIT or not limit:
+            return f"{text}\n{finding_marker(finding)}"
+        limit //= 2
+
+
+def _body(review: Review, inline: list[Finding], notices: list[str]) -> str:
+    say = Wording(review)
+    placed = set(map(id, inline))
+    rest = [finding for finding in say.raised if id(finding) not in placed]
+    rest += [*by_importance(review.unsure), *say.praise]
+
+    def keeping(count: int, template: str) -> str:
+        kept = rest[:count]
+        shown = [finding for finding in kept if finding.disposition == "shown"]
+        text = render_template(
+            template,
+            review,
+            inline=inline,
+            listed=[finding for finding in shown if finding.kind != "praise"],
+            praise=[finding for finding in shown if finding.kind == "praise"],
+            unsure=[finding for finding in kept if finding.disposition == "unsure"],
+            notices=notices,
+            limit=TEXT_LIMIT,
+        )
+        ending = render_template("ending.md.j2", review, cut=len(rest) - count)
+        return f"{text}\n{ending}\n{review_marker(review, (finding for finding in kept if finding.kind != 'praise'))}"
+
+    template = posted_template(review)
+    # No finding takes fewer than 60 characters, so there is no need to try more than these.
+    most = min(len(rest), BODY_LIMIT // 60)
+    if len(body := keeping(most, template)) <= BODY_LIMIT:
+        return body
+    if len(keeping(0, template)) > BODY_LIMIT // 2:
+        template = "brief.posted.md.j2"  # The prose would crowd the findings out.
+    too_many = bisect_left(range(most + 1), True, key=lambda count: len(keeping(count, template)) > BODY_LIMIT)
+    return keeping(max(too_many - 1, 0), template)

@@ -1,0 +1,78 @@
+"""The Markdown templates. Whatever one prints is treated as untrusted, unless a filter or macro made it."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from assay.findings.review import Review
+from assay.findings.severity import tier
+from assay.report import safe
+from assay.report.excerpts import suggestion_diff
+from assay.report.plain import clip
+from assay.report.template_names import FOLDER
+from assay.report.wording import Wording, by_importance
+
+
+def render_template(name: str, review: Review, **values: Any) -> str:
+    """Templates get `review`, `t` (the translator), `say` (its `Wording`) and `values`."""
+    say = Wording(review)
+    defaults = {"review": review, "say": say, "t": say.t, "on_terminal": False, "limit": None}
+    return _tidy(_environment().get_template(name).render(defaults | values))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER),
+        autoescape=True,
+        finalize=_printed,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "block": _trusted(safe.block),
+        "inline": _trusted(safe.inline),
+        "code": _trusted(safe.code),
+        "fenced": _trusted(safe.fenced),
+        "cell": lambda value: Markup(safe.escape_pipes(_printed(value))),
+        "clip": clip,
+        "tier": tier,
+        "by_importance": by_importance,
+        "suggestion_diff": lambda finding: "\n".join(suggestion_diff(finding)),
+        "language": lambda path: PurePosixPath(path or "").suffix.removeprefix("."),
+    }
+    return environment
+
+
+def _trusted(make_safe: Callable[..., str]) -> Callable[..., Markup]:
+    return lambda text, *options: Markup(make_safe("" if text is None else str(text), *options))
+
+
+def _printed(value: object) -> Markup:
+    if isinstance(value, Markup):
+        return value
+    text = "" if value is None else str(value)
+    # A space at either end is kept, for separators such as ", ".
+    lead, trail = " " * text.startswith(" "), " " * text[1:].endswith(" ")
+    return Markup(lead + safe.inline(text) + trail)
+
+
+def _tidy(markdown: str) -> str:
+    """Runs of blank lines become one, outside code blocks, so that templates can be generous with them."""
+    lines: list[str] = []
+    fence = ""
+    for line in markdown.strip().split("\n"):
+        rest = line.lstrip("`")
+        ticks = line.removesuffix(rest)
+        if not fence and len(ticks) >= 3 and "`" not in rest:
+            fence = ticks
+        elif line == fence:
+            fence = ""
+        if fence or line or (lines and lines[-1]):
+            lines.append(line)
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,132 @@
+"""The report on a terminal. Every piece is a `Text`, so nothing in a review is read as markup."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from assay.findings.review import Review
+from assay.report.plain import clip, one_line
+from assay.report.template_names import STANDARD, local_template
+from assay.report.terminal_findings import brief, finding_card
+from assay.report.terminal_layout import Hanging, Trimmed, prose
+from assay.report.wording import Wording
+
+WIDTH = 110
+LIST_LIMIT = 8
+"""Lines of a secondary list, unless everything is asked for."""
+
+_OUTCOME_STYLES = {"approve": "green", "comment": "cyan", "request_changes": "red", "failed": "red", "empty": "dim"}
+
+
+def print_review(review: Review, console: Console, everything: bool = False) -> None:
+    """`everything` adds each dropped and merged finding, the reviewers and the judge's reasons."""
+    say = Wording(review)
+    template = local_template(review)
+    if template != STANDARD:
+        _print_template(review, template, console)
+    parts = _report(say, everything) if template == STANDARD else _record(say) if everything else ()
+    for part in parts:
+        console.print(Trimmed(part, WIDTH), crop=False)
+
+
+def _print_template(review: Review, template: str, console: Console) -> None:
+    from rich.markdown import Markdown
+
+    from assay.report.safe import JOINER
+    from assay.report.templating import render_template
+
+    markdown = render_template(template, review, on_terminal=True, everything=False)
+    if console.is_terminal:
+        console.print(Markdown(markdown.replace(JOINER, ""), code_theme="ansi_dark", hyperlinks=False))
+    else:
+        console.out(markdown, end="", highlight=False)
+
+
+def _report(say: Wording, everything: bool) -> Iterator[RenderableType]:
+    review, limit = say.review, None if everything else LIST_LIMIT
+    yield from _opening(say)
+    for finding in say.raised:
+        yield Text()
+        yield finding_card(finding, say, everything)
+    unsure = review.unsure
+    if everything and unsure:
+        yield Text(f"\n{say.t('report.unsure', count=len(unsure))}", "bold")
+        for finding in unsure:
+            yield Text()
+            yield finding_card(finding, say, everything)
+    else:
+        lines = [brief(finding, say).append(f" {finding.confidence:.0%}", "dim") for finding in unsure]
+        yield from _section(say, say.t("report.unsure", count=len(unsure)), lines, limit)
+    yield from _section(say, say.t("report.praise"), [brief(each, say, label=False) for each in say.praise], limit)
+    skipped = [
+        Text.assemble(one_line(file.path), (f": {one_line(file.skipped)}", "dim"))
+        for file in review.files
+        if file.skipped
+    ]
+    yield from _section(say, say.t("report.skipped", count=len(skipped)), skipped, limit)
+    yield from _section(say, say.t("report.notes"), [prose(note) for note in review.notes])
+    if everything:
+        yield from _record(say)
+    yield from _closing(say, everything)
+
+
+def _opening(say: Wording) -> Iterator[RenderableType]:
+    review, style = say.review, _style(say)
+    label, title = one_line(review.target.label), clip(one_line(review.target.title), 200)
+    yield Text.assemble(("Assay ", "bold"), title or label)
+    yield Text(f"{label} · {say.size}" if title and title != label else say.size, "dim")
+    yield Text()
+    lines = [Text(say.headline, f"bold {style}")]
+    if say.outcome != "empty":
+        lines.append(Text(f"{say.recommendation} {say.coverage}"))
+    for line in lines:
+        yield Hanging(Text("▌ ", style), line, repeat=True)
+    for gap in review.coverage.gaps:
+        yield Hanging(Text("▌ ", style), Hanging(Text("- "), prose(gap)), repeat=True)
+    if say.outcome == "static_only":
+        yield Hanging(Text("▌ ", style), prose(say.t("coverage.add_model")), repeat=True)
+    if review.summary:
+        yield Text()
+        yield prose(review.summary)
+
+
+def _record(say: Wording) -> Iterator[RenderableType]:
+    """How the review came about."""
+    set_aside = [
+        brief(finding, say).append(f" {one_line(finding.id)}\n", "dim").append(prose(say.fate(finding)))
+        for finding in say.set_aside
+    ]
+    yield from _section(say, say.t("report.set_aside", count=len(set_aside)), set_aside)
+    reviewers = [
+        Text.assemble(
+            f"{one_line(run.name)}: {say.t(f'reviewer_status.{run.status}')}",
+            (f" ({one_line(run.reason)})" if run.reason else "", "dim"),
+        )
+        for run in say.review.reviewers
+    ]
+    yield from _section(say, say.t("report.reviewers"), reviewers)
+
+
+def _closing(say: Wording, everything: bool) -> Iterator[RenderableType]:
+    review = say.review
+    yield Text()
+    if say.raised:  # By now the opening has scrolled away.
+        yield Text(say.headline, f"bold {_style(say)}")
+    yield Text(one_line(f"{say.t('report.id', id=review.id)} · {say.usage}"), "dim")
+    if not everything and (say.set_aside or review.unsure):
+        count = f"{say.t('report.set_aside_hint', count=len(say.set_aside))}. " if say.set_aside else ""
+        yield prose(count + say.t("report.show_hint", id=review.id), "dim")
+
+
+def _section(say: Wording, title: str, lines: Sequence[Text], limit: int | None = None) -> Iterator[RenderableType]:
+    if lines:
+        yield Text(f"\n{title}", "bold")
+    for line in lines[:limit]:
+        yield Hanging(Text("  - ", "dim"), line)
+    if limit and len(lines) > limit:
+        yield Text(f"    {say.t('report.more', count=len(lines) - limit)}", "dim")
+
+
+def _style(say: Wording) -> str:
+    return _OUTCOME_STYLES.get(say.outcome, "yellow")

@@ -1,0 +1,108 @@
+"""What every report says about a review, as plain text in the review's language."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from assay.findings.finding import Finding
+from assay.findings.review import Review
+from assay.findings.severity import rank
+from assay.report.locales import Translator, translator
+
+
+def by_importance(findings: Iterable[Finding]) -> list[Finding]:
+    """Proven findings first, then by severity. Ties keep the review's order."""
+    return sorted(findings, key=lambda finding: (finding.evidence != "proven", -rank(finding.severity)))
+
+
+@dataclass(frozen=True)
+class Wording:
+    review: Review
+
+    @property
+    def t(self) -> Translator:
+        return translator(self.review.language)
+
+    @property
+    def raised(self) -> list[Finding]:
+        """The shown findings that ask something of the author."""
+        return by_importance(finding for finding in self.review.shown if finding.kind != "praise")
+
+    @property
+    def praise(self) -> list[Finding]:
+        return [finding for finding in self.review.shown if finding.kind == "praise"]
+
+    @property
+    def set_aside(self) -> list[Finding]:
+        return [finding for finding in self.review.findings if not finding.is_live]
+
+    @property
+    def outcome(self) -> str:
+        """The verdict of a complete review. Any other is known by its coverage, so that it never reads as a pass."""
+        review = self.review
+        if not review.files and not review.findings and not review.coverage.gaps and review.coverage.status != "failed":
+            return "empty"
+        return review.verdict if review.coverage.status == "complete" else review.coverage.status
+
+    @property
+    def headline(self) -> str:
+        counts = Counter(
+            self.label(finding) for finding in sorted(self.raised, key=lambda finding: -rank(finding.severity))
+        )
+        tally = ", ".join(self.t("report.tally", count=count, label=label) for label, count in counts.items())
+        return self.t(f"headline.{self.outcome}") + (f": {tally}" if tally else "")
+
+    @property
+    def recommendation(self) -> str:
+        return self.t("report.recommendation", verdict=self.t(f"verdict.{self.review.verdict}"))
+
+    @property
+    def coverage(self) -> str:
+        files = self.review.files
+        read = sum(not file.skipped for file in files)
+        total = self.t("report.files", count=len(files))
+        return self.t(f"coverage.{self.review.coverage.status}", read=read, files=total)
+
+    @property
+    def size(self) -> str:
+        files = self.review.files
+        added, removed = sum(file.additions for file in files), sum(file.deletions for file in files)
+        return f"{self.t('report.files', count=len(files))}, +{added} -{removed}"
+
+    @property
+    def usage(self) -> str:
+        review, usage = self.review, self.review.usage
+        parts = [review.preset, self.t("usage.no_model") if review.model == "none" else review.model]
+        if review.model != "none":
+            parts.append(self.t("usage.calls", count=usage.calls))
+        if usage.cached:
+            parts.append(self.t("usage.cached", count=usage.cached))
+        if usage.input_tokens or usage.output_tokens:
+            parts.append(self.t("usage.tokens", input=usage.input_tokens, output=usage.output_tokens))
+        if usage.cost_usd:
+            parts.append(f"${usage.cost_usd:.{2 if usage.cost_usd >= 0.1 else 4}f}")
+        return " · ".join([*parts, self.t("usage.seconds", seconds=review.seconds)])
+
+    def label(self, finding: Finding) -> str:
+        return self.t(f"severity.{finding.severity}" if finding.severity else f"kind.{finding.kind}")
+
+    def basis(self, finding: Finding) -> str:
+        """Why the reader should believe it."""
+        parts = [finding.category]
+        if finding.kind == "issue":
+            parts.append(self.t(f"evidence.{finding.evidence}"))
+            parts.append(self.t("report.confidence", percent=round(finding.confidence * 100)))
+        return " · ".join(filter(None, [*parts, finding.rule or ", ".join(finding.sources)]))
+
+    def suggestion_label(self, finding: Finding) -> str:
+        if finding.suggestion_status == "rejected" and finding.suggestion_problem:
+            return self.t("report.suggestion_rejected", problem=finding.suggestion_problem.rstrip("."))
+        return self.t("report.suggestion_tested" if finding.suggestion_status == "tested" else "report.suggestion")
+
+    def fate(self, finding: Finding) -> str:
+        """Why a dropped or merged finding is not shown."""
+        if finding.merged_into:
+            what = self.t("report.merged", id=finding.merged_into)
+        else:
+            what = self.t("report.dropped") + (f" ({finding.dropped_by})" if finding.dropped_by else "")
+        return f"{what}: {finding.reason}" if finding.reason else what
