@@ -1,7 +1,7 @@
 """The definitions, calls, imports and syntax errors of one source file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Kind = Literal["function", "method", "class", "type", "variable", "field"]
 
 WORD = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
+_NOT_CODE = re.compile(r"""^\s*/?\*[\s*].*|//.*|#\s.*|"[^"]*"|'[^']*'""")
+_NAME_CHAIN = re.compile(r"(?:\.|::)?[\w$]+(?:(?:\.|::)[\w$]+)*")
 _CAPTURED_KINDS = ("function", "class", "type", "impl", "variable", "field")
 _Captures = dict[str, list["Node"]]
 
@@ -146,6 +148,18 @@ def identifiers(path: str, text: str) -> tuple[Call, ...]:
             found.append(Call(_text(node), _line(node)))
         pending += reversed(children)
     return tuple(found)
+
+
+def mentions(symbols: Symbols, lines: Collection[int]) -> Iterator[Call]:
+    """Names on these lines that are read or passed but not called. Judged line by line, so only a good guess."""
+    called = {(call.name, call.line) for call in symbols.calls if call.line in lines}
+    for number in sorted(lines):
+        code = _NOT_CODE.sub(" ", symbols.lines[number - 1][:500]) if number <= len(symbols.lines) else ""
+        for chain in _NAME_CHAIN.findall(code):
+            names = re.split(r"\.|::", chain)
+            for receiver, name in zip([None, *names], names, strict=False):
+                if name and (name, number) not in called:
+                    yield Call(name, number, receiver)
 
 
 def _definitions(matches: list[_Captures]) -> Iterator[Definition]:
