@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from tests.support.repo import Repo
 
-pytest_plugins = ["tests.support.changes"]
+pytest_plugins = ["tests.support.changes", "tests.support.cli", "tests.support.github.fixtures"]
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")

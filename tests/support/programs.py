@@ -1,17 +1,19 @@
-"""Real programs that some tests need: on PATH, or installed under .tools by `.ci/run`."""
+"""Real programs that some tests need: on PATH, or installed under .tools by `make tools`."""
 
 import os
 import shutil
+import sysconfig
 from pathlib import Path
 
 import pytest
 
 TOOLS = Path(__file__).parents[2] / ".tools"
+FOLDERS = (TOOLS / "conda" / "bin", TOOLS / "npm" / "node_modules" / ".bin", sysconfig.get_path("scripts"))
 
 
 def program(name):
     """The program's path. Without it the test is skipped, except in CI, where that would hide a broken install."""
-    found = shutil.which(name, path=os.pathsep.join([str(TOOLS / "conda" / "bin"), os.environ["PATH"]]))
+    found = shutil.which(name, path=os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]]))
     if found:
         return found
     if os.environ.get("REQUIRE_TOOLS"):

@@ -1,6 +1,5 @@
 """Reading the change between two revisions out of git."""
 
-import mimetypes
 import os
 import re
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from assay.change.git import decode
 from assay.change.model import Change, Commit, FileChange, FileStatus
 from assay.change.revisions import Revisions
 from assay.change.secrets import mask
-from assay.change.skipping import BINARY, TOO_LARGE, SkipRules, has_generated_header
+from assay.change.skipping import BINARY, SkipRules, has_generated_header, oversized_reason
 from assay.change.tree import MAX_FILE_BYTES, SUBMODULE, SYMLINK, Objects, is_binary
 from assay.errors import UsageError
 
@@ -54,7 +53,7 @@ def read_change(revisions: Revisions, exclude: Sequence[str] = ()) -> Change:
         files[path] = replace(file, hunks=_masked_hunks(patch, base.lines(file.old_path), head.lines(path)))
     for path in revisions.oversized:
         status: FileStatus = "modified" if path in base.all_paths() else "added"
-        files[path] = FileChange(path, path, status, skipped=rules.reason(path) or _oversized_reason(path))
+        files[path] = FileChange(path, path, status, skipped=rules.reason(path) or oversized_reason(path))
     return Change(
         base=base,
         head=head,
@@ -94,7 +93,7 @@ def _mark_skipped(entries: list[_Entry], rules: SkipRules, objects: Objects) -> 
         blobs = [blob for blob in entry.blobs if blob.strip("0")]
         size = max(map(objects.size, blobs))
         if size > MAX_FILE_BYTES:
-            reasons[entry] = _oversized_reason(entry.file.path)
+            reasons[entry] = oversized_reason(entry.file.path)
             continue
         contents = [objects.read(blob) for blob in blobs]
         if any(map(is_binary, contents)):
@@ -112,12 +111,6 @@ def _reason_from_name(entry: _Entry, rules: SkipRules) -> str | None:
     # The old side of a file that was moved out of an excluded folder is still excluded.
     old_path = entry.file.old_path
     return special or rules.reason(old_path if rules.is_excluded(old_path) else entry.file.path)
-
-
-def _oversized_reason(path: str) -> str:
-    kind = mimetypes.guess_type(path)[0] or ""
-    is_media = kind.startswith(("image/", "audio/", "video/", "font/")) or kind.endswith(("/pdf", "zip", "-tar"))
-    return BINARY if is_media and not path.endswith(".ts") else TOO_LARGE  # .ts is also a video format.
 
 
 def _read_patches(revisions: Revisions, entries: list[_Entry]) -> dict[str, bytes]:

@@ -22,6 +22,10 @@ _GENERATED = (
     "*.min.js *.min.css *.js.map *.css.map *.pb.go *.pb.cc *.pb.h *_pb2.py *_pb2.pyi *_pb2_grpc.py *.g.dart "
     "*.generated.* zz_generated*.go __generated__/ __snapshots__/ *.snap /dist/"
 )
+_NOT_CODE = (
+    "png jpg jpeg gif webp ico svg psd mp3 mp4 mov wav webm ttf otf woff woff2 pdf zip gz xz tar jar whl bin dat so "
+    "dll exe wasm db sqlite parquet npy onnx gguf json jsonl csv tsv txt log xml xlsx docx pptx"
+)
 _GENERATED_HEADER = re.compile(
     rb"^[ \t]*(?:#|//|/?\*+|<!--|--|;)[^\n]{0,200}?(?:@generated\b|generated\b[^\n]{0,200}do not (?:edit|modify))",
     re.IGNORECASE | re.MULTILINE,
@@ -42,6 +46,10 @@ class SkipRules:
 
     def reason(self, path: str) -> str | None:
         return next((reason for reason, matches in self._rules.items() if matches(path)), None)
+
+
+def oversized_reason(path: str) -> str:
+    return "large data or binary file" if path.rpartition(".")[2].lower() in _NOT_CODE.split() else TOO_LARGE
 
 
 def has_generated_header(content: bytes) -> bool:

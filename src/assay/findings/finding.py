@@ -34,6 +34,13 @@ class Judgement(Record):
     """Set by a downgrade."""
 
 
+class Claim(Record):
+    """A statement about a symbol that a look-up can test."""
+
+    kind: Literal["unused", "undefined", "unhandled"]
+    symbol: str
+
+
 class Finding(Record):
     id: str = ""
     path: str | None = None
@@ -65,6 +72,9 @@ class Finding(Record):
     """A short name within this review, such as `t3`."""
     dropped_by: DroppedBy | None = None
     merged_into: str | None = None
+    claim: Claim | None = None
+    lookup: str | None = None
+    """What a look-up found about the claim, for the judge."""
     judgement: Judgement | None = None
     suggestion_status: Literal["unchecked", "rejected", "applies", "tested"] = "unchecked"
     """Only the last two may be offered as one click."""

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assay.change.model import Change, FileChange
+from assay.findings.earlier import Earlier
 from assay.findings.finding import Finding
 from assay.findings.review import Pull
 from assay.models.task import Asks
+from assay.reviewers.material import Material
 from assay.settings.presets import Preset
 from assay.settings.schema import Settings
 
@@ -26,7 +28,7 @@ class Job:
 
     unreviewed: tuple[FileChange, ...] | None = None
     """After an earlier review, the hunks that are new since. Reviewers read only these."""
-    earlier: tuple[Finding, ...] = ()
+    earlier: tuple[Earlier, ...] = ()
     """What earlier reviews of this pull request raised."""
     read_comments: Callable[[], Sequence[Finding]] | None = None
     """Fetches other reviewers' comments, for the audit. Not called until our own reviewers have finished."""
@@ -59,3 +61,8 @@ class Run:
     @property
     def settings(self) -> Settings:
         return self.job.settings
+
+    @property
+    def material(self) -> Material:
+        conversation = [("a conversation about this change", self.job.conversation)] if self.job.conversation else []
+        return Material(self.change, self.settings.conventions, [*self.job.references, *conversation])

@@ -55,9 +55,11 @@ def load_settings(overrides: Overrides | None = None, base: Tree | None = None, 
     return Loaded(_validate(merged, "settings"), tuple(warnings))
 
 
-def read_user_file(path: Path) -> str:
+def read_user_file(path: Path, max_bytes: int = 5_000_000) -> str:
     """A text file that the user named."""
     try:
+        if path.stat().st_size > max_bytes:
+            raise UsageError(f"{path} is over the limit of {max_bytes // 1_000_000} MB.")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None

@@ -23,6 +23,8 @@ class Preset(Record):
     """The event that is posted unless `--verdict` says otherwise."""
     can_post: bool = True
     audits_comments: bool = False
+    judge_minimum: int = 0
+    """If set, the judge runs only on this many findings or more, and only if one is above minor."""
     nit_budget: bool = True
     mentors: bool = False
 

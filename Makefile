@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CONDA_TOOLS := actionlint bubblewrap gh gitea go-nocgo postgresql
+
+.PHONY: install review test test-llama lint tools
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[checks,dev,mcp,service]'
+	touch $@
+
+review: install
+	$(BIN)/assay review HEAD
+
+test: install
+	$(BIN)/pytest -n auto
+
+# Against a real llama.cpp server: make test-llama MODEL=model.gguf, with llama-server on PATH.
+test-llama: install
+	@test -f "$(MODEL)" || { echo "Name a GGUF file: make test-llama MODEL=path/to/model.gguf"; exit 2; }
+	SMALL_MODEL="$(abspath $(MODEL))" REQUIRE_TOOLS=1 $(BIN)/pytest tests/models/test_llama.py
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Real programs that some tests drive; without them those tests are skipped. Needs micromamba and npm.
+tools: .tools/conda .tools/npm
+
+.tools/conda:
+	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge $(CONDA_TOOLS)
+
+.tools/npm:
+	npm install --silent --no-package-lock --prefix $@ oxlint

@@ -1,0 +1,109 @@
+"""The `assay` program: its commands, and the one place where errors become exit codes."""
+
+import gc
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+from assay import __version__
+from assay.change.secrets import mask
+from assay.errors import AssayError, UsageError
+
+COMMANDS = {
+    "review": "review",
+    "show": "show",
+    "list": "list_",
+    "post": "post",
+    "triage": "triage",
+    "scorecard": "scorecard",
+    "fix": "fix",
+    "round": "round_",
+    "history": "history",
+    "serve": "serve",
+    "why": "why",
+    "retry": "retry",
+    "import": "import_",
+    "eval": "eval_",
+    "learn": "learn",
+    "init": "init",
+    "doctor": "doctor",
+    "mcp": "mcp",
+}
+"""Each command's module in this package, which has a function of the same name."""
+
+_ALIASES = {"--triage-only": "triage", "--history": "history", "--auto": "round"}
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def build_app(names: Sequence[str] = tuple(COMMANDS)) -> App:
+    app = App(
+        name="assay",
+        help="A pull-request reviewer that says only what it can back up.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for position, name in enumerate(names):
+        module = COMMANDS[name]
+        if not os.path.exists(f"{os.path.dirname(__file__)}/{module}.py"):  # noqa: PTH110, PTH120 TEMPORARY
+            continue
+        app.command(getattr(import_module(f"assay.cli.{module}"), module), name=name, sort_key=position)
+    app.register_install_completion_command(add_to_startup=False)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        arguments = _without_aliases(list(arguments))
+        app = build_app(arguments[:1] if arguments and arguments[0] in COMMANDS else tuple(COMMANDS))
+        code = app(arguments, exit_on_error=False)
+        sys.stdout.flush()
+        return int(code or 0)
+    except CycloptsError:  # Already printed.
+        return UsageError.exit_code
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except AssayError as error:
+        _complain(str(error))
+        return error.exit_code
+    except KeyboardInterrupt:
+        _complain("Interrupted. The answers so far are stored; run the same command to go on.")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python fails again as it exits.
+        return _BROKEN_PIPE
+    except Exception:  # Python's own exit code would be 1, which means "findings".
+        _complain(f"{traceback.format_exc()}This is a bug in Assay {__version__}. The command did not finish.")
+        return AssayError.exit_code
+
+
+def main() -> None:
+    # Imports create many objects and no garbage; collecting less often saves a quarter of their time.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
+
+
+def _without_aliases(arguments: list[str]) -> list[str]:
+    """`assay review --auto 7` and `assay --auto=7` both mean `assay round 7`."""
+    rest = arguments[1:] if arguments[:1] == ["review"] else arguments
+    if rest is arguments and arguments and arguments[0] in COMMANDS:
+        return arguments
+    for index, argument in enumerate(rest):
+        flag, _, value = argument.partition("=")
+        if flag in _ALIASES:
+            return [_ALIASES[flag], *rest[:index], *filter(None, [value]), *rest[index + 1 :]]
+    return arguments
+
+
+def _complain(message: str) -> None:
+    printable = "".join(character if character.isprintable() or character == "\n" else " " for character in message)
+    print(f"assay: {mask(printable)}", file=sys.stderr)

@@ -1,0 +1,44 @@
+"""`assay list`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from assay.cli.options import Config, TextOrJson
+
+
+def list_(
+    *,
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=100_000))] = 20,
+    format: TextOrJson = "text",
+    config: Config = None,
+) -> int:
+    """List stored reviews, newest first.
+
+    Parameters
+    ----------
+    limit
+        How many to list.
+    format
+        How to print them.
+    """
+    from assay.cli import output
+    from assay.settings.loading import Overrides, load_settings
+    from assay.store.database import Database
+    from assay.store.reviews import list_reviews
+
+    with Database(load_settings(Overrides(config_file=config)).settings.database_url) as database:
+        reviews = list_reviews(database, limit=limit)
+    if format == "json":
+        fields = {"id", "created_at", "verdict", "coverage", "target", "preset", "model"}
+        output.print_json([r.model_dump(mode="json", include=fields) | {"shown": len(r.shown)} for r in reviews])
+        return 0
+    if not reviews:
+        print("No review is stored yet. Run `assay review`.")
+    for review in reviews:
+        subject = "".join(filter(str.isprintable, f"{review.target.label[:48]}  {review.target.title[:60]}"))
+        print(
+            f"{review.id}  {review.created_at.astimezone():%Y-%m-%d %H:%M}  {review.verdict:15}  "
+            f"{review.coverage.status:11}  {len(review.shown):2} shown  {subject}"
+        )
+    return 0

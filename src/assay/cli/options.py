@@ -1,0 +1,50 @@
+"""Flags that several commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from assay.settings.loading import Overrides
+
+Format = Literal["text", "markdown", "json", "sarif", "github"]
+TextOrJson = Literal["text", "json"]
+
+RepoPath = Annotated[
+    Path | None, Parameter(name=["--repo-path", "-C"], help="The repository, if not the current folder.")
+]
+Config = Annotated[Path | None, Parameter(help="A further settings file, which wins over the repository's.")]
+Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Ask no questions.")]
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    model: str | None = None
+    """`none`, `agent`, `claude-code`, `codex`, or `anthropic:`, `openai:`, `google:` or `ollama:` and a name."""
+    base_url: str | None = None
+    """Another address for the provider, such as an OpenAI-compatible server."""
+    context_window: int | None = None
+    """The model's window, in tokens."""
+    max_tokens: int | None = None
+    """Tokens that one review may spend."""
+    max_cost: float | None = None
+    """US dollars that one review may spend."""
+    no_judge: bool = False
+    """Leave out every judging task."""
+    output_language: str | None = None
+    """`en` or `ko`."""
+    config: Config = None
+
+    def overrides(self, **settings: Any) -> "Overrides":
+        """These flags, and further settings by name."""
+        from assay.settings.loading import Overrides
+
+        names = ("model", "base_url", "context_window", "max_tokens", "max_cost", "output_language")
+        values = {name: getattr(self, name) for name in names} | {"judge": False if self.no_judge else None}
+        return Overrides(values | settings, self.config)
+
+
+NO_MODEL_OPTIONS = ModelOptions()

@@ -1,0 +1,115 @@
+"""`assay review`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from assay.cli.options import NO_MODEL_OPTIONS, Format, ModelOptions, RepoPath, Yes
+
+
+@Parameter(name="*", group="Reviewing")
+@dataclass(frozen=True, kw_only=True)
+class ReviewOptions:
+    preset: str | None = None
+    """`standard`, `passes`, `team`, `staff` or `mentor`."""
+    quick: bool = False
+    """The short form of the `mentor` preset."""
+    roles: str | None = None
+    """Exactly these personas, separated by commas."""
+    context: tuple[str, ...] = ()
+    """Reference documents to review against, separated by commas."""
+    conversation: str | None = None
+    """A discussion that the reviewers should know, as text or as a file."""
+    pr_doc: Path | None = None
+    """A description of the change, to check against the diff."""
+    author: str | None = None
+    """The author's login, where it cannot be derived."""
+    ticket: str | None = None
+    """The ticket, where it cannot be derived."""
+    review_source: str | None = None
+    """Whose comments to audit: `all`, `coderabbit`, `copilot` or `none`."""
+    sarif: tuple[Path, ...] = ()
+    """Another tool's results, to include where they touch the change."""
+    prove: bool = False
+    """Run reproductions of the findings in a sandbox."""
+    prove_command: str | None = None
+    """Runs a reproduction from the tree's root; `{file}` is its path."""
+    fresh: bool = False
+    """Ask the model anew instead of using stored answers."""
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "preset": self.preset or ("mentor" if self.quick else None),
+            "roles": self.roles,
+            "prove": self.prove or None,
+            "prove_command": self.prove_command,
+            "default_review_source": self.review_source,
+        }
+
+
+@Parameter(name="*", group="Posting")
+@dataclass(frozen=True, kw_only=True)
+class PostOptions:
+    post: bool = False
+    """Preview the review, then post it to the pull request."""
+    yes: Yes = False
+    dry_run: bool = False
+    """Show what would be posted, and write nothing to the forge."""
+    verdict: str | None = None
+    """The posted event: `comment`, `approve`, `request_changes` or `auto`."""
+    max_inline: int | None = None
+    """Inline comments to post; the rest go in the body."""
+
+
+_REVIEWING, _POSTING = ReviewOptions(), PostOptions()
+
+
+def review(
+    target: str | None = None,
+    /,
+    *,
+    repo_path: RepoPath = None,
+    base: str | None = None,
+    format: Format = "text",
+    fail_on: Annotated[str | None, Parameter(help="Exit with 1 if a shown finding is this severe.")] = None,
+    reviewing: ReviewOptions = _REVIEWING,
+    models: ModelOptions = NO_MODEL_OPTIONS,
+    posting: PostOptions = _POSTING,
+) -> int:
+    """Review a change.
+
+    Parameters
+    ----------
+    target
+        A commit, `BASE..HEAD`, a pull request's address, `owner/repo#N` or `N`. Without one: this branch and its
+        uncommitted work, against the default branch.
+    base
+        With no target, the branch to compare against.
+    format
+        How to print the review.
+    """
+    from assay.cli import output
+    from assay.pipeline.local import open_local_job
+    from assay.pipeline.references import read_conversation, read_references
+    from assay.pipeline.stages import run_review
+    from assay.store.database import Database
+
+    overrides = models.overrides(
+        **reviewing.settings(), fail_on=fail_on, verdict=posting.verdict, max_inline=posting.max_inline
+    )
+    with open_local_job(target, repo_path or Path(), overrides, base) as job, Database(job.settings.database_url) as db:
+        job = replace(
+            job,
+            fresh=reviewing.fresh,
+            references=read_references(reviewing.context),
+            conversation=read_conversation(reviewing.conversation),
+            ticket=reviewing.ticket,
+            quick=reviewing.quick,
+            sarif=reviewing.sarif,
+        )
+        with output.working(format) as progress:
+            result = run_review(job, db, progress)
+        output.print_review(result, format, job.settings)
+        return output.exit_code(result, job.settings.fail_on)

@@ -1,0 +1,38 @@
+"""`assay show`."""
+
+from assay.cli.options import Config, Format
+
+
+def show(id: str | None = None, /, *, format: Format = "text", role: str | None = None, config: Config = None) -> int:
+    """Print a stored review, with each dropped finding and its reason.
+
+    Parameters
+    ----------
+    id
+        A review's id, or its start. Without one: the latest review.
+    format
+        How to print the review.
+    role
+        Print one reviewer's own answers instead, by the reviewer's name.
+    """
+    import json
+
+    from assay.cli import output
+    from assay.errors import UsageError
+    from assay.settings.loading import Overrides, load_settings
+    from assay.store.answers import load_answer
+    from assay.store.database import Database
+    from assay.store.reviews import load_review
+
+    settings = load_settings(Overrides(config_file=config)).settings
+    with Database(settings.database_url) as database:
+        review = load_review(database, id)
+        if role is None:
+            output.print_review(review, format, settings, everything=True)
+            return 0
+        runs = {run.name: run for run in review.reviewers}
+        if role not in runs:
+            raise UsageError(f"{role!r} had no part in this review. Its reviewers: {', '.join(runs) or 'none'}.")
+        answers = (load_answer(database, task_id) for task_id in runs[role].task_ids)
+        output.print_json([json.loads(stored.answer) for stored in answers if stored])
+    return 0

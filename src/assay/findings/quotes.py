@@ -1,0 +1,68 @@
+"""Finding a model's quote in a file."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from typing import NamedTuple
+
+_FENCE = re.compile(r"\A\s*`{3,}\w*\n|\n\s*`{3,}\s*\Z")
+_GUTTER = re.compile(r"^[ \t]*(?P<before>[+-]?)[ \t]*(?:\d+[ \t]*){0,2}[|:]?[ \t]?(?P<after>[+-]?)")
+_ELISION = re.compile(r"^[ \t]*(?:#|//)?[ \t]*(?:\.\.\.|…)[ \t]*$", re.MULTILINE)
+_MAX_ELIDED_LINES = 60
+_MAX_OCCURRENCES = 2_000
+
+
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    whole_lines: bool
+    elided: bool
+
+
+def squeeze(text: str) -> str:
+    return "".join(text.split())
+
+
+def find_quote(quote: str, lines: Mapping[int, str]) -> list[Occurrence]:
+    """Where the quote stands. White space, a copied diff gutter and a line of dots are forgiven; other words are not."""
+    text = _SqueezedFile(lines)
+    for reading in _readings(quote):
+        for pieces in ([reading], _ELISION.split(reading)):
+            if found := list(text.find([squeezed for piece in pieces if (squeezed := squeeze(piece))])):
+                return found
+    return []
+
+
+def _readings(quote: str) -> Iterator[str]:
+    yield quote
+    quote = _FENCE.sub("", quote)
+    yield quote
+    rows = [(_GUTTER.match(row), row) for row in quote.split("\n")]
+    for other_side in "-+":
+        yield "\n".join(row[gutter.end() :] for gutter, row in rows if gutter and other_side not in gutter.groups())
+
+
+class _SqueezedFile:
+    def __init__(self, lines: Mapping[int, str]) -> None:
+        self._numbers = list(lines)
+        # A NUL stands for lines that are not known, so that no quote matches across them.
+        squeezed = [squeeze(text) + ("" if number + 1 in lines else "\0") for number, text in lines.items()]
+        self._text = "".join(squeezed)
+        self._starts = [0, *accumulate(map(len, squeezed))]
+
+    def find(self, pieces: list[str]) -> Iterator[Occurrence]:
+        start = -1
+        for _ in range(_MAX_OCCURRENCES if pieces else 0):
+            start = self._text.find(pieces[0], start + 1)
+            if start < 0:
+                return
+            stop = start
+            for piece in pieces:
+                if (at := self._text.find(piece, stop)) < 0:
+                    return
+                stop = at + len(piece)
+            first, last = bisect_right(self._starts, start) - 1, bisect_right(self._starts, stop - 1) - 1
+            whole = start == self._starts[first] and self._text[stop : self._starts[last + 1]] in ("", "\0")
+            if len(pieces) == 1 or last - first <= _MAX_ELIDED_LINES:
+                yield Occurrence(self._numbers[first], self._numbers[last], whole, len(pieces) > 1)

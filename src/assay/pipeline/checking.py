@@ -1,0 +1,13 @@
+"""The stage that runs the embedded checks."""
+
+from assay.checks.run import run_checks
+from assay.findings.grounding import anchor
+from assay.findings.review import Review
+from assay.pipeline.job import Run
+
+
+def check(run: Run, review: Review) -> Review:
+    run.progress("Running checks")
+    results = run_checks(run.change, run.settings)
+    findings = [anchor(finding, run.change) for finding in results.findings]
+    return review.adding(findings=findings, notes=results.notes, gaps=results.gaps)

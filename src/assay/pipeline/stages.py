@@ -1,0 +1,45 @@
+"""The one pipeline."""
+
+import time
+from contextlib import nullcontext
+
+from assay.findings.review import Review, Usage
+from assay.models.asker import Asker
+from assay.models.routes import parse_route
+from assay.pipeline.checking import check
+from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
+from assay.pipeline.job import Job, Progress, Run
+from assay.pipeline.opening import blank_review, subject_of
+from assay.pipeline.reviewing import ask_reviewers
+from assay.settings.presets import load_preset
+from assay.store.database import Database
+from assay.store.reviews import latest_attempt, save_review
+
+STAGES = (
+    check,
+    ask_reviewers,
+    merge_duplicates,
+    challenge,
+    filter_findings,
+    conclude,
+)
+
+
+def run_review(job: Job, database: Database, progress: Progress = lambda status: None) -> Review:
+    """Review and store. Run again, it repeats the stages over the stored answers, which is also how it resumes."""
+    started = time.monotonic()
+    preset = load_preset(job.settings.preset)
+    subject = subject_of(job)
+    # An attempt counts once it is stored, so an interrupted fresh review resumes instead of starting over.
+    finished = latest_attempt(database, subject)
+    attempt = 0 if finished is None else finished + job.fresh
+    review = blank_review(job, attempt)
+    has_model = parse_route(job.settings.model).kind != "none"
+    asker = Asker(job.settings, database, job.change, attempt, progress) if has_model else None
+    with asker or nullcontext():
+        run = Run(job, preset, asker, progress)
+        for stage in STAGES:
+            review = stage(run, review)
+    review = review.but(usage=asker.usage if asker else Usage(), seconds=round(time.monotonic() - started, 2))
+    save_review(database, review, subject, attempt)
+    return review
