@@ -129,6 +129,9 @@ class Forge(Protocol):
     def viewer(self) -> Account | None:
         """Whose token this is, if the forge will say."""
 
+    def check_signed_in(self) -> None:
+        """Raises `UsageError` if there is no token to write with."""
+
     def permission(self, login: str) -> Permission: ...
 
     def git_environment(self, url: str) -> dict[str, str]:

@@ -1,0 +1,104 @@
+"""Getting a pull request's commits: into the user's clone under private refs, or into a clone of Assay's own."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from assay.change.git import Git, GitError
+from assay.forge.connecting import remote_urls
+from assay.forge.protocol import Forge, PullDetails
+from assay.forge.references import parse_remote
+from assay.store.locks import file_lock
+
+_FETCH = (
+    *("-c", f"core.hooksPath={os.devnull}", "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"),
+    *("--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--"),
+)
+
+
+class Commits(NamedTuple):
+    git: Git
+    merge_base: str
+    base_tip: str
+    """Settings are read here, so that branching from an old commit does not bring back old rules."""
+
+
+def is_clone_of(git: Git, details: PullDetails) -> bool:
+    return bool(_own_remotes(git, details) or git.commit(details.base_sha) or git.commit(details.head_sha))
+
+
+def fetch_commits(forge: Forge, details: PullDetails, user_clone: Git | None, clones: Path, timeout: float) -> Commits:
+    """Raises `GitError` with the last reason if no clone can get them."""
+    if not all(re.fullmatch(r"[0-9a-f]{40,64}", sha) for sha in (details.head_sha, details.base_sha)):
+        raise GitError(f"{forge.host} did not name the pull request's commits.")
+    # Fetching would change how much history a shallow clone has, and a partial one lacks the files' contents.
+    if user_clone and not user_clone.is_shallow() and not _is_partial(user_clone):
+        with suppress(GitError):
+            return _fetch(user_clone, forge, details, timeout)
+    try:
+        return _fetch(_cached_clone(details, clones), forge, details, timeout)
+    except GitError:
+        if user_clone and (commits := _present(user_clone, details, details.base_sha)):
+            return commits
+        raise
+
+
+def _is_partial(git: Git) -> bool:
+    return bool(git.text("config", "--get-regexp", r"^remote\..*\.promisor$", ok=(0, 1)))
+
+
+def _own_remotes(git: Git, details: PullDetails) -> list[str]:
+    name = details.pull.repository.lower()
+    return [url for url in remote_urls(git) if (remote := parse_remote(url)) and remote[1].lower() == name]
+
+
+def _cached_clone(details: PullDetails, clones: Path) -> Git:
+    parts = f"{details.pull.host}/{details.pull.repository}.git".lower().split("/")
+    folder = clones.joinpath(*(re.sub(r"^\.|[^\w.-]", "_", part) for part in parts)).absolute()
+    try:
+        clones.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise GitError(f"Cannot keep a clone in {folder}: {error.strerror}.") from None
+    with file_lock(f"clone {folder}"):
+        Git(folder).run("init", "--quiet", "--bare", "--template=")  # Also mends one that was left half made.
+    return Git(folder)
+
+
+def _fetch(git: Git, forge: Forge, details: PullDetails, timeout: float) -> Commits:
+    pull = details.pull
+    private = f"refs/assay/{pull.number}"
+    by_name = (f"+refs/pull/{pull.number}/head:{private}/head", f"+refs/heads/{pull.base_branch}:{private}/base")
+    # For when the head has just been force-pushed away, or the base branch is gone.
+    by_id = (f"+{details.head_sha}:{private}/head", f"+{details.base_sha}:{private}/base")
+    local = [url for url in remote_urls(git) if Path(git.folder, url).is_dir()]
+    failure = GitError(f"The commits of {pull.repository}#{pull.number} could not be fetched.")
+    with file_lock(f"clone {git.folder}"):
+        for url in filter(None, dict.fromkeys([details.clone_url, *_own_remotes(git, details), *local])):
+            for refspecs in (by_name, by_id):
+                try:
+                    git.with_env(**forge.git_environment(url)).run(*_FETCH, url, *refspecs, timeout=timeout)
+                except GitError as error:
+                    failure = error
+                    if "did not finish" in str(error):
+                        break
+                    continue
+                # Once merged, the branch holds the head, and only the recorded base still shows the change.
+                tip = f"{private}/base" if pull.state == "open" else details.base_sha
+                if commits := _present(git, details, tip):
+                    return commits
+    if commits := _present(git, details, details.base_sha):
+        return commits
+    raise failure
+
+
+def _present(git: Git, details: PullDetails, base: str) -> Commits | None:
+    tip = git.commit(base)
+    if not tip or not git.commit(details.head_sha):
+        return None
+    merge_base = git.text("merge-base", tip, details.head_sha, ok=(0, 1))
+    if merge_base == details.head_sha and tip != details.base_sha:  # Merged a moment ago.
+        return _present(git, details, details.base_sha)
+    return Commits(git, merge_base, tip) if merge_base else None

@@ -1,0 +1,141 @@
+"""JSON over HTTP to one origin: retried reads, rate limits and paging. Nothing is ever sent elsewhere."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import httpx2
+
+from assay import __version__
+from assay.change.secrets import mask
+from assay.forge.protocol import ForgeError
+
+TIMEOUT_SECONDS = 20.0
+"""Twice the time after which GitHub gives a request up, so a request that timed out has also ended."""
+LONGEST_WAIT_SECONDS = 120
+_READ_PAUSES = (0.5, 2.0)
+_MAX_REDIRECTS = 5
+_MAX_PAGES = 1_000
+
+Result = TypeVar("Result")
+
+
+def pause(seconds: float) -> None:
+    time.sleep(seconds)
+
+
+def origin_of(url: str) -> str:
+    try:
+        address = httpx2.URL(url)
+    except httpx2.InvalidURL:
+        return ""
+    return f"{address.scheme}://{address.netloc.decode()}"
+
+
+def retrying(read: Callable[[], Result]) -> Result:
+    """Repeat a read after a passing fault, or after a rate limit that ends soon."""
+    for seconds in _READ_PAUSES:
+        try:
+            return read()
+        except ForgeError as error:
+            if error.permanent or (error.retry_after or 0) > LONGEST_WAIT_SECONDS:
+                raise
+            pause(error.retry_after or seconds)
+    return read()
+
+
+def rate_limit_wait(response: httpx2.Response) -> float:
+    retry_after, reset = (response.headers.get(name, "") for name in ("retry-after", "x-ratelimit-reset"))
+    if retry_after.isdecimal():
+        return int(retry_after)
+    if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(0, int(reset) - time.time()) + 1
+    return 60
+
+
+def parse_json(response: httpx2.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        raise ForgeError(f"{response.url.host} did not answer {response.url.path} with JSON.") from None
+
+
+class Api:
+    def __init__(self, root: str, token: Callable[[], str | None], headers: Mapping[str, str]) -> None:
+        self._root, self._token = root, token
+        self._client = httpx2.Client(
+            headers={"User-Agent": f"assay/{__version__}", **headers},
+            timeout=TIMEOUT_SECONDS,
+            verify=root.startswith("https:"),  # Loading certificates is slow, and plain HTTP needs none.
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, path: str, **query: str | int) -> Any:
+        return retrying(lambda: parse_json(self.send("GET", str(httpx2.URL(self._url(path), params=query)))))
+
+    def pages(self, path: str, **query: str | int) -> Iterator[Any]:
+        url: str | None = str(httpx2.URL(self._url(path), params=query))
+        for _ in range(_MAX_PAGES):
+            if url is None:
+                return
+            page, url = retrying(lambda url=url: self._page(url))  # type: ignore[misc]
+            yield page
+        raise ForgeError(f"{path} has more than {_MAX_PAGES:,} pages.", 400)
+
+    def _page(self, url: str) -> tuple[Any, str | None]:
+        response = self.send("GET", url)
+        following = response.links.get("next", {}).get("url")
+        return parse_json(response), following and str(response.url.join(following))
+
+    def send(self, method: str, path: str, body: object = None) -> httpx2.Response:
+        """One try. `path` is under the root, or a whole address on its origin."""
+        url = self._url(path)
+        for _ in range(_MAX_REDIRECTS):
+            response = self._request(method, url, body)
+            keeps_method = method == "GET" or response.status_code in (307, 308)
+            if not (response.has_redirect_location and keeps_method):
+                break
+            url = str(response.url.join(response.headers["location"]))
+        if not response.is_success:
+            raise _failure(response)
+        return response
+
+    def _url(self, path: str) -> str:
+        return self._root + path if path.startswith("/") else path
+
+    def _request(self, method: str, url: str, body: object) -> httpx2.Response:
+        home = origin_of(self._root)
+        if origin_of(url) != home:
+            raise ForgeError(f"{home} pointed to another host, {origin_of(url)}. Assay does not follow.", 421)
+        token = self._token()
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        try:
+            return self._client.request(method, url, json=body, headers=headers)
+        except httpx2.RequestError as error:
+            raise ForgeError(mask(f"No answer from {home}: {error or type(error).__name__}")) from None
+
+
+def _failure(response: httpx2.Response) -> ForgeError:
+    status, host, said = response.status_code, response.url.netloc.decode(), _explanation(response)
+    exhausted = response.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in response.headers
+    if status == 429 or (status == 403 and (exhausted or "rate limit" in said.lower())):
+        wait = rate_limit_wait(response)
+        return ForgeError(f"The API rate limit of {host} was hit; it lifts in {wait:.0f} s.", status, retry_after=wait)
+    needed = response.headers.get("x-accepted-github-permissions")
+    advice = f" The token needs: {needed}." if needed and status == 403 else ""
+    return ForgeError(mask(f"{host} answered {status}: {said.rstrip('.')}.{advice}"), status)
+
+
+def _explanation(response: httpx2.Response) -> str:
+    """`errors` is a list of strings, a list of objects, or absent; a 5xx may be a web page."""
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    if not isinstance(body, dict):
+        return response.reason_phrase
+    errors = body["errors"] if isinstance(body.get("errors"), list) else []
+    details = [error.get("message") or error.get("code") if isinstance(error, dict) else error for error in errors]
+    return ": ".join(str(part) for part in (body.get("message", response.reason_phrase), *details) if part)[:1000]
