@@ -4,6 +4,7 @@ import difflib
 
 from assay.change.diff import split_lines
 from assay.findings.finding import Finding
+from assay.findings.proof import Proof
 
 
 def marked_lines(finding: Finding) -> range:
@@ -20,6 +21,10 @@ def suggestion_diff(finding: Finding) -> list[str]:
         if action != "equal":
             lines += ["+" + line for line in new[new_from:new_to]]
     return lines
+
+
+def transcript(proof: Proof) -> str:
+    return f"$ {proof.command}\n{proof.output}" if proof.command else proof.output
 
 
 def can_apply(finding: Finding) -> bool:

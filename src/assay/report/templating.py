@@ -11,7 +11,7 @@ from markupsafe import Markup
 from assay.findings.review import Review
 from assay.findings.severity import tier
 from assay.report import safe
-from assay.report.excerpts import suggestion_diff
+from assay.report.excerpts import suggestion_diff, transcript
 from assay.report.plain import clip
 from assay.report.template_names import FOLDER
 from assay.report.wording import Wording, by_importance
@@ -44,6 +44,7 @@ def _environment() -> Environment:
         "tier": tier,
         "by_importance": by_importance,
         "suggestion_diff": lambda finding: "\n".join(suggestion_diff(finding)),
+        "transcript": transcript,
         "language": lambda path: PurePosixPath(path or "").suffix.removeprefix("."),
     }
     return environment

@@ -58,6 +58,14 @@ def _report(say: Wording, everything: bool) -> Iterator[RenderableType]:
     else:
         lines = [brief(finding, say).append(f" {finding.confidence:.0%}", "dim") for finding in unsure]
         yield from _section(say, say.t("report.unsure", count=len(unsure)), lines, limit)
+    earlier = [
+        Text.assemble(
+            (f"{say.t(f'earlier_findings.{finding.status}')}: ", "yellow" if finding.is_open else "green"),
+            brief(finding, say, label=False),
+        )
+        for finding in say.earlier
+    ]
+    yield from _section(say, say.t("earlier_findings.title"), earlier, limit)
     yield from _section(say, say.t("report.praise"), [brief(each, say, label=False) for each in say.praise], limit)
     skipped = [
         Text.assemble(one_line(file.path), (f": {one_line(file.skipped)}", "dim"))
@@ -113,10 +121,13 @@ def _closing(say: Wording, everything: bool) -> Iterator[RenderableType]:
     yield Text()
     if say.raised:  # By now the opening has scrolled away.
         yield Text(say.headline, f"bold {_style(say)}")
-    yield Text(one_line(f"{say.t('report.id', id=review.id)} · {say.usage}"), "dim")
-    if not everything and (say.set_aside or review.unsure):
-        count = f"{say.t('report.set_aside_hint', count=len(say.set_aside))}. " if say.set_aside else ""
-        yield prose(count + say.t("report.show_hint", id=review.id), "dim")
+    yield Text(one_line(say.usage), "dim")
+    last = say.t("report.id", id=review.id)
+    if not everything and say.set_aside:
+        last += f" · {say.t('report.set_aside_hint', count=len(say.set_aside))}"
+    if not everything and review.findings:
+        last += f" · {say.t('report.show_hint', id=review.id)}"
+    yield prose(last, "dim")
 
 
 def _section(say: Wording, title: str, lines: Sequence[Text], limit: int | None = None) -> Iterator[RenderableType]:

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from assay.change.diff import split_lines
 from assay.findings.finding import Finding
-from assay.report.excerpts import marked_lines, suggestion_diff
+from assay.findings.proof import Proof
+from assay.report.excerpts import marked_lines, suggestion_diff, transcript
 from assay.report.plain import clip, one_line, printable
 from assay.report.terminal_layout import Hanging, prose
 from assay.report.wording import Wording
 
 EXCERPT_LINES = 14
+OUTPUT_LINES = 6
 LINE_LIMIT = 240
 
 _COLOURS = {"blocker": "red", "critical": "red", "major": "yellow", "minor": "blue", "nit": "blue"}
@@ -42,10 +45,24 @@ def _details(finding: Finding, say: Wording, everything: bool) -> Iterator[Rende
         for line in diff:
             style = _DIFF_STYLES[line[0]]
             yield Hanging(Text(f"{line[0]} ", style), _code(line[1:], style))
+    if finding.proof and (everything or finding.proof.status == "proven"):
+        yield from _reproduction(finding.proof, say, everything)
     if finding.lesson:
         yield Text.assemble((f"\n{say.t('report.lesson')}: ", "bold"), prose(finding.lesson))
     if everything and finding.judgement:
         yield Group(Text(), prose(say.t("report.judge", reason=finding.judgement.reason), "dim"))
+
+
+def _reproduction(proof: Proof, say: Wording, everything: bool) -> Iterator[RenderableType]:
+    outcome = say.comparison(proof) if proof.status == "proven" else proof.reason
+    yield Text.assemble((f"\n{say.t('reproduction.title')}: ", "bold"), prose(outcome))
+    output = split_lines(transcript(proof))
+    if everything:
+        output = [proof.filename, *split_lines(proof.code), "", *output]
+    elif len(output) > OUTPUT_LINES + 2:
+        output = [output[0], "…", *output[-OUTPUT_LINES:]]
+    for line in output:
+        yield Hanging(Text("│ ", "dim"), _code(line, "dim"), repeat=True)
 
 
 def _excerpt(finding: Finding) -> Iterator[RenderableType]:

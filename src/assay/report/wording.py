@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from assay.findings.earlier import Earlier
 from assay.findings.finding import Finding
+from assay.findings.proof import Proof
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.report.locales import Translator, translator
@@ -37,10 +39,16 @@ class Wording:
         return [finding for finding in self.review.findings if not finding.is_live]
 
     @property
+    def earlier(self) -> list[Earlier]:
+        """What is still open, then what was settled since the last review."""
+        news = (finding for finding in self.review.earlier if finding.is_open or finding.changed)
+        return sorted(news, key=lambda finding: (not finding.is_open, finding.status))
+
+    @property
     def outcome(self) -> str:
         """The verdict of a complete review. Any other is known by its coverage, so that it never reads as a pass."""
         review = self.review
-        if not review.files and not review.findings and not review.coverage.gaps and review.coverage.status != "failed":
+        if not (review.files or review.findings or review.coverage.gaps or review.coverage.status == "failed"):
             return "empty"
         return review.verdict if review.coverage.status == "complete" else review.coverage.status
 
@@ -49,8 +57,10 @@ class Wording:
         counts = Counter(
             self.label(finding) for finding in sorted(self.raised, key=lambda finding: -rank(finding.severity))
         )
-        tally = ", ".join(self.t("report.tally", count=count, label=label) for label, count in counts.items())
-        return self.t(f"headline.{self.outcome}") + (f": {tally}" if tally else "")
+        tally = [self.t("report.tally", count=count, label=label) for label, count in counts.items()]
+        if still_open := sum(finding.is_open for finding in self.review.earlier):
+            tally.append(self.t("earlier_findings.tally", count=still_open))
+        return self.t(f"headline.{self.outcome}") + (f": {', '.join(tally)}" if tally else "")
 
     @property
     def recommendation(self) -> str:
@@ -98,6 +108,9 @@ class Wording:
         if finding.suggestion_status == "rejected" and finding.suggestion_problem:
             return self.t("report.suggestion_rejected", problem=finding.suggestion_problem.rstrip("."))
         return self.t("report.suggestion_tested" if finding.suggestion_status == "tested" else "report.suggestion")
+
+    def comparison(self, proof: Proof) -> str:
+        return self.t(f"reproduction.{proof.comparison}") if proof.comparison else proof.reason
 
     def fate(self, finding: Finding) -> str:
         """Why a dropped or merged finding is not shown."""
