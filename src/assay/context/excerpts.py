@@ -1,6 +1,6 @@
 """Choosing among excerpts of code, and writing them out within a budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from assay.change.model import FileChange
@@ -9,7 +9,7 @@ from assay.context.render import GAP, MAX_EXCERPT_LINE, fenced, one_line, source
 
 HALF_WORTH_CHARS = 2_500
 """An excerpt of this size ranks as if it were worth half as much."""
-MIN_RANK = 0.15
+MIN_RANK = 0.2
 """Below this an excerpt costs more attention than it is worth, even where the budget has room."""
 
 
@@ -45,22 +45,22 @@ def pack(tree: Tree, files: Sequence[FileChange], excerpts: Iterable[Excerpt], b
         together = [*chosen.get(path, ()), excerpt]
         if set(excerpt.numbers) <= {number for other in together[:-1] for number in other.numbers}:
             continue
-        block = _render(path, sources[path], together) + "\n\n"
+        block = _render(path, sources[path], together, in_diff) + "\n\n"
         growth = len(block) - len(blocks.get(path, ""))
         if growth <= room:
             chosen[path], blocks[path], room = together, block, room - growth
     return "".join(blocks.values()).removesuffix("\n\n")
 
 
-def _render(path: str, lines: Sequence[str], excerpts: Sequence[Excerpt]) -> str:
+def _render(path: str, lines: Sequence[str], excerpts: Sequence[Excerpt], in_diff: Set[tuple[str, int | None]]) -> str:
     subjects: dict[str, set[str]] = {}
     for excerpt in excerpts:
         subjects.setdefault(excerpt.relation, set()).add(one_line(excerpt.subject))
     reasons = (f"{relation} {', '.join(sorted(filter(None, names)))}".strip() for relation, names in subjects.items())
-    rows, previous = [], None
+    rows, previous = [], 0
     for number in sorted({number for excerpt in excerpts for number in excerpt.numbers}):
-        if previous and any(lines[index].strip() for index in range(previous, number - 1)):
-            rows.append(GAP)
+        if first := next((n for n in range((previous or number) + 1, number) if lines[n - 1].strip()), 0):
+            rows.append(f"{GAP} see the diff" if (path, first) in in_diff else GAP)
         rows.append(source_row(number, lines[number - 1]))
         previous = number
     return f"File: {one_line(path)} ({'; '.join(reasons)})\n" + fenced("\n".join(rows))

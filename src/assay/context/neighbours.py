@@ -1,6 +1,5 @@
 """Finding the files that may define or use some names, with one search and no index."""
 
-import os.path
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -42,7 +41,7 @@ def find_neighbours(
         if offers and len(raw) <= room and (symbols := parse(path, tree.text(path) or "")):
             neighbours.append(symbols)
             room -= len(raw)
-            wanted.update({offer: 1 if related else 2 for offer in offers})
+            wanted.update(dict.fromkeys(offers, 1 if related else 2))
             if len(neighbours) == MAX_PARSED_FILES:
                 break
     return neighbours
@@ -58,10 +57,14 @@ def _offers(language: Language, text: str, defining: Collection[str], using: Col
     return offers
 
 
+def _shared_folders(one: str, other: str) -> int:
+    return len(set(one.split("/")[:-1]).intersection(other.split("/")))
+
+
 def _distance(near: Sequence[Symbols], path: str) -> tuple[bool, int, int, str]:
     name = module_name(path)
     imported = any(imports(symbols, path) for symbols in near)
     beside = any(same_folder(symbols.path, path) for symbols in near)
     named = beside and any(name in symbols.words for symbols in near)
-    shared = max(os.path.commonprefix([symbols.path, path]).count("/") for symbols in near)
+    shared = max(_shared_folders(symbols.path, path) for symbols in near)
     return is_test(path), 0 if named else 1 if imported else 2 if beside else 3, -shared, path

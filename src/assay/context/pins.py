@@ -107,7 +107,8 @@ def _first_statement(tree: Tree, manifests: Sequence[str], pattern: re.Pattern[s
     for path in manifests:
         lines = tree.lines(path)
         found = (number for number, line in enumerate(lines, 1) if pattern.search(line[:500]))
-        entries = [entry for number in found if (entry := _entry(lines, number))]
+        spans = [entry for number in found if (entry := _entry(lines, number))]
+        entries = list({tuple(lines[n - 1].strip() for n in entry): entry for entry in spans}.values())
         if entries:
             numbers = [number for entry in entries for number in entry][:MAX_LINES_PER_PIN]
             yield Excerpt(0.8, path, numbers, "version pins")
@@ -118,11 +119,11 @@ def _entry(lines: Sequence[str], number: int) -> list[int]:
     """Maven spreads a pin over several lines, as does a Cargo table."""
     line = lines[number - 1]
     if line.startswith("["):
-        return [number, number + 1]
+        return [number, min(number + 1, len(lines))]
     if "<groupId>" not in line:
         return [number]
     version = re.search(r"<version>(?:\$\{([\w.-]+)\}|\d)", "".join(lines[number - 1 : number + 2]))
     if not version or "<dependency>" not in "".join(lines[max(0, number - 3) : number]):
         return []
     declared = [n for n, text in enumerate(lines, 1) if version[1] and f"<{version[1]}>" in text]
-    return [number + 1, number + 2, *declared[:1]] if declared or not version[1] else []
+    return [*range(number, min(number + 2, len(lines)) + 1), *declared[:1]] if declared or not version[1] else []

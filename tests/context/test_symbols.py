@@ -1,0 +1,76 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assay.context.symbols import definitions, identifiers, mentions, parse, parses
+
+SCRIPT = "class Cart {\n  total(a) {\n    return tax.rate(a)\n  }\n}\n"
+SOURCES = {
+    "a.py": "class Cart:\n  def total(a):\n    return tax.rate(\n      a)\n",
+    "a.js": SCRIPT,
+    "a.ts": SCRIPT,
+    "A.TSX": SCRIPT,
+    "a.go": "package a; type Cart struct{}\nfunc (c *Cart[T]) total(a int) int {\n\treturn tax.rate(a)\n}\n",
+    "A.java": "class Cart {\n  int total(int a) {\n    return tax.rate(a);\n  }\n}\n",
+    "a.rs": "struct Cart; impl<T> Sum for Cart<T> {\n  fn total(a: u8) -> u8 {\n    tax::rate(a)\n  }\n}\n",
+}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("path", SOURCES)
+def test_methods_and_calls(path, ending):
+    symbols = parse(path, SOURCES[path].replace("\n", ending))
+    cart, total = symbols.definitions
+    assert cart.name == "Cart"
+    assert (total.qualified_name, total.kind, total.start, total.end, total.arity) == ("Cart.total", "method", 2, 4, 1)
+    assert symbols.calls == (("rate", 3, "tax", 1),)
+    assert symbols.error_lines == ()
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_a_syntax_error_is_located_and_the_rest_still_read(path):
+    broken = SOURCES[path] + "\n) ) )\n"
+    assert (parses(path, SOURCES[path]), parses(path, broken)) == (True, False)
+    assert parse(path, broken).error_lines[0] == broken.count("\n")
+    assert "total" in parse(path, broken).by_name
+
+
+def test_other_languages_have_no_symbols():
+    assert (parse("a.rb", "def a; end"), parses("a.rb", "("), definitions("a.rb", "def a; end")) == (None, None, ())
+
+
+def test_decorators_signatures_and_inner_functions():
+    outer, inner = definitions("a.py", "@cache\ndef outer(\n    a,\n):\n    # why\n    def inner(): ...\n")
+    assert (outer.start, outer.signature, outer.local, inner.local) == (1, range(2, 5), False, True)
+
+
+def test_arrow_functions_components_and_require():
+    symbols = parse("a.jsx", "const fs = require('fs')\nexport const Page = () => <div><Menu /></div>\n")
+    assert [(found.name, found.kind) for found in symbols.definitions] == [("fs", "variable"), ("Page", "function")]
+    assert [call.name for call in symbols.calls] == ["require", "Menu"]
+    assert "fs" in symbols.imported
+
+
+def test_comments_and_strings_hold_no_names():
+    text = "run(limits.size, 'quoted')  # remark\n"
+    assert [name.name for name in identifiers("a.py", text)] == ["run", "limits", "size"]
+    assert list(mentions(parse("a.py", text), [1])) == [("limits", 1, None, None), ("size", 1, "limits", None)]
+
+
+def test_only_a_line_feed_ends_a_line():
+    assert definitions("a.py", "x = '\u2028\x0c é'\ndef late(): ...\n")[1].start == 2
+
+
+@given(st.sampled_from(sorted(SOURCES)), st.integers(0, 80), st.text("(){}<>'\":;\n é\\def", max_size=12))
+def test_damaged_source_gives_lines_that_exist(path, place, damage):
+    symbols = parse(path, SOURCES[path][:place] + damage + SOURCES[path][place:])
+    for found in symbols.definitions:
+        assert 1 <= found.start <= found.signature.start <= found.end <= len(symbols.lines)
+
+
+def test_grammars_load_on_first_use():
+    code = "import sys, assay.context.gather, assay.context.tools; sys.exit('tree_sitter' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
