@@ -27,7 +27,7 @@ _COMMAND = re.compile(r"^([^\S\n]*)(?=/[a-z][\w-]*(?:\s|$))", re.IGNORECASE | re
 # Code notifies nobody, and is full of decorators. Only what a program would find in the raw text is broken up.
 _TRIGGER_IN_CODE = re.compile(
     r"<(?=!--\s*assay)|@(?=(?:assay|claude|codex|copilot|coderabbitai|cursor|dependabot|gemini-code-assist|mergifyio"
-    r"|renovate|bors|[\w-]{0,39}bot)\b(?!/))",
+    r"|renovate|bors|[\w-]{0,39}bot)\b(?![/(]|\.\w))",
     re.IGNORECASE,
 )
 _LANGUAGE = re.compile(r"(?!suggestion|mermaid|math|geojson|topojson|stl)[a-z][\w+#-]{0,19}", re.IGNORECASE | re.ASCII)

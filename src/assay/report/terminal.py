@@ -85,10 +85,7 @@ def _opening(say: Wording) -> Iterator[RenderableType]:
     yield Text.assemble(("Assay ", "bold"), title or label)
     yield Text(f"{label} · {say.size}" if title and title != label else say.size, "dim")
     yield Text()
-    lines = [Text(say.headline, f"bold {style}")]
-    if say.outcome != "empty":
-        lines.append(Text(f"{say.recommendation} {say.coverage}"))
-    for line in lines:
+    for line in (Text(say.headline, f"bold {style}"), Text(f"{say.recommendation} {say.coverage}")):
         yield Hanging(Text("▌ ", style), line, repeat=True)
     for gap in review.coverage.gaps:
         yield Hanging(Text("▌ ", style), Hanging(Text("- "), prose(gap)), repeat=True)

@@ -48,7 +48,8 @@ class Wording:
     def outcome(self) -> str:
         """The verdict of a complete review. Any other is known by its coverage, so that it never reads as a pass."""
         review = self.review
-        if not (review.files or review.findings or review.coverage.gaps or review.coverage.status == "failed"):
+        readable = any(not file.skipped for file in review.files)
+        if not (readable or review.findings or review.coverage.gaps or review.coverage.status == "failed"):
             return "empty"
         return review.verdict if review.coverage.status == "complete" else review.coverage.status
 
