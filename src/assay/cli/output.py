@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from assay.cli.options import Format
 from assay.findings.review import Review
 from assay.findings.severity import Severity, rank
 from assay.models.handoff import Waiting
@@ -36,7 +37,7 @@ def working(format: str = "text") -> Iterator[Progress]:
         raise SystemExit(waiting.exit_code) from None
 
 
-def print_review(review: Review, format: str, settings: Settings, *, everything: bool = False) -> None:
+def print_review(review: Review, format: Format, settings: Settings, *, everything: bool = False) -> None:
     if format == "text":
         from rich.console import Console
 

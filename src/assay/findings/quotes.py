@@ -25,7 +25,7 @@ def squeeze(text: str) -> str:
 
 
 def find_quote(quote: str, lines: Mapping[int, str]) -> list[Occurrence]:
-    """Where the quote stands. White space, a copied diff gutter and a line of dots are forgiven; other words are not."""
+    """Where the quote stands. Only white space, a copied diff gutter and a line of dots are forgiven."""
     text = _SqueezedFile(lines)
     for reading in _readings(quote):
         for pieces in ([reading], _ELISION.split(reading)):

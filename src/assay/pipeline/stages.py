@@ -1,7 +1,8 @@
 """The one pipeline."""
 
 import time
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import ExitStack
 
 from assay.findings.review import Review, Usage
 from assay.models.asker import Asker
@@ -25,8 +26,16 @@ STAGES = (
 )
 
 
-def run_review(job: Job, database: Database, progress: Progress = lambda status: None) -> Review:
-    """Review and store. Run again, it repeats the stages over the stored answers, which is also how it resumes."""
+def run_review(
+    job: Job,
+    database: Database,
+    progress: Progress = lambda status: None,
+    spent: Callable[[Usage], None] = lambda usage: None,
+) -> Review:
+    """Review and store. Run again, it repeats the stages over the stored answers, which is also how it resumes.
+
+    `progress` may raise to stop the review. `spent` is told the usage however the review ends.
+    """
     started = time.monotonic()
     preset = load_preset(job.settings.preset)
     subject = subject_of(job)
@@ -36,10 +45,14 @@ def run_review(job: Job, database: Database, progress: Progress = lambda status:
     review = blank_review(job, attempt)
     has_model = parse_route(job.settings.model).kind != "none"
     asker = Asker(job.settings, database, job.change, attempt, progress) if has_model else None
-    with asker or nullcontext():
+    with ExitStack() as stack:
+        if asker:
+            stack.callback(lambda: spent(asker.usage))
+            stack.enter_context(asker)
         run = Run(job, preset, asker, progress)
         for stage in STAGES:
             review = stage(run, review)
+        progress("Saving the review")
     review = review.but(usage=asker.usage if asker else Usage(), seconds=round(time.monotonic() - started, 2))
     save_review(database, review, subject, attempt)
     return review

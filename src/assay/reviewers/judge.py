@@ -69,7 +69,7 @@ def slice_diff(change: Change, findings: Sequence[Finding], max_characters: int)
 
 def source_counts(findings: Mapping[str, Finding]) -> dict[str, int]:
     """How many different sources spoke about each finding's line."""
-    at_line = defaultdict(set)
+    at_line: dict[object, set[str]] = defaultdict(set)
     for handle, finding in findings.items():
         at_line[(finding.path, finding.start_line or handle)].update(finding.sources)
     return {handle: len(at_line[(finding.path, finding.start_line or handle)]) for handle, finding in findings.items()}

@@ -18,6 +18,11 @@ def user_settings_file() -> Path:
     return config_folder() / "config.toml"
 
 
+def imported_settings_file() -> Path:
+    """Written by `assay import`. The user's own file wins over it."""
+    return config_folder() / "imported.toml"
+
+
 def _home() -> Path | None:
     home = os.environ.get("ASSAY_HOME")
     return Path(home).expanduser().absolute() if home else None

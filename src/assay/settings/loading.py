@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from assay.change.git import Git, decode
 from assay.change.tree import Tree
 from assay.errors import UsageError
-from assay.settings.folders import user_settings_file
+from assay.settings.folders import imported_settings_file, user_settings_file
 from assay.settings.mentor import MENTOR_FILE, parse_mentor_file
 from assay.settings.schema import OPERATOR_ONLY, Settings
 
@@ -84,8 +84,7 @@ def describe_errors(error: ValidationError) -> str:
 
 def _layers(overrides: Overrides, base: Tree | None, checkout: Path | None) -> Iterator[_Layer]:
     """Weakest first."""
-    if user_settings_file().exists():
-        yield _file_layer(user_settings_file())
+    yield from (_file_layer(path) for path in (imported_settings_file(), user_settings_file()) if path.exists())
     for name, parse in ((MENTOR_FILE, parse_mentor_file), (REPOSITORY_FILE, parse_toml)):
         if base and (content := base.read(name)) is not None:
             yield _Layer(name, parse(decode(content), name), trusted=False)

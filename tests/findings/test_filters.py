@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assay.findings.filters import Policy, apply_filters
+from assay.findings.finding import Finding, with_ids
+from assay.findings.merging import merge, merge_obvious_duplicates
+from assay.findings.rules import PathRule, Suppression
+from assay.findings.severity import SEVERITIES
+
+
+def finding(id="a", **fields):
+    return Finding(**{"id": id, "path": "src/a.py", "start_line": 1, "title": "Leak", "severity": "major", **fields})
+
+
+@pytest.mark.parametrize(
+    ("confidence", "fields", "disposition"),
+    [
+        (0.7, {}, "shown"),
+        (0.69, {}, "unsure"),
+        (0.5, {}, "unsure"),
+        (0.49, {}, "dropped"),
+        (0.3, {"severity": "critical"}, "unsure"),
+        (0.3, {"category": "security"}, "unsure"),
+        (0.29, {"severity": "blocker"}, "dropped"),
+        (0.1, {"kind": "praise", "severity": None}, "shown"),
+    ],
+)
+def test_the_confidence_rule(confidence, fields, disposition):
+    assert apply_filters([finding(confidence=confidence, **fields)], Policy())[0].disposition == disposition
+
+
+@pytest.mark.parametrize(
+    ("policy", "dropped_by"),
+    [
+        (Policy(severity_threshold="critical"), "threshold"),
+        (Policy(severity_threshold="major"), None),
+        (Policy(path_rules=[PathRule(pattern="src/", suppress_below="critical")]), "suppression"),
+        (Policy(path_rules=[PathRule(pattern="docs/", suppress_below="critical")]), None),
+        (Policy(suppressions=[Suppression(message_pattern="^leak")]), "suppression"),
+        (Policy(suppressions=[Suppression(id="F8", paths=["*.py"])]), "suppression"),
+        (Policy(suppressions=[Suppression(id="F8", paths=["*.go"])]), None),
+        (Policy(suppressions=[Suppression(id="F8", message_pattern="other")]), None),
+    ],
+)
+def test_a_teams_rules(policy, dropped_by):
+    assert apply_filters([finding(rule="F821")], policy)[0].dropped_by == dropped_by
+
+
+def test_security_findings_are_raised_on_sensitive_paths():
+    policy = Policy(path_rules=[PathRule(pattern="src/", elevate_security=True)])
+    filtered = apply_filters([finding("a"), finding("b", category="security")], policy)
+    assert [(each.id, each.severity) for each in filtered] == [("b", "critical"), ("a", "major")]
+
+
+def test_the_nit_budget_drops_the_least_severe_then_the_least_sure():
+    nits = [
+        finding("a", severity="nit"),
+        finding("b", severity="minor", confidence=0.8),
+        finding("c", severity="minor"),
+    ]
+    assert [each.id for each in apply_filters(nits, Policy(max_nits=1)) if each.is_live] == ["c"]
+
+
+@given(st.lists(st.tuples(st.sampled_from(SEVERITIES), st.floats(0, 1), st.integers(1, 9), st.sampled_from("xy"))))
+def test_nothing_is_deleted_and_what_is_not_shown_has_a_reason(rows):
+    given = with_ids(finding("", severity=s, confidence=c, start_line=n, sources=(by,)) for s, c, n, by in rows)
+    filtered = apply_filters(merge_obvious_duplicates(given), Policy(max_nits=2))
+    assert sorted(each.id for each in filtered) == sorted(each.id for each in given)
+    assert all(each.reason for each in filtered if each.disposition != "shown")
+    assert sum(each.disposition == "shown" and each.severity in ("minor", "nit") for each in filtered) <= 2
+
+
+def test_overlapping_groups_merge_into_the_most_severe():
+    group = [finding("a", sources=("x",)), finding("b", sources=("y",), severity="critical", confidence=0.6)]
+    merged = merge([*group, finding("c", sources=("z",))], [["a", "b"], ["c", "a"]])
+    assert [(each.disposition, each.merged_into) for each in merged] == [
+        ("merged", "b"),
+        ("shown", None),
+        ("merged", "b"),
+    ]
+    assert (merged[1].sources, merged[1].confidence) == (("y", "x", "z"), 1)
+
+
+def test_neighbours_that_say_different_things_stay_apart():
+    pair = [finding("a", sources=("x",)), finding("b", sources=("y",), title="Off by one")]
+    assert merge_obvious_duplicates(pair) == pair
