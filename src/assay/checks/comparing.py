@@ -7,7 +7,9 @@ from functools import cache
 from assay.change.model import Change, FileChange
 from assay.change.secrets import MASK
 from assay.change.tree import Tree, is_safe_path
-from assay.checks.check import Problem
+from assay.checks.check import Check, Problem, as_finding
+from assay.findings.finding import Finding
+from assay.settings.schema import Settings
 
 UNPARSED = "syntax"
 """The rule under which a linter says that it could not read a file."""
@@ -23,7 +25,16 @@ def changed_files(change: Change, *suffixes: str) -> list[FileChange]:
     return [file for file in change.reviewable if file.path.lower().endswith(suffixes)]
 
 
-def introduced(change: Change, files: Iterable[FileChange], lint: Lint) -> list[Problem]:
+def lint_check(name: str, select: Callable[[Change], list[FileChange]], lint: Lint, install: str = "") -> Check:
+    """A check that runs a linter over some of the files. With `install`, it needs the program called `name`."""
+
+    def find(change: Change, settings: Settings) -> list[Finding]:
+        return [as_finding(problem, name, change) for problem in _introduced(change, select(change), lint)]
+
+    return Check(name, find, program=name if install else None, install=install)
+
+
+def _introduced(change: Change, files: Iterable[FileChange], lint: Lint) -> list[Problem]:
     """Lint the head and, if that finds anything, the base. Repeats of one problem in a file become one."""
     files = [file for file in files if is_safe_path(file.path) and is_safe_path(file.old_path)]
     new_paths = {file.path for file in files if file.status != "deleted"}
@@ -37,15 +48,15 @@ def introduced(change: Change, files: Iterable[FileChange], lint: Lint) -> list[
     old = [(problem._replace(path=renamed[problem.path]), old_code(problem)) for problem in before]
     # A mask can look like a mistake, and an unreadable base tells nothing about the lines that stayed.
     unread = {problem.path for problem, _ in old if problem.rule == UNPARSED}
-    new = [(p, new_code(p)) for p in after if p.path not in unread or is_added(change, p)]
-    new.sort(key=lambda pair: is_added(change, pair[0]))
+    new = [(p, new_code(p)) for p in after if p.path not in unread or _is_added(change, p)]
+    new.sort(key=lambda pair: _is_added(change, pair[0]))
     for key in _SAME_PROBLEM:
         old, new = _cancel(old, new, key)
     return list(_folded(problem for problem, code in new if MASK.replace(" ", "") not in code))
 
 
-def is_added(change: Change, problem: Problem) -> bool:
-    added = change.by_path[problem.path].added
+def _is_added(change: Change, problem: Problem) -> bool:
+    added = file.added if (file := change.by_path.get(problem.path)) else {}
     return any(line in added for line in range(problem.line, (problem.end_line or problem.line) + 1))
 
 

@@ -14,6 +14,7 @@ from assay.change.tree import is_safe_path
 from assay.errors import AssayError
 
 TIMEOUT = 60
+FROM_EXTRA = "In a clone of Assay, run: pip install '.[checks]'"
 
 
 def _search_path() -> str:
@@ -36,6 +37,12 @@ def copies(texts: Mapping[str, str]) -> Iterator[Path]:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(texts[path].encode())
         yield folder
+
+
+def own_config(folder: Path, name: str, text: str = "") -> str:
+    """Write Assay's settings for a linter outside the copied tree. Naming them stops its search for others."""
+    (folder.parent / name).write_text(text, encoding="utf-8")
+    return str(folder.parent / name)
 
 
 def run_program(program: str, *args: str, folder: Path, ok: tuple[int, ...] = (0, 1)) -> str:

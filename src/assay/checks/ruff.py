@@ -7,14 +7,11 @@ from typing import Any
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from assay.change.globs import is_test
-from assay.change.model import Change
 from assay.change.tree import Tree
-from assay.checks.check import Check, Problem, as_finding
-from assay.checks.comparing import UNPARSED, changed_files, introduced, texts
+from assay.checks.check import Problem
+from assay.checks.comparing import UNPARSED, changed_files, lint_check, texts
 from assay.checks.programs import arguments, copies, run_program, tree_path
-from assay.findings.finding import Finding
 from assay.findings.severity import Severity
-from assay.settings.schema import Settings
 
 _FAILS = (
     "F50 F521 F524 F601 F602 F621 F622 F631 F632 F633 F634 F7 F821 F822 F823 F901 B002 B012 B016 B020 B022 B025 B029 "
@@ -64,8 +61,4 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
     return run_ruff(texts(tree, paths))
 
 
-def _find(change: Change, settings: Settings) -> list[Finding]:
-    return [as_finding(problem, "ruff", change) for problem in introduced(change, changed_files(change, ".py"), _lint)]
-
-
-CHECK = Check("ruff", _find)
+CHECK = lint_check("ruff", lambda change: changed_files(change, ".py"), _lint)

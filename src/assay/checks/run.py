@@ -2,13 +2,28 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import EntryPoint, entry_points
 from typing import NamedTuple
 
 from assay.change.model import Change
 from assay.change.secrets import mask
-from assay.checks import conflicts, custom_rules, ruff, secrets
+from assay.checks import (
+    actionlint,
+    conflicts,
+    custom_rules,
+    dangling_imports,
+    dangling_names,
+    empty_tests,
+    oxlint,
+    ruff,
+    secrets,
+    shellcheck,
+    squawk,
+    syntax,
+    ty,
+    zizmor,
+)
 from assay.checks.check import Check
 from assay.checks.programs import find_program
 from assay.findings.finding import Finding
@@ -17,7 +32,14 @@ from assay.settings.schema import Settings
 TIMEOUT = 150
 ENTRY_POINTS = "assay.checks"
 
-BUILT_IN = tuple(module.CHECK for module in (secrets, conflicts, ruff, custom_rules))
+BUILT_IN = tuple(
+    module.CHECK
+    for module in (
+        *(secrets, conflicts, syntax, dangling_imports, dangling_names, ruff, empty_tests, custom_rules),
+        *(ty, oxlint, shellcheck, zizmor, actionlint, squawk),
+    )
+)
+"""Where two make the same kind of finding on one line, the earlier one speaks."""
 
 
 class CheckResults(NamedTuple):
@@ -39,14 +61,14 @@ def available_checks() -> list[Availability]:
 
 def run_checks(change: Change, settings: Settings) -> CheckResults:
     """What the change introduced. A check that fails or hangs leaves a gap, and keeps what it had found."""
-    checks = [check for check in _all_checks() if _is_installed(check) and settings.passes.get(check.name, True)]
+    checks = [check for check in _all_checks() if _is_installed(check)]
     notes = () if change.source_read else ("Without the source, only the checks that read the diff were run.",)
     workers = [_Worker(check, change, settings) for check in checks if change.source_read or not check.needs_source]
     for worker in workers:
         worker.start()
     deadline = time.monotonic() + TIMEOUT
     results = [result for worker in workers for result in worker.results_by(deadline)]
-    findings = tuple(result for result in results if isinstance(result, Finding))
+    findings = tuple(_without_echoes(result for result in results if isinstance(result, Finding)))
     return CheckResults(findings, notes, tuple(mask(result)[:500] for result in results if isinstance(result, str)))
 
 
@@ -69,6 +91,15 @@ class _Worker(threading.Thread):
         self.join(max(deadline - time.monotonic(), 0))
         late = [f"The {self.name} check did not finish within {TIMEOUT:g} s."] if self.is_alive() else []
         return [*self._results, *late]
+
+
+def _without_echoes(findings: Iterable[Finding]) -> Iterator[Finding]:
+    built_in = {(f"check:{check.name}",) for check in BUILT_IN}
+    first: dict[tuple[str, str], tuple[str, ...]] = {}
+    for finding in findings:
+        speaker = first.setdefault((finding.location, finding.category), finding.sources)
+        if speaker == finding.sources or finding.sources not in built_in:
+            yield finding
 
 
 def _is_installed(check: Check) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from assay.change.git import decode
 from assay.change.globs import is_documentation, is_test, matcher
 from assay.change.model import Change, FileChange
-from assay.change.secrets import ASSIGNED, JWT, MASK, PRIVATE_KEY, URL_PASSWORD, Secret, find_secrets
+from assay.change.secrets import ASSIGNED, JWT, MASK, OWN_CREDENTIAL, PRIVATE_KEY, URL_PASSWORD, Secret, find_secrets
 from assay.checks.check import Check, Problem, as_finding
 from assay.findings.finding import Finding
 from assay.settings.schema import Settings
@@ -47,9 +47,9 @@ def _new_secrets(change: Change, file: FileChange, known: set[str]) -> Iterator[
         added = [line for line in lines if line in file.added and line not in seen]
         if added and _value(text, secret) not in known:
             doubtful = secret.doubtful or (is_example and secret.kind in _MADE_UP_IN_EXAMPLES)
-            if not doubtful:
+            if not doubtful or secret.kind not in (ASSIGNED, JWT, URL_PASSWORD, OWN_CREDENTIAL):
                 seen.update(lines)
-                yield _problem(file.path, added[0], secret.kind)
+                yield _problem(file.path, added[0], secret.kind)._replace(confidence=0.5 if doubtful else 0.9)
 
 
 def _new_masks(file: FileChange) -> Iterator[Problem]:

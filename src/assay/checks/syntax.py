@@ -1,0 +1,162 @@
+"""Files that no longer parse."""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from assay.change.git import decode
+from assay.change.globs import matcher
+from assay.change.model import Change, FileChange
+from assay.change.tree import Tree, is_safe_path
+from assay.checks.check import Check, Problem, as_finding
+from assay.checks.comparing import UNPARSED
+from assay.checks.conflicts import marker_lines
+from assay.checks.nodes import walk
+from assay.checks.ruff import run_ruff
+from assay.context.languages import language_of
+from assay.context.symbols import parse, syntax_tree
+from assay.findings.finding import Finding
+from assay.settings.schema import Settings
+
+_is_broken_on_purpose = matcher(
+    ["fixtures/", "__fixtures__/", "testdata/", "test-data/", "**/test*/data/", "*invalid*", "*malformed*"]
+)
+_is_template = matcher(["templates/", "template/", "*{{*", "*.tmpl.*", "*.tpl.*", "*.template.*"])
+_WITH_COMMENTS = (
+    "*.jsonc tsconfig*.json jsconfig*.json .vscode/ .devcontainer/ .zed/ *devcontainer.json .*rc.json deno.json "
+    "biome.json turbo.json tslint.json typedoc.json api-extractor*.json appsettings*.json launchSettings.json "
+    "renovate.json rush.json cspell.json pyrightconfig.json language-configuration.json"
+)
+_allows_comments = matcher(_WITH_COMMENTS.split())
+_TEMPLATE_TAG = re.compile(r"(?<!\$)\{\{[-\s.]|\{%|<%")
+_JSON_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_JSON_COMMENT = re.compile(_JSON_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_JSON_LAST_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*[}\]])")
+_NEWER_TOML = re.compile(r"=[ \t]*\{[^}\n]*(?:\n|,[ \t]*\})|\\[ex]|=[ \t]*(?:[\d-]{10}[T ])?\d\d:\d\d(?!:)")
+
+
+class _Error(NamedTuple):
+    line: int
+    message: str
+    certain: bool = True
+    """False where the file may only be newer than the parser."""
+
+
+def _json_error(path: str, text: str) -> _Error | None:
+    if _allows_comments(path):
+        for extension in (_JSON_COMMENT, _JSON_LAST_COMMA):
+            text = extension.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    try:
+        json.loads(text if text.strip() else "{}", parse_int=str)
+    except json.JSONDecodeError as error:
+        at = text[error.pos :]
+        # Many programs read comments, or one value a line, from a file named .json.
+        is_dialect = at.startswith(("//", "/*")) or (error.msg == "Extra data" and at.startswith("{"))
+        return _Error(error.lineno, error.msg, not is_dialect or path.endswith("package.json"))
+    return None
+
+
+def _toml_error(path: str, text: str) -> _Error | None:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        message, _, place = str(error).partition(" (at ")
+        line = int(found[0]) if (found := re.search(r"\d+", place)) else text.count("\n") + 1
+        return _Error(line, message, not _NEWER_TOML.search(text.split("\n")[line - 1] + "\n"))
+    return None
+
+
+def _yaml_error(path: str, text: str) -> _Error | None:
+    import yaml
+
+    try:
+        # Only the grammar: nothing is built, so custom tags pass and aliases are never expanded.
+        for _ in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+            pass
+    except yaml.MarkedYAMLError as error:
+        return _Error(error.problem_mark.line + 1 if error.problem_mark else 1, error.problem or "Invalid YAML")
+    except yaml.YAMLError:
+        return _Error(1, "It holds a character that YAML does not allow")
+    return None
+
+
+def _grammar_error(path: str, text: str) -> _Error | None:
+    root = syntax_tree(path, text)
+    if not root or not root.has_error or "@flow" in text[:2000] or not (symbols := parse(path, text)):
+        return None
+    # No new syntax leaves a bracket open.
+    tokens = Counter(node.type for node in walk(root) if not node.is_missing)
+    tokens["{"] += tokens["${"] + tokens["{|"]
+    tokens["}"] += tokens["|}"]
+    unpaired = [pair for pair in ("()", "[]", "{}") if tokens[pair[0]] != tokens[pair[1]]]
+    message = f"Its `{unpaired[0]}` brackets do not pair up" if unpaired else "The parser stops here"
+    return _Error(min(symbols.error_lines, default=1), message, certain=bool(unpaired))
+
+
+_DATA_FORMATS: dict[str, Callable[[str, str], _Error | None]] = {
+    ".json": _json_error,
+    ".jsonc": _json_error,
+    ".toml": _toml_error,
+    ".yaml": _yaml_error,
+    ".yml": _yaml_error,
+}
+
+
+def _suffix(path: str) -> str:
+    return PurePosixPath(path).suffix.lower()
+
+
+def _errors(tree: Tree, paths: Mapping[str, str]) -> dict[str, _Error]:
+    """The first error of each file. `paths` leads from its name in the head to its name in `tree`."""
+    sources = {path: decode(tree.read(name) or b"") for path, name in paths.items()}  # A mask could break them.
+    python = {path: text for path, text in sources.items() if _suffix(path) in (".py", ".pyi")}
+    errors: dict[str, _Error] = {}
+    for problem in run_ruff(python) if python else ():  # Its parser is newer and stricter than the grammar.
+        if problem.rule == UNPARSED:
+            errors.setdefault(problem.path, _Error(problem.line, problem.title))
+    for path in sources.keys() - python.keys():
+        if error := _DATA_FORMATS.get(_suffix(path), _grammar_error)(path, sources[path]):
+            errors[path] = error
+    return errors
+
+
+def _should_parse(change: Change, file: FileChange) -> bool:
+    known = _suffix(file.path) in _DATA_FORMATS or language_of(file.path)
+    exempt = file.status == "deleted" or _is_broken_on_purpose(file.path) or marker_lines(change, file)
+    return bool(known) and not exempt and is_safe_path(file.path)
+
+
+def _is_unrendered(change: Change, path: str, error: _Error) -> bool:
+    lines = change.head.lines(path)
+    near = lines[max(error.line - 3, 0) : error.line + 1]
+    is_data = _suffix(path) in _DATA_FORMATS
+    suspects = lines if _is_template(path) else near if is_data else []
+    return any(_TEMPLATE_TAG.search(line) or (_is_template(path) and "{{" in line) for line in suspects)
+
+
+def _find(change: Change, settings: Settings) -> Iterator[Finding]:
+    files = {file.path: file for file in change.reviewable if _should_parse(change, file)}
+    errors = _errors(change.head, {path: path for path in files})
+    before = _errors(change.base, {path: files[path].old_path for path in errors if files[path].status != "added"})
+    for path, error in sorted(errors.items()):
+        was_broken = path in before and (before[path].certain or not error.certain)
+        if was_broken or _is_unrendered(change, path, error):
+            continue
+        doubt = "" if error.certain else " It may be a dialect, or newer than Assay's parser."
+        problem = Problem(
+            path,
+            line=max(min(error.line, len(change.head.lines(path))), 1),
+            rule=UNPARSED,
+            title="This file does not parse" if files[path].status == "added" else "This file no longer parses",
+            body=f"{error.message}.{doubt}",
+            severity="critical" if error.certain else "major",
+            confidence=0.95 if error.certain else 0.6,
+        )
+        yield as_finding(problem, "syntax", change)
+
+
+CHECK = Check("syntax", _find)
