@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CONDA_TOOLS := actionlint bubblewrap gh gitea go-nocgo postgresql
 
-.PHONY: install review test test-llama lint tools
+.PHONY: docs install review test test-llama lint tools
 
 install: .venv/installed
 
@@ -27,6 +27,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python -m scripts.references
 
 # Real programs that some tests drive; without them those tests are skipped. Needs micromamba and npm.
 tools: .tools/conda .tools/npm

@@ -94,7 +94,9 @@ def _resolve_branch(git: Git, base_branch: str | None) -> tuple[str, str, str]:
     if not head:
         return git.empty_tree(), git.empty_tree(), "uncommitted work"
     base_branch = base_branch or _default_branch(git)
-    return merge_base(git, base_branch, "HEAD"), head, f"{git.branch() or head[:7]} against {base_branch}"
+    name = git.branch() or head[:7]
+    label = f"uncommitted work on {name}" if name == base_branch else f"{name} against {base_branch}"
+    return merge_base(git, base_branch, "HEAD"), head, label
 
 
 def _default_branch(git: Git) -> str:

@@ -51,7 +51,7 @@ def print_review(review: Review, format: Format, settings: Settings, *, everythi
     else:
         from assay.report.render import render
 
-        print(render(review, format).rstrip("\n"))
+        print(render(review, format, everything=everything).rstrip("\n"))
 
 
 def exit_code(review: Review, fail_on: Severity | None = None) -> int:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from assay.change.globs import matcher
 from assay.findings.record import Record
@@ -36,33 +36,31 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
 class PathRule(Record):
-    pattern: Glob
-    suppress_below: AnySeverity | None = None
-    elevate_security: bool = False
-    skip_passes: Names = ()
-    """Reviewers, by name, that do not read these paths."""
+    pattern: Glob = Field(description="A gitignore pattern.")
+    suppress_below: AnySeverity | None = Field(None, description="Findings here below this severity are not shown.")
+    elevate_security: bool = Field(False, description="Raise minor and major security findings here by one step.")
+    skip_passes: Names = Field((), description="Reviewers, by name, that do not read these paths.")
 
     def covers(self, path: str | None) -> bool:
         return path is not None and matcher([self.pattern])(path)
 
 
 class RegexRule(Record):
-    id: str
-    pattern: Regex
-    message: str
-    severity: AnySeverity = "minor"
-    include: Globs = ()
-    exclude: Globs = ()
+    id: str = Field(description="The rule's name.")
+    pattern: Regex = Field(description="A regular expression, tried on each added line.")
+    message: str = Field(description="What the finding says.")
+    severity: AnySeverity = Field("minor", description="The finding's severity.")
+    include: Globs = Field((), description="Only these paths.")
+    exclude: Globs = Field((), description="Not these paths.")
 
 
 class Suppression(Record):
     """Applies where everything that it states matches."""
 
-    id: str | None = None
-    """The start of a finding's id or rule, or a whole category or source."""
-    paths: Globs = ()
-    message_pattern: Regex | None = None
-    reason: str = ""
+    id: str | None = Field(None, description="The start of a finding's id or rule, or a whole category or source.")
+    paths: Globs = Field((), description="Only in these paths.")
+    message_pattern: Regex | None = Field(None, description="A regular expression for the title or body, in any case.")
+    reason: str = Field("", description="Shown beside the suppressed finding by `assay show`.")
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
