@@ -141,12 +141,12 @@ def _url_passwords(text: str) -> Iterator[Secret]:
 _ASSIGNMENT = (
     r"""(?P<suffix>[\w-]{0,30}+)(?:\\?["'])?\]?[ \t]{0,40}+"""
     r"(?::[ \t]?&?(?:str|string)[ \t]{0,4}=|string[ \t]=|:=|=>|=(?!=)|:)[ \t]{0,40}+"
-    r"""(?:b?\\?["'`](?P<quoted>[^\s"'`\\]{8,2000}+)\\?["'`]|(?P<bare>[\w+/=.~@#!%^*$-]{8,2000}+)(?![^\s&;"'\\]))"""
+    r"""(?:b?\\?["'`](?P<quoted>[^\s"'`\\]{8,2000}+)\\?["'`]|(?P<bare>[\w+/.~@#!%^*$-]{8,2000}+=*+)(?![^\s&;"'\\]))"""
 )
 _NAMES = (
     "pass(?:word|wd|phrase|(?<=_pass)(?![a-z]))",
     "secret",
-    "token",
+    "token(?<!page_token)(?<!pagetoken)(?<!next_token)(?<!nexttoken)",
     "key(?:(?<=apikey)|(?<=api[_-]key)|(?<=access[_-]key)|(?<=accesskey)|(?<=accountkey)|(?<=private[_-]key)"
     "|(?<=privatekey)|(?<=signing_key)|(?<=encryption_key)|(?<=auth_key))",
 )
@@ -186,7 +186,7 @@ def _is_random(value: str) -> bool:
     """Made by a machine: varied, and in pieces too short to be words."""
     if len(value) < 16 or len(set(value)) < 8 or not _is_literal_value(value):
         return False
-    pieces = _PIECES.findall(value)
+    pieces = _PIECES.findall(value) if re.search(r"[A-Za-z0-9]{10}", value) else []
     return len(pieces) >= 6 and sum(map(len, pieces)) / len(pieces) < (3.6 if re.search(r"\d", value) else 2.8)
 
 

@@ -34,7 +34,7 @@ def _removed(change: Change, file: FileChange) -> Iterator[_Removed]:
     old, new = _symbols(change.base, file.old_path), _symbols(change.head, file.path)
     if not old or (new and new.error_lines):
         return
-    kept = {found.qualified_name for found in new.definitions} if new else set()
+    kept = {found.qualified_name for found in new.definitions} if new and _package(new) == _package(old) else set()
     for found in old.definitions:
         if found.local or found.qualified_name in kept or found.name in ("_", "init", "main", found.owner):
             continue
@@ -121,7 +121,7 @@ def _qualified_uses(file: Symbols, name: str, package: str, folder: str) -> list
 
 
 def _find(change: Change, settings: Settings) -> Iterator[Finding]:
-    candidates = (file for file in change.reviewable if file.removed)
+    candidates = (file for file in change.files if not file.skipped and (file.removed or file.status == "renamed"))
     removals = [removed for file in candidates for removed in _removed(change, file)]
     paths = change.head.files_matching(sorted({removed.definition.name for removed in removals}))
     texts = {path: change.head.text(path) or "" for path in paths if family_of(path)}

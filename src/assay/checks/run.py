@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from typing import NamedTuple
 
@@ -77,7 +78,7 @@ class _Worker(threading.Thread):
 
     def __init__(self, check: Check, change: Change, settings: Settings) -> None:
         super().__init__(name=check.name, daemon=True)
-        self._find = lambda: check.find(change, settings)
+        self._find = partial(check.find, change, settings)
         self._results: list[Finding | str] = []
 
     def run(self) -> None:

@@ -14,6 +14,7 @@ from assay.findings.severity import Severity
 _SHEBANG = re.compile(r"#![^\n]{0,40}?\b(?:ba|da|k)?sh\b")
 # These need the files that a script sources, or are matters of habit.
 _LEFT_OUT = "1007,1008,1017,1071,1090,1091,2010,2034,2046,2120,2148,2154,2155,2164,2206,2207,3043"
+_ECHOES = ("SC1046", "SC1047", "SC1061", "SC1062")  # A missing `fi` or `done`, which SC1073 reports as well.
 
 
 def _select(change: Change) -> list[FileChange]:
@@ -32,7 +33,7 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
         path, rule, message = tree_path(row["file"], folder), f"SC{row['code']}", row["message"]
         if rule == "SC1072":
             yield Problem(path, row["line"], UNPARSED, message)
-        elif rule != "SC1047":  # It repeats SC1046 at the end of the file.
+        elif rule not in _ECHOES:
             severity: Severity = "major" if row["level"] == "error" else "minor"
             body = f"ShellCheck reports {rule}."
             yield Problem(path, row["line"], rule, message.rstrip("."), body, severity, confidence=0.8)

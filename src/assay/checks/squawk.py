@@ -17,7 +17,6 @@ _is_other = matcher(["*down.sql", "*mysql*", "*sqlite*", "*mariadb*", "*mssql*",
 _ROLLBACK = re.compile(r"^-- *(?:\+goose|\+migrate|migrate:) *down", re.IGNORECASE | re.MULTILINE)
 _RULES: dict[str, Severity] = {
     "adding-required-field": "major",
-    "ban-concurrent-index-creation-in-transaction": "major",
     "ban-drop-database": "major",
     "ban-truncate-cascade": "major",
     "changing-column-type": "major",
@@ -39,7 +38,8 @@ def _select(change: Change) -> list[FileChange]:
 def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
     names = {f"{number}.sql": path for number, path in enumerate(paths)}  # It reads its arguments as globs.
     with copies({name: _ROLLBACK.split(tree.text(path) or "")[0] for name, path in names.items()}) as folder:
-        options = ("--config", own_config(folder, "squawk.toml"), "--reporter=json")
+        # Only in a transaction does it know that nobody waits for a table which the same file creates.
+        options = ("--config", own_config(folder, "squawk.toml"), "--assume-in-transaction", "--reporter=json")
         report = json.loads(run_program("squawk", *options, *names, folder=folder))
     other_dialects = {row["file"] for row in report if row["rule_name"] == "syntax-error"}
     for row in report:

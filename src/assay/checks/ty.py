@@ -1,6 +1,7 @@
 """ty, for calls that cannot work. It sees the changed files, their callers and what those import; no dependencies."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -29,6 +30,7 @@ _RULES = (
     "zero-stepsize-in-slice",
     "unresolved-attribute",
 )
+_BUILT_IN_TYPE = re.compile(r"Object of type `(?:(?:str|bytes|int)`|(?:list|dict|set)\[|Literal\[[\"\d])")
 
 
 def _select(change: Change) -> list[FileChange]:
@@ -83,8 +85,9 @@ def _is_sure(rule: str, message: str) -> bool:
     """A value that is only sometimes of the wrong type is usually narrowed in a way that ty cannot follow."""
     if " | " in message or "union" in message:
         return False
-    builtins = tuple(f"Object of type `{name}" for name in ("str`", "bytes`", "int`", "list[", "dict[", "set["))
-    return rule != "unresolved-attribute" or message.startswith(builtins)
+    if "argument" in rule or "parameter" in rule:  # With no name, the callee is only known by a decorator's type.
+        return bool(re.search(r"(?:function|method|class) `", message))
+    return rule != "unresolved-attribute" or bool(_BUILT_IN_TYPE.match(message))
 
 
 def _expects_failure(tree: Tree, path: str, line: int) -> bool:
