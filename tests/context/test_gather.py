@@ -4,6 +4,7 @@ import pytest
 
 from assay.change.tree import MemoryTree
 from assay.context.gather import gather_context
+from assay.context.neighbours import LARGE_CHANGE_LINES
 
 PADDING = "\n" * 8
 
@@ -79,6 +80,22 @@ def test_users_of_a_removed_function(context_of):
     }
     context = context_of(files, "tax.py", "def old_rate(): ...\n", "")
     assert context == "File: cart.py (uses removed old_rate)\n```\n3   def total():\n4       return old_rate()\n```"
+
+
+def test_a_large_change_still_finds_near_definitions_and_distant_users(make_change):
+    before = {
+        "shop/tax.py": "def tax_rate():\n    return CALLEE\n",
+        "shop/cart.py": "from shop.tax import tax_rate\ndef cart_total(): ...\n",
+        "far/page.py": "from shop.cart import cart_total\ncart_total(CALLER)\n",
+    }
+    after = {
+        "shop/cart.py": "from shop.tax import tax_rate\ntax_rate()\n",
+        "bulk.txt": "x\n" * (LARGE_CHANGE_LINES + 1),
+    }
+    change = make_change(before, after)
+    context = gather_context(change, [change.by_path["shop/cart.py"]], 1000)
+    assert "CALLEE" in context
+    assert "CALLER" in context
 
 
 def test_users_of_a_deleted_file(make_change):

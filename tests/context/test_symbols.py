@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.context.symbols import definitions, identifiers, mentions, parse, parses
+from assay.context.symbols import definitions, mentions, parse, parses
 
 SCRIPT = "class Cart {\n  total(a) {\n    return tax.rate(a)\n  }\n}\n"
 SOURCES = {
@@ -56,7 +56,6 @@ def test_arrow_functions_components_and_require():
 
 def test_comments_and_strings_hold_no_names():
     text = "run(limits.size, 'quoted')  # remark\n"
-    assert [name.name for name in identifiers("a.py", text)] == ["run", "limits", "size"]
     assert list(mentions(parse("a.py", text), [1])) == [("limits", 1, None, None), ("size", 1, "limits", None)]
 
 

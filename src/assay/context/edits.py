@@ -53,6 +53,13 @@ class Edit:
         ]
 
     @cached_property
+    def resigned(self) -> list[Definition]:
+        """Changed definitions that the old file has too, under another signature."""
+        old = {found.qualified_name for found in self._losing_lines}
+        rewritten = (found for found in self.changed if not self.file.added.keys().isdisjoint(found.signature))
+        return [found for found in rewritten if found.qualified_name in old]
+
+    @cached_property
     def removed(self) -> list[Definition]:
         """Definitions of the old file that the new one lacks."""
         kept = {(found.qualified_name, found.arity) for found in self.new.definitions} if self.new else set()

@@ -107,7 +107,7 @@ def _linked_code(change: Change, edits: Sequence[Edit]) -> Iterator[Excerpt]:
     targets = sorted((target for edit in edits for target in _targets(edit)), key=lambda target: -target.worth)
     defining = _searchable(use.call.name for use in uses if _may_be_elsewhere(use))
     using = _searchable(_search_term(target.definition) for target in targets if not target.definition.local)
-    files = [*near, *find_neighbours(change.head, near, defining, using)]
+    files = [*near, *find_neighbours(change, near, defining, using)]
     for use in uses:
         yield from _meanings(use, files)
         if use.user in near:

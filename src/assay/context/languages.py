@@ -1,11 +1,11 @@
 """What Assay knows about each language: its grammar, and where definitions, calls and imports sit in it."""
 
 import importlib
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -168,7 +168,7 @@ _BY_SUFFIX = {
 
 
 def language_of(path: str) -> Language | None:
-    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
+    return _BY_SUFFIX.get(posixpath.splitext(path)[1].lower())
 
 
 def family_of(path: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from functools import cache
+from functools import lru_cache
 
 from assay.change.globs import is_test
 from assay.context.symbols import WORD, Call, Definition, Symbols
@@ -25,7 +25,7 @@ def is_common(name: str) -> bool:
     return len(name) < 3 or name.startswith("__") or name.lower().replace("_", "") in COMMON_NAMES
 
 
-@cache
+@lru_cache(maxsize=20_000)
 def module_name(path: str) -> str:
     """What other files write to import this one."""
     folder, name = posixpath.split(path)

@@ -1,70 +1,106 @@
 """Finding the files that may define or use some names, with one search and no index."""
 
 import re
+import threading
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
+from weakref import WeakKeyDictionary
 
 from assay.change.globs import is_test
+from assay.change.model import Change
 from assay.change.skipping import SkipRules
 from assay.change.tree import Tree, whole_words
+from assay.context.edits import Edit
 from assay.context.languages import Language, family_of
-from assay.context.linking import imports, module_name, same_folder
-from assay.context.symbols import Symbols, parse
+from assay.context.linking import is_common, module_name
+from assay.context.symbols import WORD, Symbols, parse
 
-MAX_SCANNED_FILES = 400
-MAX_PARSED_FILES = 24
-MAX_PARSED_BYTES = 800_000
+LARGE_CHANGE_LINES = 1_200
+"""Past this a change has many groups, which share one search."""
+MAX_SHARED_NAMES = 200
+MAX_SCANNED_FILES = 150
+MAX_PARSED_FILES = 16
+MAX_PARSED_BYTES = 500_000
 FILES_PER_NAME = 3
+
+_FAR = 4
+_shared_searches: WeakKeyDictionary[Tree, list[str]] = WeakKeyDictionary()
+_lock = threading.Lock()
 
 
 def find_neighbours(
-    tree: Tree, near: Sequence[Symbols], defining: Sequence[str], using: Sequence[str]
+    change: Change, near: Sequence[Symbols], defining: Sequence[str], using: Sequence[str]
 ) -> list[Symbols]:
-    """Files in the language of `near`, nearest to them first. Each list of names starts with those that matter most."""
-    language = near[0].language
-    patterns = [language.declaring(defining)] if defining else []
-    patterns += [whole_words(using).pattern] if using else []
-    own, skip = {symbols.path for symbols in near}, SkipRules().reason
-    found = tree.files_matching(patterns, regex=True) if patterns else []
-    paths = [path for path in found if family_of(path) == language.family and path not in own]
-    paths = sorted(paths, key=lambda path: _distance(near, path))[:MAX_SCANNED_FILES]
+    """Other files in the language of `near` that seem to define or use these names, nearest first."""
+    if not defining and not using:
+        return []
+    tree, language, distance = change.head, near[0].language, _distance_from(change, near)
+    if sum(file.changed_lines for file in change.reviewable) > LARGE_CHANGE_LINES:
+        found = {*(path for path in tree.paths() if distance(path) < _FAR), *_users_at_risk(change)}
+    else:
+        patterns = [language.declaring(defining)] if defining else []
+        patterns += [whole_words(using).pattern] if using else []
+        found = set(tree.files_matching(patterns, regex=True))
+    paths = [path for path in found - {symbols.path for symbols in near} if family_of(path) == language.family]
+    folders = {folder for symbols in near for folder in symbols.path.split("/")[:-1]}
+    paths.sort(key=lambda path: (is_test(path), distance(path), -len(folders.intersection(path.split("/"))), path))
+    return _open_promising(tree, language, paths[:MAX_SCANNED_FILES], defining, using)
 
-    modules = {module_name(path) for path in own}
-    wanted: Counter[tuple[str, str]] = Counter()
-    neighbours: list[Symbols] = []
+
+def _distance_from(change: Change, near: Sequence[Symbols]) -> Callable[[str], int]:
+    folders = {symbols.path.rpartition("/")[0] for symbols in near}
+    imported = {word for symbols in near for word in symbols.imported}
+    words = {word for symbols in near for word in symbols.words}
+
+    def distance(path: str) -> int:
+        name, beside = module_name(path), path.rpartition("/")[0] in folders
+        if beside and name in words:
+            return 0
+        return 1 if name in imported else 2 if beside else 3 if path in change.by_path else _FAR
+
+    return distance
+
+
+def _users_at_risk(change: Change) -> list[str]:
+    """Files anywhere that name something which the change removed, or gave another signature."""
+    with _lock:
+        if change.head not in _shared_searches:
+            edits = [Edit(change, file) for file in change.reviewable if file.removed and not is_test(file.path)]
+            names = [found.name for edit in edits for found in (*edit.removed, *edit.resigned) if not found.local]
+            searched = [name for name in dict.fromkeys(names) if not is_common(name)][:MAX_SHARED_NAMES]
+            _shared_searches[change.head] = change.head.files_matching(searched)
+        return _shared_searches[change.head]
+
+
+def _open_promising(
+    tree: Tree, language: Language, paths: Sequence[str], defining: Sequence[str], using: Sequence[str]
+) -> list[Symbols]:
+    skip = SkipRules().reason
+    served: Counter[tuple[str, str]] = Counter()
+    opened: list[Symbols] = []
     room = MAX_PARSED_BYTES
     for path in paths:
-        # Unmasked text only decides what to open; it is several times cheaper than `text`.
-        raw = "" if skip(path) else (tree.read(path) or b"").decode("utf-8-sig", "replace")
-        related = _distance(near, path)[1] < 3 or any(module in raw for module in modules)
-        offers = {offer for offer in _offers(language, raw, defining, using) if wanted[offer] < FILES_PER_NAME}
-        if offers and len(raw) <= room and (symbols := parse(path, tree.text(path) or "")):
-            neighbours.append(symbols)
+        # Unmasked text only decides what to open; masking every candidate would cost several times more.
+        raw = (tree.read(path) or b"").decode("utf-8-sig", "replace")
+        offers = [("use", name) for name in using if served["use", name] < FILES_PER_NAME and _lines_with(name, raw)]
+        for name in defining:
+            if served["definition", name] < FILES_PER_NAME and _declares(language, name, raw):
+                offers.append(("definition", name))
+        if offers and len(raw) <= room and not skip(path) and (symbols := parse(path, tree.text(path) or "")):
+            opened.append(symbols)
+            served.update(offers)
             room -= len(raw)
-            wanted.update(dict.fromkeys(offers, 1 if related else 2))
-            if len(neighbours) == MAX_PARSED_FILES:
+            if len(opened) == MAX_PARSED_FILES:
                 break
-    return neighbours
+    return opened
 
 
-def _offers(language: Language, text: str, defining: Collection[str], using: Collection[str]) -> set[tuple[str, str]]:
-    offers = {("use", name) for name in using if name in text and whole_words([name]).search(text)}
-    for name in defining:
-        if name in text:
-            lines = "\n".join(line for line in text.split("\n") if name in line and len(line) < 500)
-            if re.search(language.declaring([name]), lines, re.MULTILINE):
-                offers.add(("definition", name))
-    return offers
+def _lines_with(name: str, text: str) -> list[str]:
+    lines = [line for line in text.split("\n") if name in line and len(line) < 500] if name in text else []
+    return [line for line in lines if name in WORD.findall(line)]
 
 
-def _shared_folders(one: str, other: str) -> int:
-    return len(set(one.split("/")[:-1]).intersection(other.split("/")))
-
-
-def _distance(near: Sequence[Symbols], path: str) -> tuple[bool, int, int, str]:
-    name = module_name(path)
-    imported = any(imports(symbols, path) for symbols in near)
-    beside = any(same_folder(symbols.path, path) for symbols in near)
-    named = beside and any(name in symbols.words for symbols in near)
-    shared = max(_shared_folders(symbols.path, path) for symbols in near)
-    return is_test(path), 0 if named else 1 if imported else 2 if beside else 3, -shared, path
+def _declares(language: Language, name: str, text: str) -> bool:
+    # One compiled expression serves every name.
+    lines = (line.replace(name, "NAME") for line in _lines_with(name, text))
+    return any(re.search(language.declaration, line) for line in lines)

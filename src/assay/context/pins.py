@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from assay.context.excerpts import Excerpt
 from assay.context.symbols import WORD
 
 MAX_LINES_PER_PIN = 4
+MAX_MATCHES = 50
 
 _KEYWORDS = frozenset({"import", "from", "as", "use", "pub", "static", "type", "require"})
 
@@ -39,10 +41,10 @@ def _any_prefix(package: str, separator: str) -> str:
 _ECOSYSTEMS = {
     "python": _Ecosystem(
         ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", "requirements-dev.txt", "Pipfile"),
-        r"""^\s*(?:requires-python|python_requires|python_version|python)\s*=\s*["'<>=^~]""",
+        r"""^[ \t]*(?:requires-python|python_requires|python_version|python)\s*=\s*["'<>=^~]""",
         r"^(?:from|import)\s+(\w+)",
         lambda name: (
-            rf"""(?i)(?:^\s*|["'])(?:py|python-)?{_any_separator(name)}(?:\[.*\])?\s*"""
+            rf"""(?i)(?:^[ \t]*|["'])(?:py|python-)?{_any_separator(name)}(?:\[[\w, -]*\])?\s*"""
             r"""(?:[<>=~!]=|[<>]|= *"[\d^~<>=*]|= *\{ *version)"""
         ),
     ),
@@ -56,7 +58,7 @@ _ECOSYSTEMS = {
         ("go.mod",),
         r"^go \d",
         r'"(\w[\w-]*\.[^"]+)"',
-        lambda name: rf"(?:^|\s)(?:{_any_prefix(name, '/')}) (?:v\d|=>)",
+        lambda name: rf"(?:^|[ \t])(?:{_any_prefix(name, '/')}) (?:v\d|=>)",
         bound_words=2,
     ),
     "java": _Ecosystem(
@@ -91,7 +93,7 @@ def find_pins(tree: Tree, edits: Sequence[Edit]) -> Iterator[Excerpt]:
         for pattern in (ecosystem.version, *pins):
             if (manifests, pattern) not in seen:
                 seen.add((manifests, pattern))
-                yield from _first_statement(tree, manifests, re.compile(pattern))
+                yield from _first_statement(tree, manifests, re.compile(pattern, re.MULTILINE))
 
 
 def _used_packages(edit: Edit, imports: Sequence[str], ecosystem: _Ecosystem) -> Iterator[str]:
@@ -105,8 +107,9 @@ def _used_packages(edit: Edit, imports: Sequence[str], ecosystem: _Ecosystem) ->
 
 def _first_statement(tree: Tree, manifests: Sequence[str], pattern: re.Pattern[str]) -> Iterator[Excerpt]:
     for path in manifests:
-        lines = tree.lines(path)
-        found = (number for number, line in enumerate(lines, 1) if pattern.search(line[:500]))
+        text = tree.text(path) or ""
+        found = [text.count("\n", 0, match.start()) + 1 for match in islice(pattern.finditer(text), MAX_MATCHES)]
+        lines = tree.lines(path) if found else []
         spans = [entry for number in found if (entry := _entry(lines, number))]
         entries = list({tuple(lines[n - 1].strip() for n in entry): entry for entry in spans}.values())
         if entries:

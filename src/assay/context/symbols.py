@@ -136,20 +136,6 @@ def parses(path: str, text: str) -> bool | None:
     return not root.has_error if root else None
 
 
-@lru_cache(maxsize=32)
-def identifiers(path: str, text: str) -> tuple[Call, ...]:
-    """Each name in the code, called or not, and never one in a comment or a string."""
-    root = syntax_tree(path, text)
-    found, pending = [], [root] if root else []
-    while pending:
-        node = pending.pop()
-        children = node.children
-        if not children and "identifier" in node.type:
-            found.append(Call(_text(node), _line(node)))
-        pending += reversed(children)
-    return tuple(found)
-
-
 def mentions(symbols: Symbols, lines: Collection[int]) -> Iterator[Call]:
     """Names on these lines that are read or passed but not called. Judged line by line, so only a good guess."""
     called = {(call.name, call.line) for call in symbols.calls if call.line in lines}
