@@ -119,6 +119,16 @@ def test_the_likeliest_overload(context_of):
     assert "Socket" not in context
 
 
+def test_a_go_type_of_the_same_name_in_another_package(context_of):
+    files = {
+        "db/db.go": "package db\nfunc (c *Client) Connect() {\n\tOLD\n}\n",
+        "db/pool.go": "package db\nfunc open(p Pool) { p.Client.Connect(CALLER) }\n",
+        "mq/mq.go": "package mq\nfunc open(q Queue) { q.Client.Connect(DECOY) }\n",
+    }
+    context = context_of(files, "db/db.go", "OLD", "return")
+    assert ("CALLER" in context, "DECOY" in context) == (True, False)
+
+
 def test_everyday_names_are_not_resolved(context_of):
     files = {"a.py": "def f(d):\n    OLD\n", "b.py": "class Cache:\n    def get(self, key): ...\n"}
     assert context_of(files, "a.py", "OLD", "d.get(1)") == ""

@@ -106,23 +106,23 @@ def _member(user: Symbols, use: Call, home: Symbols, definition: Definition) -> 
 
 
 def _through_object(user: Symbols, receiver: str, home: Symbols, definition: Definition, owner: str) -> float:
-    if receiver == owner:
+    in_package = user.language.name == "go" and (same_folder(user.path, home.path) or imports(user, home.path))
+    # Go cannot name a type without importing its package, so `owner` in another file is a namesake.
+    known = in_package or (owner in user.words and user.language.name != "go")
+    if known and receiver == owner:
         return 1
     if receiver in user.imported and (receiver[0].isupper() or user.language.name == "go"):
         return 0
-    in_package = user.language.name == "go" and (same_folder(user.path, home.path) or imports(user, home.path))
-    known = in_package or owner in user.words
     if known and receiver and _declares(user, receiver, owner):
         return 0.9
     hint = receiver.lower().replace("_", "")
-    named_alike = len(hint) > 2 and owner.lower().endswith(hint)
-    if known and named_alike:
+    if known and len(hint) > 2 and owner.lower().endswith(hint):
         return 0.8
     if is_common(definition.name):
         return 0
     if _is_distinctive(definition.name):
         return 0.7 if known else 0.45
-    return 0.45 if named_alike or (known and user.path == home.path) else 0
+    return 0.45 if known and user.path == home.path else 0
 
 
 def _declares(user: Symbols, variable: str, type_name: str) -> bool:

@@ -9,6 +9,7 @@ from assay.change.diff import Side
 from assay.change.globs import is_documentation, is_test
 from assay.change.model import Change
 from assay.context.languages import language_of
+from assay.context.linking import module_name
 from assay.context.render import GAP, clipped, numbered, one_line, source_row
 from assay.context.symbols import WORD, Symbols, parse
 
@@ -84,6 +85,7 @@ class Lookups:
         *qualifiers, word = WORD.findall(name)
         paths = self._change.head.files_matching([word])
         declaring = self._nearest_first(path for path in paths if self._may_declare(path, word))
+        declaring.sort(key=lambda path: module_name(path) not in qualifiers)
         found = [(symbols, match) for symbols in self._parsed(declaring) for match in symbols.by_name.get(word, ())]
         found = [pair for pair in found if [pair[1].owner] == qualifiers[-1:]] or found
         blocks = (
