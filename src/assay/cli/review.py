@@ -1,12 +1,18 @@
 """`assay review`."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from assay.cli.options import NO_MODEL_OPTIONS, Format, ModelOptions, RepoPath, Yes
+
+if TYPE_CHECKING:
+    from assay.findings.review import Review
+    from assay.pipeline.job import Job
 
 
 @Parameter(name="*", group="Reviewing")
@@ -47,6 +53,14 @@ class ReviewOptions:
             "prove_command": self.prove_command,
             "default_review_source": self.review_source,
         }
+
+    def applied_to(self, job: "Job") -> "Job":
+        from assay.pipeline.references import read_conversation, read_references
+
+        references, conversation = read_references(self.context), read_conversation(self.conversation)
+        job = replace(job, references=references, conversation=conversation, quick=self.quick, sarif=self.sarif)
+        # Code that an earlier review read has not been read against these.
+        return replace(job, unreviewed=None) if references or conversation else job
 
 
 @Parameter(name="*", group="Posting")
@@ -91,25 +105,40 @@ def review(
         How to print the review.
     """
     from assay.cli import output
-    from assay.pipeline.local import open_local_job
-    from assay.pipeline.references import read_conversation, read_references
+    from assay.pipeline.intake import open_job
     from assay.pipeline.stages import run_review
     from assay.store.database import Database
 
     overrides = models.overrides(
         **reviewing.settings(), fail_on=fail_on, verdict=posting.verdict, max_inline=posting.max_inline
     )
-    with open_local_job(target, repo_path or Path(), overrides, base) as job, Database(job.settings.database_url) as db:
-        job = replace(
-            job,
-            fresh=reviewing.fresh,
-            references=read_references(reviewing.context),
-            conversation=read_conversation(reviewing.conversation),
-            ticket=reviewing.ticket,
-            quick=reviewing.quick,
-            sarif=reviewing.sarif,
-        )
+    to_post = posting.post or posting.dry_run
+    with ExitStack() as stack:
         with output.working(format) as progress:
-            result = run_review(job, db, progress)
+            opening = open_job(
+                target,
+                repo_path or Path(),
+                overrides,
+                base_branch=base,
+                needs_pull=to_post,
+                posting=posting.post and not posting.dry_run,
+                fresh=reviewing.fresh,
+                progress=progress,
+            )
+            job, forge, _ = stack.enter_context(opening)
+        job = reviewing.applied_to(job)
+        database = stack.enter_context(Database(job.settings.database_url))
+
+        def run(fresh: bool = job.fresh) -> "Review":
+            with output.working(format) as progress:
+                return run_review(replace(job, fresh=fresh), database, progress)
+
+        result = run()
+        if forge and to_post:
+            from assay.cli.gate import post_review
+
+            consent = {"yes": posting.yes, "dry_run": posting.dry_run}
+            again = partial(run, fresh=True)
+            return post_review(result, forge, job.settings, database, **consent, format=format, run_again=again)
         output.print_review(result, format, job.settings)
         return output.exit_code(result, job.settings.fail_on)

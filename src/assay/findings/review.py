@@ -109,6 +109,8 @@ class Review(Record):
     consensus: Consensus | None = None
     mentoring: Mentoring | None = None
     earlier: tuple[Earlier, ...] = ()
+    basis: str = ""
+    """A digest of the settings that decide how closely the code was read. Only an equal one builds on this review."""
 
     @property
     def shown(self) -> list[Finding]:

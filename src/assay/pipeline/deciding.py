@@ -38,10 +38,6 @@ def filter_findings(run: Run, review: Review) -> Review:
 
 
 def conclude(run: Run, review: Review) -> Review:
-    if not review.files:
-        review = review.adding(notes=["There are no changes to review."])
-    elif not run.change.reviewable:
-        review = review.adding(notes=["No changed file has lines to review."])
     if run.model:
         review = review.adding(
             gaps=(f"{f.path} was not read: {f.skipped}." for f in review.files if f.skipped in UNREAD)

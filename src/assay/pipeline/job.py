@@ -7,7 +7,7 @@ from pathlib import Path
 from assay.change.model import Change, FileChange
 from assay.findings.earlier import Earlier
 from assay.findings.finding import Finding
-from assay.findings.review import Pull
+from assay.findings.review import Pull, Review
 from assay.models.task import Asks
 from assay.reviewers.material import Material
 from assay.settings.presets import Preset
@@ -47,7 +47,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Run:
-    """A stage is a function `(run, review) -> review`."""
+    """What every stage is handed."""
 
     job: Job
     preset: Preset
@@ -66,3 +66,6 @@ class Run:
     def material(self) -> Material:
         conversation = [("a conversation about this change", self.job.conversation)] if self.job.conversation else []
         return Material(self.change, self.settings.conventions, [*self.job.references, *conversation])
+
+
+Stage = Callable[[Run, Review], Review]

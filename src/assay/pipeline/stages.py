@@ -8,19 +8,23 @@ from assay.findings.review import Review, Usage
 from assay.models.asker import Asker
 from assay.models.routes import parse_route
 from assay.pipeline.checking import check
+from assay.pipeline.converging import converge
 from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
-from assay.pipeline.job import Job, Progress, Run
+from assay.pipeline.job import Job, Progress, Run, Stage
 from assay.pipeline.opening import blank_review, subject_of
+from assay.pipeline.remarks import remark
 from assay.pipeline.reviewing import ask_reviewers
+from assay.pipeline.together import together
 from assay.settings.presets import load_preset
 from assay.store.database import Database
 from assay.store.reviews import latest_attempt, save_review
 
-STAGES = (
-    check,
-    ask_reviewers,
+STAGES: tuple[Stage, ...] = (
+    remark,
+    together(ask_reviewers, check),
     merge_duplicates,
     challenge,
+    converge,
     filter_findings,
     conclude,
 )
@@ -52,7 +56,7 @@ def run_review(
         run = Run(job, preset, asker, progress)
         for stage in STAGES:
             review = stage(run, review)
-        progress("Saving the review")
+        progress("Finishing")
     review = review.but(usage=asker.usage if asker else Usage(), seconds=round(time.monotonic() - started, 2))
     save_review(database, review, subject, attempt)
     return review

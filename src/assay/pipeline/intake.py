@@ -1,0 +1,58 @@
+"""From any target to the job of reviewing it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from assay.change.git import Git
+from assay.errors import UsageError
+from assay.forge.references import Reference, parse_reference
+from assay.pipeline.job import Job, Progress
+from assay.pipeline.local import open_local_job
+from assay.settings.loading import Overrides
+
+if TYPE_CHECKING:
+    from assay.forge.protocol import Forge, PullDetails
+
+_SHORTEST_COMMIT_ID = 7
+
+
+class Opened(NamedTuple):
+    job: Job
+    forge: "Forge | None" = None
+    details: "PullDetails | None" = None
+
+
+@contextmanager
+def open_job(
+    target: str | None,
+    folder: Path,
+    overrides: Overrides,
+    *,
+    base_branch: str | None = None,
+    needs_pull: bool = False,
+    posting: bool = False,
+    fresh: bool = False,
+    progress: Progress = lambda status: None,
+) -> Iterator[Opened]:
+    """With `needs_pull` and no target, the current branch's pull request. The forge is read-only unless `posting`."""
+    reference = _pull_reference(target, folder) if target else None
+    if not (reference or needs_pull):
+        with open_local_job(target, folder, overrides, base_branch) as job:
+            yield Opened(replace(job, fresh=fresh))
+        return
+    if target and not reference:
+        raise UsageError(f"This needs a pull request, and {target!r} is not one. Give its number or its address.")
+    if base_branch:
+        raise UsageError("--base does not go with a pull request, which has a base of its own.")
+    from assay.pipeline.pulls import open_pull_job  # A local review has no use for an HTTP client.
+
+    with open_pull_job(reference, folder, overrides, posting=posting, fresh=fresh, progress=progress) as opened:
+        yield Opened(*opened)
+
+
+def _pull_reference(target: str, folder: Path) -> Reference | None:
+    is_commit = target.isdigit() and len(target) >= _SHORTEST_COMMIT_ID and Git.discover(folder).commit(target)
+    return None if is_commit else parse_reference(target)

@@ -1,0 +1,23 @@
+"""Notes about a change as a whole."""
+
+from assay.findings.review import Review
+from assay.pipeline.job import Run
+
+_ATTENTION_LIMIT = 100
+
+
+def remark(run: Run, review: Review) -> Review:
+    notes = []
+    count, settings = len(run.change.reviewable), run.settings
+    if not review.files:
+        notes.append("There are no changes to review.")
+    elif not count:
+        notes.append("No changed file has lines to review.")
+    if count > settings.large_pr_threshold and settings.large_pr_strategy != "proceed":
+        advice = " Consider splitting it." if settings.large_pr_strategy == "split_suggestion" else ""
+        notes.append(f"This is a large change: {count} files.{advice}")
+    if count > _ATTENTION_LIMIT and run.model:
+        notes.append(f"Past {_ATTENTION_LIMIT} files, problems that span distant parts of a change are easily missed.")
+    if run.job.pull and not (run.change.intent.description or "").strip():
+        notes.append("The pull request has no description, so the code could not be checked against its intent.")
+    return review.adding(notes=notes)
