@@ -51,7 +51,7 @@ def test_ty_finds_a_caller_that_the_change_broke(lint, repo):
         "use.py": "import absent\nfrom app import total\ntotal([])\n",
     }
     after = {"lib/app/money.py": "def total(items, tax): ...\n", "b.py": "'a'.contains('b')\nx: int = 'a'\n"}
-    assert lint("ty", before, after) == {("use.py:3", "missing-argument"), ("b.py:1", "unresolved-attribute")}
+    assert lint("ty", before, after) == {("use.py:3", "missing-argument"), ("b.py:1", "missing-attribute")}
 
 
 def test_oxlint(lint, repo):

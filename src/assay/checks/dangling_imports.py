@@ -1,19 +1,24 @@
 """Python and JavaScript: imports of a name, or a module, that the change took away."""
 
+import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from assay.change.model import Change, FileChange
-from assay.change.tree import Tree
+from assay.change.tree import Tree, whole_words
 from assay.checks.check import Check, Problem, as_finding
 from assay.checks.imports import Modules, Use, submodule, uses
-from assay.checks.nodes import field, text_of, walk
+from assay.checks.nodes import field, text_of, tokens, walk
 from assay.context.languages import family_of
 from assay.context.symbols import WORD, parse, syntax_tree
 from assay.findings.finding import Finding
 from assay.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _FAMILIES = ("python", "javascript")
 _ONLY_READS = ("call", "argument_list", "list", "attribute")
@@ -44,22 +49,27 @@ def _offered(tree: Tree, path: str) -> frozenset[str]:
                 words = (node for node in walk(statement) if node.type == "identifier")
                 names |= {text_of(node) for node in words if node.parent and node.parent.type not in _ONLY_READS}
         return frozenset(names | set(re.findall(r"^\s+global (\w+)", text, re.MULTILINE)))
-    names = set()
-    for node in walk(root):
-        if node.type == "export_specifier":
-            names.add(field(node, "alias") or field(node, "name"))
-        elif node.type == "export_statement":
-            declared = node.child_by_field_name("declaration")
-            parts = [declared, *declared.named_children] if declared else []
-            names |= {word for part in parts for word in WORD.findall(field(part, "name"))}
-            names |= set(re.findall(r"^export (?:\* as|import|declare \w+) (\w+)", text_of(node)))
-        elif node.type == "assignment_expression" and re.match(r"(?:module\.)?exports\b", left := field(node, "left")):
-            value = node.child_by_field_name("right")
-            keys = value.named_children if value and left == "module.exports" else []
-            names |= {left.rpartition(".")[2], *(field(k, "key") or field(k, "name") or text_of(k) for k in keys)}
-    return frozenset(name.strip("\"'") for name in names)
+    return frozenset(name.strip("\"'") for word in tokens(root, ("export", "exports")) for name in _exported(word))
 
 
+def _exported(keyword: "Node") -> set[str]:
+    node = keyword.parent
+    while node and node.type == "member_expression":
+        node = node.parent
+    if node and node.type == "assignment_expression":
+        left, value = field(node, "left"), node.child_by_field_name("right")
+        keys = value.named_children if value and value.type == "object" and left == "module.exports" else []
+        return {left.rpartition(".")[2], *(field(key, "key") or field(key, "name") or text_of(key) for key in keys)}
+    if not node or node.type != "export_statement":
+        return set()
+    declared = node.child_by_field_name("declaration")
+    clauses = [child for child in node.named_children if child.type == "export_clause"]
+    parts = [part for holder in (declared, *clauses) if holder for part in (holder, *holder.named_children)]
+    names = {word for part in parts for word in WORD.findall(field(part, "alias") or field(part, "name"))}
+    return names | set(re.findall(r"^export (?:\* as|import|declare \w+) (\w+)", text_of(node)))
+
+
+@lru_cache(maxsize=4096)
 def _module_word(path: str) -> str:
     """The word by which importers name a file."""
     file = PurePosixPath(path)
@@ -120,12 +130,16 @@ def _find(change: Change, settings: Settings) -> Iterator[Finding]:
     if not lost:
         return
     search = _Search(change, set(lost))
-    module_words = {_module_word(path) for path in lost}
-    folders = tuple(path.rpartition("/")[0] for path in lost if PurePosixPath(path).stem in ("__init__", "index"))
+    patterns = {origin: whole_words(sorted(words)) for origin, words in lost.items()}
     for path in change.head.files_matching(sorted(set().union(*lost.values()) - {""})):
         text = (change.head.text(path) or "") if family_of(path) in _FAMILIES else ""
-        if text and (path.startswith(folders) or any(word in text for word in module_words)):
+        if any(_may_import(path, text, origin) and words.search(text) for origin, words in patterns.items()):
             yield from (as_finding(problem, "dangling-imports", change) for problem in search.problems(path))
+
+
+def _may_import(path: str, text: str, origin: str) -> bool:
+    folder, name = posixpath.split(origin)
+    return _module_word(origin) in text or (name.startswith(("__init__.", "index.")) and path.startswith(folder))
 
 
 CHECK = Check("dangling-imports", _find)

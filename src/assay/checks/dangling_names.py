@@ -10,7 +10,7 @@ from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Check, as_finding
 from assay.checks.dangling_imports import still_used
-from assay.checks.nodes import line_of, text_of, walk
+from assay.checks.nodes import line_of, tokens
 from assay.context.languages import family_of
 from assay.context.symbols import Definition, Symbols, parse, syntax_tree
 from assay.findings.finding import Finding
@@ -94,8 +94,8 @@ def _package(file: Symbols) -> str:
 
 def _bare_uses(file: Symbols, name: str) -> list[int]:
     lines = []
-    for node in walk(syntax_tree(file.path, file.text)):
-        if node.type not in ("identifier", "type_identifier") or text_of(node) != name or not node.parent:
+    for node in tokens(syntax_tree(file.path, file.text), [name]):
+        if node.type not in ("identifier", "type_identifier") or not node.parent:
             continue
         is_declared = node.parent.type in _DECLARES and node in node.parent.children_by_field_name("name")
         if is_declared or re.search(rf"\b{name}\b[\w, ]*:=", file.lines[line_of(node) - 1]):
@@ -116,8 +116,7 @@ def _qualified_uses(file: Symbols, name: str, package: str, folder: str) -> list
     qualifier = rf"(?<![\w.]){re.escape(package)}(?:\.|::(?:\{{[^}}]*?\b)?)"
     spelled = re.finditer(rf"{qualifier}({re.escape(name)})\b", file.text)
     lines = {file.text.count("\n", 0, found.start(1)) + 1 for found in spelled}
-    nodes = walk(syntax_tree(file.path, file.text)) if lines else ()
-    return sorted(lines & {line_of(node) for node in nodes if "identifier" in node.type and text_of(node) == name})
+    return sorted(lines & set(map(line_of, tokens(syntax_tree(file.path, file.text), [name])))) if lines else []
 
 
 def _find(change: Change, settings: Settings) -> Iterator[Finding]:

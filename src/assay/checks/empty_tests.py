@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from assay.change.diff import Side
 from assay.change.globs import is_test
-from assay.change.model import Change
-from assay.change.tree import Tree
+from assay.change.model import Change, FileChange
 from assay.checks.check import Check, Problem, as_finding
 from assay.checks.nodes import field, line_of, text_of, walk
 from assay.context.languages import family_of
@@ -99,19 +99,34 @@ def _asserts(test: _Test, helpers: set[str]) -> bool:
     return bool(is_inherited or (not always_true and _MEANT_TO_ONLY_RUN.search(intent)))
 
 
-def _empty_tests(tree: Tree, path: str) -> Iterator[_Test]:
+def _touched(root: "Node | None", changed: list[range]) -> Iterator["Node"]:
+    pending = [root] if root else []
+    while pending:
+        node = pending.pop()
+        first, last = line_of(node), node.end_point[0] + 1
+        if any(first < lines.stop and lines.start <= last for lines in changed):
+            yield node
+            pending += reversed(node.named_children)
+
+
+def _empty_tests(change: Change, file: FileChange, side: Side) -> Iterator[_Test]:
+    tree, path = (change.head, file.path) if side == "RIGHT" else (change.base, file.old_path)
     source, family = tree.text(path) or "", family_of(path)
     if not family or not (is_test(path) or (family == "rust" and "test]" in source)):
         return
     symbols = parse(path, source)
     if not symbols or symbols.error_lines:
         return
-    tests = [test for node in walk(syntax_tree(path, source)) if (test := _as_test(node, family))]
+    nodes = _touched(syntax_tree(path, source), [span.lines(side) for span in file.spans])
+    tests = [test for node in nodes if (test := _as_test(node, family))]
+    called = {word for test in tests for word in WORD.findall(text_of(test.body))}
     # What the file defines, or takes from other test code, may assert on a test's behalf.
     helpers = {
         found.name
         for found in symbols.definitions
-        if found.is_callable and _ASSERTS.search("\n".join(symbols.lines[found.start - 1 : found.end]))
+        if found.is_callable
+        and found.name in called
+        and _ASSERTS.search("\n".join(symbols.lines[found.start - 1 : found.end]))
     }
     for statement in symbols.imports:
         if re.search(r"(?<![a-z])test|helper|from \.\w*util", statement, re.IGNORECASE):
@@ -121,8 +136,8 @@ def _empty_tests(tree: Tree, path: str) -> Iterator[_Test]:
 
 def _find(change: Change, settings: Settings) -> Iterator[Finding]:
     files = [file for file in change.reviewable if file.status != "deleted"]
-    empty = [(file, test) for file in files for test in _empty_tests(change.head, file.path)]
-    old = [test for file in change.reviewable for test in _empty_tests(change.base, file.old_path)] if empty else []
+    empty = [(file, test) for file in files for test in _empty_tests(change, file, "RIGHT")]
+    old = [test for file in change.reviewable for test in _empty_tests(change, file, "LEFT")] if empty else []
     names, bodies = {test.name for test in old}, {"".join(text_of(test.body).split()) for test in old}
     for file, test in empty:
         code = text_of(test.body)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from assay.change.tree import Tree
-from assay.checks.nodes import field, line_of, text_of, walk
+from assay.checks.nodes import field, line_of, text_of, tokens, walk
 from assay.context.languages import family_of
 from assay.context.symbols import syntax_tree
 
@@ -29,18 +29,28 @@ class Use(NamedTuple):
 
 def uses(path: str, text: str) -> list[Use]:
     """Leaves out imports inside a `try`, which may be expected to fail."""
-    nodes = list(walk(syntax_tree(path, text)))
-    is_python = family_of(path) == "python"
+    root, is_python = syntax_tree(path, text), family_of(path) == "python"
     aliases: dict[str, str] = {}
     read = _python_import if is_python else _script_import
-    found = [use for node in nodes for use in read(node, aliases) if not _is_guarded(node)]
-    rebound = {text_of(node) for node in nodes if node.type == "identifier" and _is_binding(node)}
-    for node in nodes:
-        if node.type in ("attribute", "member_expression") and (owner := node.child_by_field_name("object")):
-            holder = text_of(owner) if owner.end_byte - owner.start_byte < 200 else ""
-            if holder in aliases and holder not in rebound and not _is_binding(node) and not _is_guarded(node):
-                found.append(Use(aliases[holder], field(node, "attribute" if is_python else "property"), line_of(node)))
+    statements = [_statement(word) for word in tokens(root, ("import", "export", "require"))]
+    found = [use for node in statements for use in read(node, aliases) if not _is_guarded(node)]
+    holders = list(tokens(root, aliases))
+    rebound = {text_of(node) for node in holders if _is_binding(node)}
+    for holder in holders:
+        access, name = holder.parent, text_of(holder)
+        if not access or access.child_by_field_name("object") != holder or name in rebound:
+            continue
+        member = field(access, "attribute" if is_python else "property")
+        if member and not _is_binding(access) and not _is_guarded(access):
+            found.append(Use(aliases[name], member, line_of(access)))
     return found
+
+
+def _statement(keyword: "Node") -> "Node":
+    node = keyword
+    while node.parent and node.byte_range == keyword.byte_range:
+        node = node.parent
+    return node
 
 
 def _is_binding(node: "Node") -> bool:

@@ -1,6 +1,7 @@
 """Ruff's rules for bugs. None is about style."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -27,6 +28,8 @@ _GROUPS: tuple[tuple[tuple[str, ...], Severity, str], ...] = (
 )
 # Tests do these on purpose.
 _USUAL_IN_TESTS = frozenset({"B006", "B015", "B023", "PLR0124", "ASYNC210", "ASYNC251", "RUF006", *_UNSAFE.split()})
+# gettext's built-in, a shell command that is a constant, and a debugger that is imported but not started.
+_HARMLESS = re.compile(r"`_`|seems safe|^Import for")
 
 
 def run_ruff(sources: Mapping[str, str]) -> Iterator[Problem]:
@@ -48,7 +51,7 @@ def _problem(row: dict[str, Any], path: str) -> Problem | None:
     # A pytest fixture that is imported and then named as a parameter looks like a redefinition.
     if is_test(path) and (code in _USUAL_IN_TESTS or (code == "F811" and "`test" not in message.lower())):
         return None
-    if "`_`" in message or (code == "S602" and "seems safe" in message):  # gettext installs `_` as a built-in.
+    if _HARMLESS.search(message):
         return None
     for group, severity, category in _GROUPS:
         if code.startswith(group):

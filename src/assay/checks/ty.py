@@ -28,7 +28,7 @@ _RULES = (
     "invalid-exception-caught",
     "index-out-of-bounds",
     "zero-stepsize-in-slice",
-    "unresolved-attribute",
+    "missing-attribute",
 )
 _BUILT_IN_TYPE = re.compile(r"Object of type `(?:(?:str|bytes|int)`|(?:list|dict|set)\[|Literal\[[\"\d])")
 
@@ -87,7 +87,7 @@ def _is_sure(rule: str, message: str) -> bool:
         return False
     if "argument" in rule or "parameter" in rule:  # With no name, the callee is only known by a decorator's type.
         return bool(re.search(r"(?:function|method|class) `", message))
-    return rule != "unresolved-attribute" or bool(_BUILT_IN_TYPE.match(message))
+    return rule != "missing-attribute" or bool(_BUILT_IN_TYPE.match(message))
 
 
 def _expects_failure(tree: Tree, path: str, line: int) -> bool:
