@@ -1,0 +1,59 @@
+"""A run's output, made fit for a prompt and a report."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from assay.change.diff import split_lines
+from assay.change.git import decode
+from assay.change.secrets import MASK, mask
+from assay.change.tree import Tree
+
+_HEAD_CHARS, _TAIL_CHARS = 2_500, 3_500
+_MAX_WORDS, _MAX_FILES = 200, 100
+_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
+_VARYING = (
+    (re.compile(r"\b0x[0-9a-f]{9,}\b"), "0x..."),
+    (re.compile(r"(?<= in )\d+\.\d+s\b(?: \(\d+:\d\d:\d\d\))?|(?<=[(\t])\d+\.\d+m?s\b"), "..."),
+    (re.compile(r"^.*\bduration_ms\b.*\n", re.MULTILINE), ""),
+)
+
+
+def presentable(output: str, roots: Sequence[str], tree: Tree, changed: Sequence[str]) -> str:
+    """Masked, shortened, with paths from the tree's root, and without timings and addresses."""
+    text = mask(_CONTROLS.sub("", output))
+    for secret in sorted(set(_secrets_of_tree(text, tree, changed)), key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    for root in roots:
+        text = text.replace(f"file://{root}/", "").replace(f"{root}/", "").replace(root, ".")
+    text = _shortened(text.strip())
+    for pattern, replacement in _VARYING:
+        text = pattern.sub(replacement, text + "\n").rstrip()
+    return text
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _HEAD_CHARS + _TAIL_CHARS:
+        return text
+    return f"{text[:_HEAD_CHARS]}\n[output cut]\n{text[-_TAIL_CHARS:]}"
+
+
+def _secrets_of_tree(text: str, tree: Tree, changed: Sequence[str]) -> Iterator[str]:
+    """A password is known by the name that it is assigned to, which the output need not show."""
+    words = dict.fromkeys(re.findall(r"\w{6,200}", _shortened(text), re.ASCII))
+    unusual = [word for word in words if re.search(r"\d", word) and not word.isdigit()]
+    for path in dict.fromkeys([*changed, *tree.files_matching(unusual[:_MAX_WORDS])[:_MAX_FILES]]):
+        if MASK not in (tree.text(path) or ""):
+            continue
+        for plain, masked in zip(split_lines(decode(tree.read(path) or b"")), tree.lines(path), strict=False):
+            if plain != masked:
+                yield from (value for value in _hidden_values(plain, masked) if len(value) >= 4)
+
+
+def _hidden_values(plain: str, masked: str) -> Iterator[str]:
+    position = len(os.path.commonprefix([plain, masked.partition(MASK)[0]]))
+    for between in masked.split(MASK)[1:]:
+        end = plain.find(between, position + 1) if between else -1
+        end = len(plain) if end < 0 else end
+        yield plain[position:end].strip()
+        position = end + len(between)

@@ -1,0 +1,81 @@
+"""Asking for reproductions, running them, and having the telling ones judged."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from assay.findings.finding import Finding
+from assay.models.task import Asks
+from assay.proof.bench import Bench, Reproduction
+from assay.proof.results import forget_old_results
+from assay.proof.tasks import Assessment, judging_batches, judging_task, prover_task
+from assay.proof.trials import Trial, proven, refuted, try_out, unproven
+from assay.reviewers.material import Material
+
+_TRIES = 2
+
+
+@dataclass(frozen=True)
+class Prover:
+    bench: Bench
+    model: Asks
+    material: Material
+    progress: Callable[[str], None]
+    notes: list[str] = field(default_factory=list)
+
+    def prove(self, findings: Sequence[Finding]) -> list[Finding]:
+        """The findings that got a reproduction, with what it showed."""
+        forget_old_results()
+        trials = self._trials(findings)
+        telling = [trial for trial in trials if trial.comparison]
+        return [
+            *(self._judged(telling) if self.bench.settings.judge else map(proven, telling)),
+            *(refuted(trial) for trial in trials if trial.head.status == "passed"),
+            *(unproven(trial, trial.shortfall) for trial in trials if trial.shortfall),
+        ]
+
+    def _trials(self, findings: Sequence[Finding]) -> list[Trial]:
+        trials: dict[str, Trial] = {}
+        for _ in range(_TRIES):
+            if not findings:
+                break
+            self.progress(f"Writing {len(findings)} reproduction(s)")
+            settings, budget = self.bench.settings, self.model.prompt_budget
+            tasks = [
+                prover_task(finding, trials.get(finding.id), self.material, settings, budget) for finding in findings
+            ]
+            again = []
+            for finding, outcome in zip(findings, self.model.ask(tasks), strict=True):
+                if not (answer := outcome.answer):
+                    self.notes.append(f"The prover failed on {finding.location}: {outcome.error}")
+                elif answer.code.strip():
+                    self.progress(f"Running the reproduction for {finding.location}")
+                    reproduction = Reproduction(answer.filename.strip().removeprefix("./"), answer.code)
+                    trials[finding.id] = try_out(self.bench, finding, reproduction, answer.suggestion or None)
+                    again += [finding] if trials[finding.id].shortfall else []
+            findings = again
+        return list(trials.values())
+
+    def _judged(self, trials: Sequence[Trial]) -> list[Finding]:
+        if not trials:
+            return []
+        self.progress(f"Judging {len(trials)} reproduction(s)")
+        settings, budget = self.bench.settings, self.model.prompt_budget
+        batches = judging_batches(trials, settings, budget)
+        outcomes = self.model.ask([judging_task(batch, self.material, settings, budget) for batch in batches])
+        findings = []
+        for batch, outcome in zip(batches, outcomes, strict=True):
+            decided = {item.id: item for item in outcome.answer.decisions} if outcome.answer else {}
+            if missing := batch.keys() - decided.keys():
+                cause = outcome.error or "it made no decision"
+                self.notes.append(f"The judge failed, so {len(missing)} reproduction(s) prove nothing: {cause}")
+            findings += [_assessed(trial, decided.get(handle)) for handle, trial in batch.items()]
+        return findings
+
+
+def _assessed(trial: Trial, assessment: Assessment | None) -> Finding:
+    if assessment is None:
+        return unproven(trial, "The reproduction was not judged.")
+    if assessment.decision == "proves":
+        return proven(trial, assessment.reason)
+    finding = unproven(trial, assessment.reason)
+    return finding.dropped("proof", assessment.reason) if assessment.decision == "intended" else finding

@@ -1,0 +1,186 @@
+"""The sandbox: bubblewrap, or a wrapper command of the user's own. Nothing runs without one."""
+
+import os
+import secrets
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from assay.errors import AssayError
+from assay.proof.process import Finished, run_limited
+from assay.settings.proof import SandboxSettings
+from assay.settings.schema import Settings
+
+DEFAULT_ROOT = Path("/assay/tree")
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+SYSTEM_FOLDERS = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
+
+_SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types")
+_BASE_ENV = {"PATH": SYSTEM_PATH, "HOME": "/tmp", "USER": "assay", "LANG": "C.UTF-8", "TZ": "UTC", "NO_COLOR": "1"}
+# What a container's client needs to find its engine.
+_WRAPPER_ENV = ("PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST")
+_THROWAWAY_USERS = range(61_184, 65_520)  # systemd keeps these free for the same purpose.
+_CANNOT_START = 126
+
+
+class NoSandbox(AssayError):
+    """Neither bubblewrap nor a wrapper works here."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: str
+    """For `sh`, run from the tree's root."""
+    root: Path = DEFAULT_ROOT
+    """Where the tree appears."""
+    mounts: tuple[Path, ...] = ()
+    """What of this machine it may read, each at its own path."""
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+class Sandbox(Protocol):
+    @property
+    def lends_dependencies(self) -> bool:
+        """Whether runs use this machine's interpreters and packages."""
+
+    def run(self, tree: Path, launch: Launch) -> Finished:
+        """`tree` is a throw-away folder, inside a private one."""
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: str
+    limits: SandboxSettings
+    leaves_root: bool
+    """Root in a user namespace still owns the machine's devices, and is exempt from the limit on processes."""
+    lends_dependencies: bool = True
+
+    def run(self, tree: Path, launch: Launch) -> Finished:
+        user = secrets.choice(_THROWAWAY_USERS) if self.leaves_root else os.getuid()
+        script = f"cp -RP /assay/source/. . || exit {_CANNOT_START}\n{launch.command}"
+        argv = [
+            *(self.program, "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+            *self._namespaces(),
+            *self._file_system(tree, launch, user),
+            *("--chdir", str(launch.root), "--clearenv"),
+            *(word for pair in {**_BASE_ENV, **launch.env}.items() for word in ("--setenv", *pair)),
+            *("--", *self._confinement(user), "/bin/sh", "-c", script),
+        ]
+        if self.leaves_root:
+            _open_to_all(tree)
+        return run_limited(argv, tree, {}, self.limits)
+
+    def _namespaces(self) -> list[str]:
+        shared = ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"]
+        if self.leaves_root:
+            return [*shared, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        return [*shared, "--unshare-user"]
+
+    def _confinement(self, user: int) -> Iterator[str]:
+        if self.leaves_root:
+            yield from (_system_program("setpriv"), f"--reuid={user}", f"--regid={user}", "--clear-groups")
+            yield "--inh-caps=-all"
+        yield from (_system_program("prlimit"), "--core=0", f"--nproc={self.limits.processes}")
+        yield from (f"--data={self.limits.memory_mb * 2**20}", f"--fsize={self.limits.disk_mb * 2**20}")
+
+    def _file_system(self, tree: Path, launch: Launch, user: int) -> Iterator[str]:
+        for path in (*map(str, SYSTEM_FOLDERS), *_SYSTEM_FILES):
+            yield from ("--dir", str(Path(path).parent), "--ro-bind-try", path, path)
+        for name, content in _system_files(user).items():
+            (tree.parent / name).write_text(content, encoding="utf-8")
+            (tree.parent / name).chmod(0o644)
+            yield from ("--ro-bind", str(tree.parent / name), f"/etc/{name}")
+        yield from ("--proc", "/proc", "--dev", "/dev", "--dir", "/assay", "--ro-bind", str(tree), "/assay/source")
+        for path in ("/dev/shm", "/tmp"):
+            yield from self._writable(path)
+        # Outer folders first, so that none covers another.
+        for target in sorted({launch.root, *launch.mounts}):
+            for parent in reversed(target.parents[:-1]):
+                yield from ("--perms", "0777", "--dir", str(parent))
+            if target == launch.root:
+                yield from self._writable(str(target))
+            else:
+                yield from ("--ro-bind", str(target.resolve()), str(target))
+        yield from ("--remount-ro", "/dev", "--remount-ro", "/")
+
+    def _writable(self, path: str) -> tuple[str, ...]:
+        return "--perms", "0777", "--size", str(self.limits.disk_mb * 2**20), "--tmpfs", path
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    limits: SandboxSettings
+    lends_dependencies: bool = False
+
+    def run(self, tree: Path, launch: Launch) -> Finished:
+        words = [word.replace("{tree}", str(tree)) for word in shlex.split(self.limits.wrapper or "")]
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in launch.env.items())
+        env = {name: os.environ[name] for name in _WRAPPER_ENV if name in os.environ}
+        try:
+            return run_limited([*words, "sh", "-c", exports + launch.command], tree, env, self.limits)
+        except OSError as error:
+            return Finished(_CANNOT_START, f"{words[0]}: {error.strerror}")
+
+
+def open_sandbox(limits: SandboxSettings) -> Sandbox:
+    """The sandbox that works here, shown by running a command in it."""
+    said = ""
+    for sandbox in _candidates(limits):
+        with tempfile.TemporaryDirectory(prefix="assay-") as private:
+            tree = Path(private, "tree")
+            tree.mkdir()
+            (tree / "probe").write_text("the tree is here", encoding="utf-8")
+            result = sandbox.run(tree, Launch("cat probe"))
+        if result.exit_code == 0 and "the tree is here" in result.output:
+            return sandbox
+        said = result.stopped or result.output.strip().rpartition("\n")[2] or f"exit code {result.exit_code}"
+    if limits.wrapper:
+        raise NoSandbox(f"`sandbox.wrapper` could not run a command in the tree ({said}).")
+    raise NoSandbox(
+        f"bubblewrap does not work here ({said}). It needs version 0.7 and user namespaces; or set `sandbox.wrapper`."
+    )
+
+
+def diagnose(settings: Settings) -> tuple[bool, str]:
+    """Whether reproductions can run, and what to tell the user."""
+    try:
+        sandbox = open_sandbox(settings.sandbox)
+    except NoSandbox as error:
+        return False, str(error)
+    if not sandbox.lends_dependencies:
+        return True, "Reproductions run through `sandbox.wrapper`."
+    found = [name for name in ("python3", "node", "go") if shutil.which(name)]
+    return True, f"bubblewrap works. Runners on PATH: {', '.join(found) or 'none'}."
+
+
+def _candidates(limits: SandboxSettings) -> list[Sandbox]:
+    if limits.wrapper:
+        return [Wrapper(limits)]
+    program = shutil.which("bwrap")
+    if not program:
+        raise NoSandbox("bubblewrap (`bwrap`) is not on PATH. Install it, or set `sandbox.wrapper`.")
+    # Root in a container may be unable to become another user.
+    return [
+        Bubblewrap(program, limits, leaves_root) for leaves_root in ([True, False] if os.getuid() == 0 else [False])
+    ]
+
+
+def _system_program(name: str) -> str:
+    return shutil.which(name, path=SYSTEM_PATH) or name
+
+
+def _system_files(user: int) -> dict[str, str]:
+    return {"passwd": f"assay:x:{user}:{user}::/tmp:/bin/sh\n", "hosts": "127.0.0.1 localhost\n::1 localhost\n"}
+
+
+def _open_to_all(tree: Path) -> None:
+    """Whatever the umask was. The folder around the tree stays private."""
+    for folder, _, names in os.walk(tree):
+        Path(folder).chmod(0o755)
+        for file in (Path(folder, name) for name in names):
+            if not file.is_symlink():
+                file.chmod(file.stat().st_mode | 0o444)

@@ -1,0 +1,59 @@
+"""Whether an edit breaks a file's syntax."""
+
+import json
+import tomllib
+import warnings
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from assay.change.git import decode
+from assay.context.symbols import parse
+
+
+def breaks_syntax(path: str, before: bytes, after: bytes) -> bool:
+    """Errors that were already there do not count, since a parser can lag behind its language."""
+    old, new = decode(before), decode(after)
+    strict = _STRICT_PARSERS.get(PurePosixPath(path).suffix.lower())
+    if strict and _accepts(strict, new):
+        return False
+    if strict and _accepts(strict, old):
+        return True
+    return _error_count(path, new) > _error_count(path, old)
+
+
+def _error_count(path: str, text: str) -> int:
+    symbols = parse(path, text)
+    return len(symbols.error_lines) if symbols else 0
+
+
+def _accepts(parser: Callable[[str], object], text: str) -> bool:
+    try:
+        parser(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def _python(text: str) -> None:
+    # tree-sitter forgives wrong indentation, which is the commonest slip. Compiling runs nothing.
+    with warnings.catch_warnings(action="ignore"):
+        compile(text, "suggestion", "exec", dont_inherit=True)
+
+
+def _yaml(text: str) -> None:
+    import yaml
+
+    try:
+        list(yaml.parse(text, yaml.SafeLoader))
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error
+
+
+_STRICT_PARSERS: dict[str, Callable[[str], object]] = {
+    ".py": _python,
+    ".pyi": _python,
+    ".json": json.loads,
+    ".toml": tomllib.loads,
+    ".yaml": _yaml,
+    ".yml": _yaml,
+}
