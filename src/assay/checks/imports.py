@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -125,20 +125,25 @@ class Modules:
 
     def __init__(self, tree: Tree) -> None:
         self.paths = frozenset(tree.all_paths())
+        self._resolve, self._roots = cache(self._first_file), cache(self._usual_roots)
 
     def resolve(self, importer: str, module: str) -> str | None:
-        find = self._python_files if family_of(importer) == "python" else _script_files
-        candidates = map(posixpath.normpath, find(PurePosixPath(importer), module))
-        return next((path for path in candidates if path in self.paths), None)
+        return self._resolve(posixpath.dirname(importer), module, importer.lower().endswith((".py", ".pyi")))
 
-    def _python_files(self, importer: PurePosixPath, module: str) -> Iterator[str]:
+    def _first_file(self, folder: str, module: str, is_python: bool) -> str | None:
+        candidates = (self._python_files if is_python else _script_files)(folder, module)
+        return next((path for path in map(posixpath.normpath, candidates) if path in self.paths), None)
+
+    def _usual_roots(self, folder: str) -> list[str]:
+        outside = [above for above in _upwards(folder) if not self._is_package(above) or not above.name]
+        return [str(above / inner) for above in outside for inner in ("", "src", "lib")]
+
+    def _python_files(self, folder: str, module: str) -> Iterator[str]:
         name = module.lstrip(".")
         if dots := len(module) - len(name):
-            roots = [str(folder) for folder in importer.parents[dots - 1 : dots]]
+            roots = list(map(str, _upwards(folder)[dots - 1 : dots]))
         else:
-            folders = [folder for folder in importer.parents if not self._is_package(folder) or not folder.name]
-            roots = [str(folder / inner) for folder in folders for inner in ("", "src", "lib")]
-            roots += self._package_roots.get(name.partition(".")[0], [])
+            roots = self._roots(folder) + self._package_roots.get(name.partition(".")[0], [])
         for root in roots:
             stem = posixpath.join(root, *name.split("."))
             yield f"{stem}/__init__.py"
@@ -157,11 +162,15 @@ class Modules:
         return {name: folders for name, folders in roots.items() if len(folders) == 1}
 
 
-def _script_files(importer: PurePosixPath, module: str) -> Iterator[str]:
+def _upwards(folder: str) -> list[PurePosixPath]:
+    return [PurePosixPath(folder), *PurePosixPath(folder).parents]
+
+
+def _script_files(folder: str, module: str) -> Iterator[str]:
     if module.startswith(("@/", "~/")):
-        stems = [f"{folder / inner}/{module[2:]}" for folder in importer.parents for inner in ("src", "")]
+        stems = [f"{above / inner}/{module[2:]}" for above in _upwards(folder) for inner in ("src", "")]
     else:
-        stems = [f"{importer.parent}/{module}"] if module.startswith(".") else []
+        stems = [posixpath.join(folder, module)] if module.startswith(".") else []
     for stem in stems:
         yield stem
         bare = re.sub(r"\.[cm]?jsx?$", "", stem)  # TypeScript is imported by the name of its output.
