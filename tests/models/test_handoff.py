@@ -20,8 +20,8 @@ def test_a_task_goes_out_with_all_that_is_needed_to_answer_it(asker):
     prompt = opened.prompt_path.read_text()
     assert all(part in prompt for part in ('"confidence"', str(opened.answer_path), str(opened.workdir)))
     assert TOKEN not in prompt + (opened.workdir / "keys.py").read_text()
-    assert sorted(os.listdir(opened.workdir)) == ["app.py", "keys.py"]
-    assert sorted(os.listdir(opened.workdir.parent / "old")) == ["app.py", "gone.py"]
+    assert sorted(path.name for path in opened.workdir.iterdir()) == ["app.py", "keys.py"]
+    assert sorted(path.name for path in opened.workdir.with_name("old").iterdir()) == ["app.py", "gone.py"]
     assert stat.S_IMODE(opened.prompt_path.parent.stat().st_mode) == 0o700
     assert handed.as_json()["status"] == "waiting"
     assert list(handed.as_json()["tasks"][0]) == ["id", "role", "name", "prompt_path", "answer_path", "workdir"]

@@ -191,9 +191,9 @@ class Asker:
             from assay.models.programs import ProgramBackend
 
             return ProgramBackend(self._route, self._settings, self._change, self._spending)
-        from assay.models.providers import open_provider
+        from assay.models.chat import ChatBackend
 
-        return open_provider(self._route, self._settings, self._change, self._spending)
+        return ChatBackend(self._route, self._settings, self._change, self._spending)
 
     def _stop(self) -> None:
         self._stopped.set()

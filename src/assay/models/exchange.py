@@ -1,5 +1,6 @@
 """What the routes that call a model have in common."""
 
+import re
 from typing import Any, NamedTuple, Protocol
 
 from assay.findings.review import Usage
@@ -7,6 +8,13 @@ from assay.models.task import Task
 
 CHARACTERS_PER_TOKEN = 3
 """Numbered code is denser than prose, so this errs towards too many tokens."""
+
+OVERFLOW = re.compile(
+    r"(maximum|available) context|context.(length|size|window|limit)|(prompt|input) is too long"
+    r"|input token count.{0,40}exceeds|too many (input )?tokens",
+    re.IGNORECASE,
+)
+"""How providers, local servers and agent programs say that a prompt does not fit."""
 
 
 def answer_tokens(window: int) -> int:

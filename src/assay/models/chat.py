@@ -1,0 +1,181 @@
+"""One task's conversation with a provider: look-ups, then the answer as plain text."""
+
+import time
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_ai.messages import (
+    CachePoint,
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserContent,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import Tool
+from pydantic_ai.usage import RequestUsage
+
+from assay.change.model import Change
+from assay.context.tools import Lookups
+from assay.errors import AssayError
+from assay.findings.review import Usage
+from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, Reply, TooLarge, answer_tokens
+from assay.models.faults import Unsupported
+from assay.models.instructions import full_prompt, instruction
+from assay.models.providers import Provider
+from assay.models.routes import Route
+from assay.models.spending import Spending, total
+from assay.models.task import Task
+from assay.settings.schema import Settings
+
+_MAX_CALLS_A_TURN = 20
+_TOOL_CHARACTERS = 2_500
+_ECHOED_CHARACTERS = 8_000
+_NO_ROOM = "[cut: no room for more]"
+
+
+class ChatBackend:
+    def __init__(self, route: Route, settings: Settings, change: Change, spending: Spending) -> None:
+        self.provider = Provider(route, settings.base_url)
+        self.settings, self.spending = settings, spending
+        lookups = Lookups(change)
+        functions = (lookups.read, lookups.grep, lookups.definition, lookups.callers, lookups.old_version)
+        self.tools: dict[str, Tool[None]] = {each.__name__: Tool(each, strict=False) for each in functions}
+
+    def start(self, task: Task[Any]) -> "Chat":
+        return Chat(self, task)
+
+    def close(self) -> None:
+        self.provider.close()
+
+    def look_up(self, call: ToolCallPart) -> str:
+        if not (tool := self.tools.get(call.tool_name)):
+            return f"There is no such tool. The tools are {', '.join(self.tools)}; the answer goes in your reply."
+        try:
+            arguments = tool.function_schema.validator.validate_json(call.args_as_json_str())
+            return str(tool.function_schema.function(**arguments))
+        except ValidationError as error:
+            return "Bad arguments: " + "; ".join(f"{fault['loc']}: {fault['msg']}" for fault in error.errors())
+        except AssayError as error:
+            return f"The look-up failed: {error}"
+
+
+class Chat:
+    def __init__(self, backend: ChatBackend, task: Task[Any]) -> None:
+        self.usage = Usage()
+        self._backend, self._provider, self._settings = backend, backend.provider, backend.settings
+        prompt = full_prompt(task, "provider")
+        content: str | list[UserContent] = prompt
+        if self._provider.route.kind == "anthropic" and prompt[: task.shared_prefix].strip():
+            content = [prompt[: task.shared_prefix], CachePoint(), prompt[task.shared_prefix :]]
+        self._messages: list[ModelMessage] = [ModelRequest([UserPromptPart(content)])]
+        self._characters = len(prompt)
+        self._has_looked_up = False
+        self._looking_ended = False
+        self._last_reply = ""
+
+    def reply(self, seconds: float) -> Reply:
+        deadline = time.monotonic() + seconds
+        while self.usage.calls < self._settings.max_turns:
+            response = self._send(deadline)
+            if not response.tool_calls or response.finish_reason == "length":
+                if response.finish_reason in ("content_filter", "error") and not response.text:
+                    raise ModelFailure(f"the model gave no answer ({response.finish_reason})")
+                self._last_reply = "".join(part.content for part in response.parts if isinstance(part, TextPart))
+                return Reply(self._last_reply, response.finish_reason == "length")
+            self._answer_calls(response)
+        raise ModelFailure(f"no answer within {self._settings.max_turns} requests (`max_turns`)")
+
+    def correct(self, message: str) -> None:
+        echoed = self._last_reply[: max(min(_ECHOED_CHARACTERS, self._room), 0)].strip() or "(nothing)"
+        self._messages += [ModelResponse([TextPart(echoed)]), ModelRequest([UserPromptPart(message)])]
+        self._characters += len(echoed) + len(message)
+
+    @property
+    def _room(self) -> int:
+        """Characters that the conversation may still grow by."""
+        window = self._settings.context_window
+        return (window - answer_tokens(window)) * CHARACTERS_PER_TOKEN - self._characters - _TOOL_CHARACTERS
+
+    @property
+    def _may_look_up(self) -> bool:
+        is_last_turn = self.usage.calls + 1 >= self._settings.max_turns
+        return not (is_last_turn or self._looking_ended or self._room <= 0 or "tools" in self._provider.refuses)
+
+    def _answer_calls(self, response: ModelResponse) -> None:
+        parts: list[ToolReturnPart | UserPromptPart] = []
+        self._characters += len(response.text or "")
+        for number, call in enumerate(response.tool_calls):
+            room = max(self._room, 0) if number < _MAX_CALLS_A_TURN else 0
+            found = self._backend.look_up(call) if room else _NO_ROOM
+            found = found if len(found) <= room else found[:room] + _NO_ROOM
+            parts.append(ToolReturnPart(call.tool_name, found, call.tool_call_id))
+            self._characters += len(found) + len(call.args_as_json_str())
+        self._has_looked_up = True
+        if not self._may_look_up:
+            parts.append(UserPromptPart(instruction("last_turn")))
+        self._messages += [response, ModelRequest(parts)]
+
+    def _send(self, deadline: float) -> ModelResponse:
+        """One turn. If the server turns down something optional, it is sent again without."""
+        while True:
+            refused = set(self._provider.refuses)
+            try:
+                return self._request(deadline - time.monotonic())
+            except Unsupported as error:
+                if error.part in refused:
+                    raise
+            except TooLarge:
+                if not self._has_looked_up or self._looking_ended:
+                    raise
+                # The prompt itself fitted, so give up the last look-ups rather than the task.
+                self._messages[-2:] = [ModelRequest([UserPromptPart(instruction("last_turn"))])]
+                self._looking_ended = True
+
+    def _request(self, seconds: float) -> ModelResponse:
+        if seconds <= 0:
+            raise TimeoutError
+        options: dict[str, Any] = {}
+        tools = [tool.tool_def for tool in self._backend.tools.values()]
+        if not self._may_look_up and self._has_looked_up and self._provider.route.kind == "anthropic":
+            options["tool_choice"] = "none"  # It wants the definitions of the tools that the history mentions.
+        elif not self._may_look_up:
+            tools = []
+        estimate = RequestUsage(input_tokens=self._characters // CHARACTERS_PER_TOKEN)
+        with self._backend.spending.reserving(self._priced(estimate)) as (tokens, dollars):
+            if "max_tokens" not in self._provider.refuses:
+                options["max_tokens"] = self._affordable_output(tokens, dollars)
+            parameters = ModelRequestParameters(function_tools=tools)
+            response = self._provider.request(self._messages, options, parameters, seconds)
+            # A server that reports no usage must not get round the limits.
+            estimate.output_tokens = len(response.text or "") // CHARACTERS_PER_TOKEN
+            spent = self._priced(response.usage if response.usage.input_tokens else estimate)
+            self._backend.spending.add(spent)
+        self.usage = total(self.usage, spent)
+        if self._provider.route.kind == "ollama" and was_truncated(self._characters, response.usage.input_tokens):
+            raise TooLarge(
+                f"Ollama read only {response.usage.input_tokens:,} tokens of the prompt. "
+                "Raise OLLAMA_CONTEXT_LENGTH on its server, and set `context_window` to the same number"
+            )
+        return response
+
+    def _affordable_output(self, tokens: int, dollars: float) -> int:
+        limit = min(answer_tokens(self._settings.context_window), tokens)
+        price = self._provider.price(RequestUsage(output_tokens=limit))
+        return max(int(limit * dollars / price), 1) if price and price > dollars else limit
+
+    def _priced(self, usage: RequestUsage) -> Usage:
+        cost = self._provider.price(usage)
+        return Usage(calls=1, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost_usd=cost)
+
+
+def was_truncated(characters: int, tokens_read: int) -> bool:
+    """Ollama cuts a long prompt to its window, or to half of it, and only the count of tokens shows that."""
+    if tokens_read < 1000:  # Less than half of its smallest window.
+        return False
+    at_a_window = any(abs(tokens_read - 2**power) <= 4 for power in range(10, 19))
+    return characters / tokens_read > (4 if at_a_window else 6)

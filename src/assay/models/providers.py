@@ -1,0 +1,113 @@
+"""The four providers, through pydantic-ai. Slow to import, so loaded only when a task has no stored answer."""
+
+import asyncio
+import os
+import threading
+from concurrent.futures import CancelledError
+from typing import Any, cast
+
+from genai_prices import calc_price
+from pydantic_ai.exceptions import AgentRunError, UserError
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.usage import RequestUsage
+
+from assay.models.exchange import ModelFailure, PassingFault
+from assay.models.faults import Unsupported, classify
+from assay.models.routes import Route, api_key
+
+_OLLAMA_ADDRESS = "http://localhost:11434"
+
+
+class Provider:
+    """Sends requests from any thread. They share one event loop, so that each can be cancelled at once."""
+
+    def __init__(self, route: Route, base_url: str | None) -> None:
+        self.route = route
+        self.refuses: set[str] = set()
+        """The optional parts of a request that this server has turned down."""
+        self._model = _open_model(route, base_url)
+        self._closing = asyncio.Event()
+        self._closed = False
+        self._lock = threading.Lock()
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def request(
+        self, messages: list[ModelMessage], options: dict[str, Any], parameters: ModelRequestParameters, seconds: float
+    ) -> ModelResponse:
+        # The SDKs' own retries would escape the review's limits, and their time-outs would come before ours.
+        settings = cast(ModelSettings, {"max_retries": 0, "timeout": max(seconds, 0) + 10, **options})
+        with self._lock:
+            if self._closed:
+                raise ModelFailure("the review was stopped")
+            sending = self._model.request(list(messages), settings, parameters)
+            future = asyncio.run_coroutine_threadsafe(sending, self._loop)
+        try:
+            return future.result(seconds)
+        except CancelledError:
+            raise ModelFailure("the review was stopped") from None
+        except (AgentRunError, UserError) as error:
+            failure = classify(error, self.route)
+            if isinstance(failure, Unsupported):
+                self.refuses.add(failure.part)
+            raise failure from None
+        except (ValueError, TypeError, LookupError, AttributeError) as error:  # How the SDKs meet a malformed body.
+            raise PassingFault(f"the server's response could not be read ({type(error).__name__})") from error
+        finally:
+            future.cancel()
+
+    def price(self, usage: RequestUsage) -> float | None:
+        if self.route.kind == "ollama":
+            return None
+        try:
+            return float(calc_price(usage, self.route.name, provider_id=self.route.kind).total_price)
+        except (LookupError, ValueError):
+            return None
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._loop.call_soon_threadsafe(self._closing.set)
+
+    def _serve(self) -> None:
+        async def stay_open() -> None:
+            async with self._model:
+                await self._closing.wait()
+                for request in asyncio.all_tasks() - {asyncio.current_task()}:
+                    request.cancel()
+
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(stay_open())
+
+
+def _open_model(route: Route, base_url: str | None) -> Model:
+    key = api_key(route)
+    if route.kind == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(route.name, provider=AnthropicProvider(api_key=key, base_url=_root(base_url, "/v1")))
+    if route.kind == "google":
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleModel(route.name, provider=GoogleProvider(api_key=key, base_url=_root(base_url, "/v1beta")))
+
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles import ModelProfile
+    from pydantic_ai.providers.ollama import OllamaProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    # pydantic-ai would cut think tags out of a finding that quotes them. Our parser knows where strings are.
+    profile = ModelProfile(thinking_tags=("\0<", "\0>"))
+    if route.kind == "ollama":
+        address = _root(base_url or os.environ.get("OLLAMA_BASE_URL"), "/v1") or _OLLAMA_ADDRESS
+        return OpenAIChatModel(route.name, provider=OllamaProvider(f"{address}/v1", key), profile=profile)
+    return OpenAIChatModel(route.name, provider=OpenAIProvider(base_url, key or "none"), profile=profile)
+
+
+def _root(address: str | None, version: str) -> str | None:
+    """People give the address with or without the API's version."""
+    return address.rstrip("/").removesuffix(version) if address else None

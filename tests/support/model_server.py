@@ -1,0 +1,161 @@
+"""A scripted model on loopback that speaks the OpenAI, Anthropic and Google protocols. Needs no pytest.
+
+    with ModelServer(lambda prompt: {"findings": []}) as server:
+        ...  # assay review --model openai:gpt-4o --base-url {server.base_url}
+
+The script gets all the text of the conversation, and returns text, a dict (sent as JSON), a `Say` or a `Fail`.
+"""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Say:
+    text: str = ""
+    calls: list = field(default_factory=list)
+    """Tool calls, as name and arguments."""
+    reasoning: str = ""
+    cut_off: bool = False
+    input_tokens: int | None = None
+
+
+@dataclass
+class Fail:
+    status: int
+    message: str = "failed"
+    headers: dict = field(default_factory=dict)
+    body: bytes | None = None
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def prompt(self):
+        return "\n".join(_texts(self.body.get("messages") or self.body.get("contents")))
+
+
+def in_turn(*replies):
+    """A script that gives these replies in order, and then repeats the last."""
+    remaining = list(replies)
+    return lambda _: remaining.pop(0) if len(remaining) > 1 else remaining[0]
+
+
+class ModelServer:
+    def __init__(self, script=lambda _: {"findings": []}, latency=0):
+        self.script, self.latency = script, latency
+        self.requests = []
+        self.closed = threading.Event()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.base_url = f"{self.url}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        model = self.server.model
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        model.requests.append(request)
+        model.closed.wait(model.latency)
+        reply = model.script(request.prompt)
+        if isinstance(reply, Fail):
+            error = {"type": "error", "error": {"code": reply.status, "type": "error", "message": reply.message}}
+            return self._send(reply.status, reply.body or json.dumps(error).encode(), reply.headers)
+        if not isinstance(reply, Say):
+            reply = Say(reply if isinstance(reply, str) else json.dumps(reply))
+        render = _google if "contents" in body else _anthropic if "/messages" in self.path else _openai
+        tokens = len(request.prompt) // 4 if reply.input_tokens is None else reply.input_tokens
+        return self._send(200, json.dumps(render(reply, body.get("model"), tokens, len(reply.text) // 4)).encode(), {})
+
+    def _send(self, status, content, headers):
+        with suppress(ConnectionError):  # The client gave up.
+            self.send_response(status)
+            for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+def _texts(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, dict):
+        for key in ("content", "text", "parts", "functionResponse", "response", "return_value", "output"):
+            yield from _texts(value.get(key))
+
+
+def _openai(say, model, read, written):
+    message = {"role": "assistant", "content": say.text}
+    if say.reasoning:
+        message["reasoning_content"] = say.reasoning
+    if say.calls:
+        message["tool_calls"] = [
+            {"id": f"call_{n}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+            for n, (name, arguments) in enumerate(say.calls)
+        ]
+    finish = "length" if say.cut_off else "tool_calls" if say.calls else "stop"
+    return {
+        "id": "chat",
+        "object": "chat.completion",
+        "created": 1,
+        "model": model,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
+    }
+
+
+def _anthropic(say, model, read, written):
+    content = [{"type": "thinking", "thinking": say.reasoning, "signature": "s"}] if say.reasoning else []
+    content += [{"type": "text", "text": say.text}] if say.text else []
+    content += [
+        {"type": "tool_use", "id": f"toolu_{n}", "name": name, "input": arguments}
+        for n, (name, arguments) in enumerate(say.calls)
+    ]
+    return {
+        "id": "message",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": content,
+        "stop_reason": "max_tokens" if say.cut_off else "tool_use" if say.calls else "end_turn",
+        "usage": {"input_tokens": read, "output_tokens": written},
+    }
+
+
+def _google(say, _, read, written):
+    parts = [{"text": say.reasoning, "thought": True}] if say.reasoning else []
+    parts += [{"text": say.text}] if say.text else []
+    parts += [{"functionCall": {"name": name, "args": arguments}} for name, arguments in say.calls]
+    finish = "MAX_TOKENS" if say.cut_off else "STOP"
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": finish}],
+        "usageMetadata": {"promptTokenCount": read, "candidatesTokenCount": written, "totalTokenCount": read + written},
+    }
