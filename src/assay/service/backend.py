@@ -1,0 +1,74 @@
+"""The service's whole use of the forge and the pipeline."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from assay.change.secrets import mask
+from assay.findings.review import Review, Usage
+from assay.forge.connecting import connect
+from assay.forge.protocol import Forge, ForgeError, PullDetails
+from assay.forge.references import Reference
+from assay.pipeline.job import Job, Progress
+from assay.pipeline.publishing import publish
+from assay.pipeline.pulls import PullJob, open_pull_job
+from assay.pipeline.stages import run_review
+from assay.service.clones import clones_folder
+from assay.service.transitions import Sighting
+from assay.settings.loading import Overrides
+from assay.settings.service import ServiceSettings
+from assay.store.database import Database
+from assay.store.pull_state import PullId
+
+
+def diff_lines(job: Job) -> int:
+    """What `max_diff_lines` limits. Lock files, generated and excluded files do not count."""
+    return sum(file.changed_lines for file in job.change.reviewable)
+
+
+class Backend:
+    def __init__(self, database: Database, settings: ServiceSettings, overrides: Overrides) -> None:
+        self._database, self._settings, self._overrides = database, settings, overrides
+        self._readers: dict[str, Forge] = {}
+
+    def sight(self, pull: PullId) -> Sighting:
+        return _sighting(self._reader(pull.repository).pull(pull.number))
+
+    def open_pulls(self, repository: str) -> dict[int, Sighting]:
+        return {details.pull.number: _sighting(details) for details in self._reader(repository).open_pulls()}
+
+    def may_force(self, repository: str, login: str) -> bool:
+        try:
+            return self._reader(repository).permission(login) in ("admin", "write")
+        except ForgeError as error:
+            if error.permanent:  # A token that may not ask.
+                return False
+            raise
+
+    def open(self, pull: PullId) -> AbstractContextManager[PullJob]:
+        return open_pull_job(
+            Reference(pull.number, pull.repository),
+            None,
+            self._overrides,
+            posting=not self._settings.dry_run,
+            source="required" if self._settings.codebase_access else "off",
+            clones=clones_folder(),
+        )
+
+    def review(self, job: Job, progress: Progress, spent: Callable[[Usage], None]) -> Review:
+        return run_review(job, self._database, progress, spent=spent)
+
+    def post(self, review: Review, opened: PullJob) -> str:
+        """Returns the posted review's address. Posting one twice does nothing."""
+        settings = opened.job.settings.but(verdict=opened.job.settings.verdict or "auto")
+        return publish(review, opened.forge, settings, self._database, allow_approve=self._settings.allow_approve).url
+
+    def _reader(self, repository: str) -> Forge:
+        """Kept open for as long as the service runs, with its connections and an App's token."""
+        if repository not in self._readers:
+            self._readers[repository] = connect(repository, read_only=True).__enter__()
+        return self._readers[repository]
+
+
+def _sighting(details: PullDetails) -> Sighting:
+    pull = details.pull
+    return Sighting(pull.state, mask(details.title), pull.draft, details.head_sha, pull.base_branch)

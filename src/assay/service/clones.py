@@ -1,0 +1,58 @@
+"""The bare clones that reviews reuse. Each machine keeps its own."""
+
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+from assay.change.git import Git, GitError
+from assay.service.logs import log
+from assay.settings.folders import data_folder
+from assay.store.database import Database
+from assay.store.locks import file_lock
+from assay.store.tracking import list_states
+
+
+def clones_folder() -> Path:
+    """Apart from those of `assay review`, which the service has no business deleting."""
+    return data_folder() / "service-clones"
+
+
+def find_clone(repository: str) -> Path | None:
+    return next(clones_folder().glob(f"*/{repository.replace('/.', '/_')}.git"), None)
+
+
+def last_used(clone: Path) -> datetime:
+    return datetime.fromtimestamp(clone.stat().st_mtime, UTC)
+
+
+def fetched_pulls(clone: Path) -> dict[int, list[str]]:
+    """The refs that keep each pull request's commits in the clone."""
+    pulls: dict[int, list[str]] = {}
+    for ref in Git(clone).text("--git-dir=.", "for-each-ref", "--format=%(refname)", "refs/assay/").split():
+        pulls.setdefault(int(ref.split("/")[2]), []).append(ref)
+    return pulls
+
+
+def tidy_clones(database: Database, idle_since: datetime) -> None:
+    """Delete idle clones, and let go of the commits of pull requests that are no longer open."""
+    for clone in clones_folder().glob("*/*/*.git"):
+        with file_lock(f"clone {clone}"):  # The lock that a fetch holds.
+            if not clone.exists():
+                continue
+            if last_used(clone) < idle_since:
+                shutil.rmtree(clone)
+                log("clone_deleted", path=clone)
+                continue
+            try:
+                _drop_closed_pulls(database, clone)
+            except GitError as error:
+                log("clone_not_tidied", path=clone, error=error)
+
+
+def _drop_closed_pulls(database: Database, clone: Path) -> None:
+    states = [state for state in list_states(database) if state.is_open]
+    here = {name for name in {state.repository for state in states} if find_clone(name) == clone}
+    wanted = {state.number for state in states if state.repository in here}
+    if refs := [ref for number, refs in fetched_pulls(clone).items() if number not in wanted for ref in refs]:
+        Git(clone).run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+        Git(clone).run("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")

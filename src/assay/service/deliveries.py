@@ -1,0 +1,93 @@
+"""Reading a webhook delivery. Only which pull request it names, and who asked for a review, is taken from it."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Mapping
+from urllib.parse import parse_qs
+
+from pydantic import BaseModel, Field, ValidationError
+
+from assay.errors import UsageError
+from assay.findings.record import digest
+from assay.settings.loading import describe_errors
+from assay.settings.service import PullNumber, Repository, ServiceSettings
+from assay.store.pull_state import PullId
+from assay.store.tracking import Hint
+
+MAX_BODY_BYTES = 2**20
+
+_PULL_ACTIONS = {
+    *("opened", "reopened", "closed", "edited", "ready_for_review", "converted_to_draft"),
+    *("synchronize", "synchronized"),  # The second is Gitea's.
+}
+
+
+class _Event(BaseModel):
+    action: str = ""
+
+
+class _Repository(BaseModel):
+    full_name: Repository
+
+
+class _Pull(BaseModel):
+    number: PullNumber
+
+
+class _Issue(_Pull):
+    pull_request: object = None
+
+
+class _User(BaseModel):
+    login: str = Field(pattern=r"^[\w.\[\]-]{1,100}$")
+    type: str = "User"
+
+
+class _Comment(BaseModel):
+    body: str | None = None
+    user: _User | None = None
+
+
+class _PullEvent(BaseModel):
+    repository: _Repository
+    pull_request: _Pull
+
+
+class _CommentEvent(BaseModel):
+    repository: _Repository
+    issue: _Issue
+    comment: _Comment
+
+
+def is_signed(body: bytes, signature: str, secret: str) -> bool:
+    expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    return hmac.compare_digest(expected.encode(), signature.encode())
+
+
+def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSettings) -> Hint | None:
+    """None for a delivery that calls for nothing. Raises `UsageError` for a malformed one."""
+    event = headers.get("x-github-event")
+    if not event:
+        raise UsageError("The X-GitHub-Event header is missing.")
+    payload = parse_qs(body.decode("latin-1")).get("payload", [""])[0] if body.startswith(b"payload=") else body
+    name = digest(headers.get("x-github-delivery") or headers.get("x-hub-signature-256"), length=32)
+    try:
+        hint = _hint(name, event, payload, settings)
+    except ValidationError as error:
+        raise UsageError(f"This is not a webhook payload: {describe_errors(error).removeprefix('``: ')}") from None
+    return hint if hint and settings.tracks(hint.pull.repository) else None
+
+
+def _hint(name: str, event: str, payload: str | bytes, settings: ServiceSettings) -> Hint | None:
+    action = _Event.model_validate_json(payload).action
+    if event == "pull_request" and action in _PULL_ACTIONS | {""}:
+        changed = _PullEvent.model_validate_json(payload)
+        return Hint(name, PullId.of(changed.repository.full_name, changed.pull_request.number))
+    if event == "issue_comment" and action == "created":
+        said = _CommentEvent.model_validate_json(payload)
+        user, text = said.comment.user, (said.comment.body or "").replace("\r\n", "\n")
+        asks = re.search(settings.comment_trigger, text, re.MULTILINE | re.IGNORECASE)
+        if asks and said.issue.pull_request is not None and user and user.type != "Bot":
+            return Hint(name, PullId.of(said.repository.full_name, said.issue.number), user.login)
+    return None

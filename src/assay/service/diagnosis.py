@@ -1,0 +1,162 @@
+"""Why a pull request is, or is not, being reviewed."""
+
+from concurrent.futures import Future
+from datetime import datetime, timedelta
+from threading import Thread
+from typing import Literal
+
+from assay.change.git import GitError
+from assay.errors import AssayError, UsageError
+from assay.findings.record import Record
+from assay.forge.references import parse_reference
+from assay.service.advice import advise
+from assay.service.clones import fetched_pulls, find_clone, last_used
+from assay.service.gates import Block, Step, backoff_seconds, decide, next_step, spending_hold
+from assay.service.transitions import settled
+from assay.settings.loading import Overrides
+from assay.settings.service import ServiceSettings
+from assay.store.database import Database
+from assay.store.pull_state import Failure, PastReview, PullId, Skip, Status
+from assay.store.spending import spent_in_last_day
+from assay.store.tracking import hinted_pulls, list_states, load_state, open_hints
+from assay.store.workers import live_workers
+
+_FORGE_PATIENCE_SECONDS = 15
+
+
+class GateResult(Record):
+    name: str
+    outcome: Literal["pass", "bypassed", "blocked"]
+    detail: str
+
+
+class Clone(Record):
+    path: str
+    last_used: datetime
+    has_commits: bool
+
+
+class DiffSize(Record):
+    lines: int | None = None
+    head_sha: str | None = None
+    note: str | None = None
+    """Why it was not measured."""
+
+
+class Diagnosis(Record):
+    """What `assay why --format json` prints."""
+
+    pull: str
+    at: datetime
+    status: Status | None = None
+    """None for a pull request that the service has never seen."""
+    blocking_gate: Block | None = None
+    force_would_help: bool = False
+    blocked_until: datetime | None = None
+    next_step: Step
+    root_cause: str
+    recommendations: tuple[str, ...]
+    title: str = ""
+    head_sha: str = ""
+    last_reviewed_sha: str | None = None
+    last_error: Failure | None = None
+    consecutive_errors: int = 0
+    backoff_seconds: float | None = None
+    backoff_expires_at: datetime | None = None
+    history: tuple[PastReview, ...] = ()
+    skip: Skip | None = None
+    gates: tuple[GateResult, ...] = ()
+    clone: Clone | None = None
+    diff: DiffSize | None = None
+    workers: int
+    settings: ServiceSettings
+
+
+def find_pull(database: Database, text: str) -> PullId:
+    reference = parse_reference(text)
+    if reference is None:
+        raise UsageError(f"{text!r} is not a pull request. Write OWNER/REPO#NUMBER, or the number alone.")
+    if reference.repository:
+        return PullId.of(reference.repository, reference.number)
+    known = {state.id for state in list_states(database, number=reference.number)}
+    known |= {pull for pull in hinted_pulls(database) if pull.number == reference.number}
+    if len(known) > 1:
+        raise UsageError(f"Several pull requests have that number: {', '.join(map(str, sorted(known)))}. Name one.")
+    return known.pop() if known else PullId("", reference.number)
+
+
+def service_settings(database: Database, fallback: ServiceSettings, now: datetime) -> ServiceSettings:
+    """Those of the newest running worker, which may come from flags that nobody else can see."""
+    return next(iter(live_workers(database, now).values()), fallback)
+
+
+def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: datetime) -> Diagnosis:
+    """From the database alone."""
+    state, hinted = load_state(database, pull), bool(open_hints(database, pull))
+    spent, workers = spent_in_last_day(database, now), live_workers(database, now)
+    decision = decide(state, settings, now) if state else None
+    hold = spending_hold(state, settings, spent) if state else None
+    cause, steps = advise(pull, state and settled(state, settings), decision, settings, now, hinted, hold, workers)
+    found = Diagnosis(
+        pull=str(pull),
+        at=now,
+        next_step=next_step(state, hinted, settings, spent, now),
+        root_cause=cause,
+        recommendations=steps,
+        workers=len(workers),
+        settings=settings,
+    )
+    if not state or not decision:
+        return found
+    wait = backoff_seconds(state, settings) if state.consecutive_errors else None
+    copied = ("status", "title", "head_sha", "last_reviewed_sha", "last_error", "consecutive_errors", "history", "skip")
+    return found.but(
+        **{name: getattr(state, name) for name in copied},
+        blocking_gate=decision.block,
+        force_would_help=decision.force_would_help,
+        blocked_until=decision.until,
+        gates=tuple(GateResult(**gate._asdict()) for gate in decision.gates),
+        backoff_seconds=wait,
+        backoff_expires_at=state.last_error.at + timedelta(seconds=wait) if state.last_error and wait else None,
+    )
+
+
+def inspect_clone(pull: PullId) -> Clone | None:
+    if not (path := find_clone(pull.repository)):
+        return None
+    try:
+        has_commits = pull.number in fetched_pulls(path)
+    except GitError:  # Left half made. The next review mends it.
+        has_commits = False
+    return Clone(path=str(path), last_used=last_used(path), has_commits=has_commits)
+
+
+def measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
+    """As the service counts it. A slow forge does not hold up the rest of the diagnosis."""
+    answer: Future[DiffSize] = Future()
+
+    def measure() -> None:
+        try:
+            answer.set_result(_measure(pull, overrides))
+        except Exception as error:  # Raised again by `result`.
+            answer.set_exception(error)
+
+    Thread(target=measure, daemon=True).start()
+    try:
+        return answer.result(_FORGE_PATIENCE_SECONDS)
+    except TimeoutError:
+        return DiffSize(note=f"The forge did not answer within {_FORGE_PATIENCE_SECONDS} s.")
+    except AssayError as error:
+        return DiffSize(note=str(error))
+
+
+def _measure(pull: PullId, overrides: Overrides) -> DiffSize:
+    from assay.forge.connecting import connect
+    from assay.forge.references import Reference
+    from assay.pipeline.pulls import open_pull_job
+    from assay.service.backend import diff_lines
+
+    with connect(pull.repository, read_only=True) as forge:
+        forge.check_signed_in()
+    with open_pull_job(Reference(pull.number, pull.repository), None, overrides, source="off") as opened:
+        return DiffSize(lines=diff_lines(opened.job), head_sha=opened.job.change.head_sha)

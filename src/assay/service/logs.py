@@ -1,0 +1,44 @@
+"""Logs as one JSON object a line, on stderr."""
+
+import json
+import logging
+from datetime import UTC, datetime
+
+from assay.change.secrets import mask
+from assay.errors import AssayError
+
+_logger = logging.getLogger("assay.service")
+
+
+def log(event: str, *, error: Exception | None = None, **fields: object) -> None:
+    """An `error` that Assay did not expect comes with its traceback."""
+    fields = {name: value if isinstance(value, int | float | None) else str(value) for name, value in fields.items()}
+    if error is None:
+        _logger.info(event, extra={"fields": fields})
+    elif isinstance(error, AssayError):
+        _logger.warning(event, extra={"fields": fields | {"error": str(error)}})
+    else:
+        _logger.error(event, extra={"fields": fields}, exc_info=error)
+
+
+def log_as_json() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonFormatter())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # Or DBOS adds a plain-text one.
+    _logger.setLevel(logging.INFO)
+
+
+class _JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "event": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            entry["error"] = self.formatException(record.exc_info)
+        return json.dumps({name: mask(value) if isinstance(value, str) else value for name, value in entry.items()})

@@ -1,0 +1,104 @@
+"""`assay serve`: checks the set-up, then runs the routes and a worker until it is told to stop."""
+
+import os
+import secrets
+import signal
+import socket
+from contextlib import closing
+
+import uvicorn
+
+from assay import __version__
+from assay.errors import UsageError
+from assay.forge.connecting import connect
+from assay.models.routes import ready_route
+from assay.service.backend import Backend
+from assay.service.logs import log, log_as_json
+from assay.service.web import Secrets, create_app, is_loopback
+from assay.service.work import Work
+from assay.service.worker import Worker
+from assay.settings.loading import Overrides, load_settings
+from assay.settings.presets import load_preset
+from assay.settings.schema import Settings
+from assay.settings.service import Mode, ServiceSettings
+from assay.store.database import Database
+
+
+def serve(overrides: Overrides) -> None:
+    settings, warnings = load_settings(overrides)
+    service = settings.service
+    webhook_secret, pages_token = os.environ.get("ASSAY_WEBHOOK_SECRET", ""), os.environ.get("ASSAY_PAGES_TOKEN", "")
+    mode = choose_mode(service, bool(webhook_secret.strip()))
+    _check_can_review(settings)
+    keys = Secrets(webhook_secret if mode != "polling" else None, pages_token.strip() or None)
+    with _listen(service) as listener, Database(settings.database_url) as database:
+        log_as_json()
+        for warning in (*warnings, *_cautions(settings, keys)):
+            log("caution", message=warning)
+        _prefer_write_ahead_log(database)
+        name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
+        worker = Worker(Work(database, service, Backend(database, service, overrides), name), polls=mode != "webhook")
+        config = uvicorn.Config(
+            create_app(database, service, keys), log_config=None, access_log=False, timeout_graceful_shutdown=5
+        )
+        server = uvicorn.Server(config)
+        for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has stopped.
+            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        try:
+            worker.start()
+            log("listening", host=service.host, port=listener.getsockname()[1], mode=mode, version=__version__)
+            server.run([listener])
+        finally:
+            log("stopping")
+            worker.stop()
+    log("stopped")
+
+
+def choose_mode(settings: ServiceSettings, has_secret: bool) -> Mode:
+    if not settings.mode and not has_secret and not settings.repos:
+        raise UsageError("Nothing to serve. Set ASSAY_WEBHOOK_SECRET to take webhooks, or poll with --repo OWNER/NAME.")
+    mode = settings.mode or ("polling" if not has_secret else "both" if settings.repos else "webhook")
+    if mode != "polling" and not has_secret:
+        raise UsageError("Webhooks need a secret, or anybody could send them. Set ASSAY_WEBHOOK_SECRET.")
+    if mode != "webhook" and not settings.repos:
+        raise UsageError("Polling needs a repository. Give --repo OWNER/NAME.")
+    return mode
+
+
+def _check_can_review(settings: Settings) -> None:
+    """Sends nothing, so that the service starts while the forge or the provider is down."""
+    if ready_route(settings).kind == "agent":
+        raise UsageError("The `agent` route waits for somebody to answer its tasks. Give the service another --model.")
+    if settings.service.dry_run:
+        return
+    if not load_preset(settings.preset).can_post:
+        raise UsageError(f"The `{settings.preset}` preset cannot post. Choose another, or add --dry-run.")
+    with connect(next(iter(settings.service.repos), "any/repository")) as forge:
+        if not os.environ.get("GITHUB_APP_ID"):  # An App has no token until it asks the forge.
+            forge.check_signed_in()
+
+
+def _cautions(settings: Settings, keys: Secrets) -> list[str]:
+    cautions = []
+    if ready_route(settings).kind == "none":
+        cautions.append("No model is set, so reviews hold the embedded checks only. Give --model.")
+    if not keys.pages and not is_loopback(settings.service.host):
+        cautions.append("The pages are off until ASSAY_PAGES_TOKEN is set.")
+    return cautions
+
+
+def _listen(settings: ServiceSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+    except OSError as error:
+        raise UsageError(f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a kept-alive connection stalls for 40 ms.
+    return listener
+
+
+def _prefer_write_ahead_log(database: Database) -> None:
+    """One flush to disk for each delivery, not three."""
+    if database.engine.dialect.name == "sqlite":
+        with closing(database.engine.raw_connection()) as connection:
+            connection.cursor().execute("PRAGMA journal_mode=WAL")

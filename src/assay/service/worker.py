@@ -1,0 +1,173 @@
+"""One worker: hands due jobs to DBOS, which runs them on any worker, and takes over those of a dead one."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from dbos import DBOS, DBOSPortableJSONSerializer, Queue, SetEnqueueOptions, SetWorkflowID, WorkflowStatus
+from dbos import error as dbos_errors
+
+from assay.service.clones import tidy_clones
+from assay.service.logs import log
+from assay.service.planning import plan_jobs
+from assay.service.work import Work
+from assay.store.database import Database
+from assay.store.pull_state import PullId
+from assay.store.tracking import forget_before
+from assay.store.workers import forget_workers_before, live_workers, retire_worker, save_heartbeat
+
+# DBOS runs a job only under the version that queued it, and by default derives that from the source.
+# This stays as it is from release to release, and so do the jobs' names and arguments.
+_JOBS_VERSION = "1"
+_TICK_SECONDS = 0.25
+_LOOKS_AT_ONCE = 4
+_FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+class Worker:
+    def __init__(self, work: Work, polls: bool) -> None:
+        self._work, self._settings, self._database = work, work.settings, work.database
+        self._polled = self._settings.repos if polls else ()
+        self._poll_slot: int | None = None
+        self._stopped = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._last_beat = self._beating_since = time.monotonic()
+
+    def start(self) -> None:
+        work, settings = self._work, self._settings
+        self._beat()
+        self._repeat(self._beat, settings.worker_timeout / 5, self._stopped)
+        work.take_stock()
+        DBOS(
+            config={
+                "name": "assay",
+                "system_database_url": _jobs_address(self._database),
+                "application_version": _JOBS_VERSION,
+                "executor_id": work.worker,
+                "serializer": DBOSPortableJSONSerializer(),
+                "sys_db_pool_size": 8,
+                "use_listen_notify": False,
+                "log_level": "WARNING",
+            }
+        )
+
+        @DBOS.workflow(name="look")
+        def look(repository: str, number: int) -> None:
+            work.look(PullId(repository, number))
+
+        @DBOS.workflow(name="poll")
+        def poll(repository: str) -> None:
+            work.poll(repository)
+
+        @DBOS.workflow(name="review")
+        def review(repository: str, number: int, sha: str) -> None:
+            work.review(PullId(repository, number), sha)
+
+        self._look, self._poll, self._review = look, poll, review
+        DBOS.launch()
+        self._reads = DBOS.register_queue(
+            "reads", worker_concurrency=_LOOKS_AT_ONCE, polling_interval_sec=0.1, on_conflict="always_update"
+        )
+        self._reviews = DBOS.register_queue(
+            "reviews",
+            global_concurrency=settings.max_reviews,
+            partition_concurrency=min(settings.max_reviews_per_repo or settings.max_reviews, settings.max_reviews),
+            polling_interval_sec=_TICK_SECONDS,
+            on_conflict="always_update",
+        )
+        self._repeat(self._dispatch, _TICK_SECONDS, work.stopping)
+        self._repeat(_delete_finished_jobs, 60, work.stopping)
+        self._repeat(self._tidy, 3600, work.stopping)
+
+    def stop(self) -> None:
+        """Reviews stop after their current stage. The answers so far are stored, so the next worker resumes them."""
+        self._work.stopping.set()
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=round(self._settings.shutdown_seconds))
+        self._stopped.set()
+        self._threads[0].join(5)  # A last heartbeat would bring the row back.
+        retire_worker(self._database, self._work.worker)
+
+    def _repeat(self, action: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+        def loop() -> None:
+            while not stop.is_set():
+                try:
+                    action()
+                except Exception as error:  # Such as a database that is restarting. The next round tries again.
+                    if not stop.is_set():
+                        log("round_failed", round=action.__name__.strip("_"), error=error)
+                    stop.wait(1)
+                stop.wait(seconds)
+
+        self._threads.append(threading.Thread(target=loop, name=action.__name__, daemon=True))
+        self._threads[-1].start()
+
+    def _beat(self) -> None:
+        save_heartbeat(self._database, self._work.worker, self._settings, self._work.clock())
+        if self._missed_beats():
+            self._beating_since = time.monotonic()
+        self._last_beat = time.monotonic()
+
+    def _missed_beats(self) -> bool:
+        return time.monotonic() - self._last_beat > self._settings.worker_timeout / 2
+
+    def _dispatch(self) -> None:
+        jobs = DBOS.list_workflows(status=["ENQUEUED", "PENDING"], load_input=False, load_output=False)
+        self._take_over(jobs)
+        self._queue_polls()
+        queued = {job.deduplication_id for job in jobs}
+        plan = plan_jobs(self._database, self._settings, self._work.clock())
+        for pull in plan.looks:
+            if (name := f"look {pull}") not in queued:
+                _enqueue(self._reads, name, None, self._look, *pull)
+        for pull, sha in plan.reviews:
+            if (name := f"review {pull} {sha}") not in queued:
+                _enqueue(self._reviews, name, pull.repository, self._review, *pull, sha)
+
+    def _take_over(self, jobs: list[WorkflowStatus]) -> None:
+        # After the database was away every heartbeat is old, so give the others time to send one.
+        if self._missed_beats() or time.monotonic() - self._beating_since < self._settings.worker_timeout / 4:
+            return
+        others = {job.executor_id for job in jobs if job.status == "PENDING" and job.executor_id} - {self._work.worker}
+        if others and (dead := sorted(others - live_workers(self._database, self._work.clock()).keys())):
+            log("jobs_taken_over", workers=", ".join(dead), jobs=len(DBOS.recover_workflows(dead)))
+
+    def _queue_polls(self) -> None:
+        """Once at start-up, then once an interval between all workers, since they give the job the same id."""
+        slot = int(time.time() / self._settings.poll_seconds)
+        if slot == self._poll_slot:
+            return
+        for repository in self._polled:
+            with SetWorkflowID(f"poll {repository} {self._work.worker if self._poll_slot is None else slot}"):
+                _enqueue(self._reads, f"poll {repository}", None, self._poll, repository)
+        self._poll_slot = slot
+
+    def _tidy(self) -> None:
+        cutoff = self._work.clock() - timedelta(days=self._settings.keep_days)
+        forget_before(self._database, cutoff)
+        forget_workers_before(self._database, cutoff)
+        tidy_clones(self._database, cutoff)
+
+
+def _enqueue(queue: Queue, name: str, partition: str | None, job: Callable[..., None], *arguments: object) -> None:
+    with (
+        suppress(dbos_errors.DBOSQueueDeduplicatedError),
+        SetEnqueueOptions(deduplication_id=name, queue_partition_key=partition),
+    ):
+        queue.enqueue(job, *arguments)
+
+
+def _delete_finished_jobs() -> None:
+    while jobs := DBOS.list_workflows(status=_FINISHED, limit=500, load_input=False, load_output=False):
+        DBOS.delete_workflows([job.workflow_id for job in jobs])
+
+
+def _jobs_address(database: Database) -> str:
+    """PostgreSQL keeps DBOS's tables in a schema of their own. SQLite has one writer, so they get their own file."""
+    address = database.engine.url
+    if address.get_backend_name() == "sqlite":
+        path = Path(address.database or "").absolute()
+        return f"sqlite:///{path.with_stem(f'{path.stem}-jobs')}"
+    return address.render_as_string(hide_password=False)

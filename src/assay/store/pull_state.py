@@ -1,0 +1,116 @@
+"""What the service remembers about one pull request."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from assay.findings.finding import Finding
+from assay.findings.record import Record
+from assay.findings.review import Verdict
+
+Status = Literal["pending_review", "reviewing", "reviewed", "changes_pushed", "error", "skipped", "closed", "merged"]
+SkipReason = Literal["draft", "wip_title", "diff_too_large", "empty_diff"]
+
+
+class PullId(NamedTuple):
+    """A service talks to one forge, so the host is left out. Make one with `of`."""
+
+    repository: str
+    number: int
+
+    @classmethod
+    def of(cls, repository: str, number: int) -> "PullId":
+        return cls(repository.lower(), number)
+
+    def __str__(self) -> str:
+        return f"{self.repository}#{self.number}"
+
+
+class PastReview(Record):
+    sha: str
+    at: datetime
+    verdict: Verdict | None = None
+    posted: bool = False
+    review_id: str | None = None
+    """Of the stored review. An imported record has none."""
+    posted_as: str | None = None
+    """Its address or id on the forge."""
+    counts: dict[str, int] = {}  # noqa: RUF012
+    """Findings by severity."""
+    blocking: int = 0
+    imported_findings: tuple[Finding, ...] = ()
+
+
+class Skip(Record):
+    reason: SkipReason
+    sha: str
+    lines: int | None = None
+
+
+class Failure(Record):
+    phase: str
+    message: str
+    at: datetime
+    sha: str = ""
+
+
+class Claim(Record):
+    """One run's right to review and post. A run that finds another token here has been superseded."""
+
+    token: str
+    worker: str
+    since: datetime
+
+
+class Outage(Record):
+    """The forge did not say what the pull request looks like. This uses up no retries."""
+
+    message: str
+    failures: int
+    retry_at: datetime
+
+
+class PullState(Record):
+    repository: str
+    number: int
+    updated_at: datetime
+    status: Status = "pending_review"
+    title: str = ""
+    draft: bool = False
+    head_sha: str = ""
+    """Empty until the forge has been read."""
+    base_branch: str = ""
+    last_push_at: datetime | None = None
+    last_reviewed_sha: str | None = None
+    history: tuple[PastReview, ...] = ()
+    """Oldest first."""
+    skip: Skip | None = None
+    last_error: Failure | None = None
+    consecutive_errors: int = 0
+    forced: bool = False
+    """A `/review` that no run has taken up yet."""
+    fresh: bool = False
+    """The next review asks the model anew. Unlike `forced`, this outlasts a failed run."""
+    claim: Claim | None = None
+    interruptions: int = 0
+    outage: Outage | None = None
+    reads: int = 0
+    """Counts answers from the forge, so that a slow one cannot overwrite a newer one."""
+
+    @property
+    def id(self) -> PullId:
+        return PullId.of(self.repository, self.number)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in ("closed", "merged")
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it may need work without any further event."""
+        return self.forced or self.status in ("pending_review", "reviewing", "changes_pushed", "error")
+
+    @property
+    def unposted_review_id(self) -> str | None:
+        """A finished review of the head that only needs posting."""
+        last = self.history[-1] if self.history else None
+        return last.review_id if last and last.sha == self.head_sha and not last.posted and not self.fresh else None

@@ -1,0 +1,52 @@
+"""What each of the service's runs cost, whether or not it ended in a review."""
+
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, Column, Double, String, Table, func, select
+
+from assay.store.database import Database
+from assay.store.tables import metadata
+
+spending = Table(
+    "spending",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("repository", String, nullable=False),
+    Column("at", Double, nullable=False, index=True),
+    Column("cost_usd", Double, nullable=False),
+    Column("tokens", BigInteger, nullable=False),
+    Column("seconds", Double, nullable=False),
+)
+
+
+class Expense(NamedTuple):
+    id: str
+    repository: str
+    at: datetime
+    cost_usd: float
+    tokens: int
+    seconds: float
+
+
+class Spent(NamedTuple):
+    cost_usd: float = 0.0
+    tokens: int = 0
+
+
+def save_expense(database: Database, expense: Expense) -> None:
+    database.upsert(spending, expense._asdict() | {"at": expense.at.timestamp()})
+
+
+def expenses_since(database: Database, start: datetime) -> list[Expense]:
+    with database.transaction() as connection:
+        rows = connection.execute(select(spending).where(spending.c.at >= start.timestamp())).all()
+    return [Expense(*row)._replace(at=datetime.fromtimestamp(row.at, UTC)) for row in rows]
+
+
+def spent_in_last_day(database: Database, now: datetime) -> dict[str, Spent]:
+    """By repository."""
+    sums = select(spending.c.repository, func.sum(spending.c.cost_usd), func.sum(spending.c.tokens))
+    query = sums.where(spending.c.at > (now - timedelta(days=1)).timestamp()).group_by(spending.c.repository)
+    with database.transaction() as connection:
+        return {repository: Spent(cost, int(tokens)) for repository, cost, tokens in connection.execute(query)}

@@ -1,0 +1,43 @@
+"""The service's running processes, and the settings that they run with."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Column, Double, String, Table, Text, select
+
+from assay.settings.service import ServiceSettings
+from assay.store.database import Database
+from assay.store.tables import metadata
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("started_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Column("settings", Text, nullable=False),
+)
+
+
+def save_heartbeat(database: Database, worker: str, settings: ServiceSettings, now: datetime) -> None:
+    expiry = {"expires_at": (now + timedelta(seconds=settings.worker_timeout)).timestamp()}
+    row = {"id": worker, "started_at": now.timestamp(), "settings": settings.model_dump_json(), **expiry}
+    with database.transaction() as connection:
+        connection.execute(database.insert(workers).values(row).on_conflict_do_update(["id"], set_=expiry))
+
+
+def live_workers(database: Database, now: datetime) -> dict[str, ServiceSettings]:
+    """The most recently started first."""
+    query = select(workers).where(workers.c.expires_at > now.timestamp()).order_by(workers.c.started_at.desc())
+    with database.transaction() as connection:
+        rows = connection.execute(query).all()
+    return {row.id: ServiceSettings.model_validate_json(row.settings) for row in rows}
+
+
+def retire_worker(database: Database, worker: str) -> None:
+    with database.transaction() as connection:
+        connection.execute(workers.delete().where(workers.c.id == worker))
+
+
+def forget_workers_before(database: Database, cutoff: datetime) -> None:
+    with database.transaction() as connection:
+        connection.execute(workers.delete().where(workers.c.expires_at < cutoff.timestamp()))
