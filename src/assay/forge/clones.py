@@ -12,6 +12,8 @@ from assay.forge.protocol import Forge, PullDetails
 from assay.forge.references import parse_remote
 from assay.store.locks import file_lock
 
+_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
+_ONE_COMMIT_SECONDS = 120
 _FETCH = (
     *("-c", f"core.hooksPath={os.devnull}", "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"),
     *("--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--"),
@@ -31,7 +33,7 @@ def is_clone_of(git: Git, details: PullDetails) -> bool:
 
 def fetch_commits(forge: Forge, details: PullDetails, user_clone: Git | None, clones: Path, timeout: float) -> Commits:
     """Raises `GitError` with the last reason if no clone can get them."""
-    if not all(re.fullmatch(r"[0-9a-f]{40,64}", sha) for sha in (details.head_sha, details.base_sha)):
+    if not all(_COMMIT_ID.fullmatch(sha) for sha in (details.head_sha, details.base_sha)):
         raise GitError(f"{forge.host} did not name the pull request's commits.")
     # Fetching would change how much history a shallow clone has, and a partial one lacks the files' contents.
     if user_clone and not user_clone.is_shallow() and not _is_partial(user_clone):
@@ -43,6 +45,15 @@ def fetch_commits(forge: Forge, details: PullDetails, user_clone: Git | None, cl
         if user_clone and (commits := _present(user_clone, details, details.base_sha)):
             return commits
         raise
+
+
+def fetch_commit(git: Git, forge: Forge, details: PullDetails, commit: str) -> None:
+    """An earlier head, which no ref may point to any more."""
+    if not _COMMIT_ID.fullmatch(commit):
+        raise GitError(f"{commit!r} is not a commit id.")
+    if not git.commit(commit):
+        url = details.clone_url
+        git.with_env(**forge.git_environment(url)).run(*_FETCH, url, commit, timeout=_ONE_COMMIT_SECONDS)
 
 
 def _is_partial(git: Git) -> bool:
@@ -63,6 +74,8 @@ def _cached_clone(details: PullDetails, clones: Path) -> Git:
     except OSError as error:
         raise GitError(f"Cannot keep a clone in {folder}: {error.strerror}.") from None
     with file_lock(f"clone {folder}"):
+        for stale in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):  # Left by a git that was killed.
+            stale.unlink(missing_ok=True)
         Git(folder).run("init", "--quiet", "--bare", "--template=")  # Also mends one that was left half made.
     return Git(folder)
 

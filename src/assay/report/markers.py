@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from assay.change.diff import Side
-from assay.findings.finding import Finding, Kind
+from assay.findings.earlier import Status
+from assay.findings.finding import Evidence, Finding, Kind
 from assay.findings.record import Record
-from assay.findings.review import CoverageStatus, Review
+from assay.findings.review import CoverageStatus, Review, Verdict
 from assay.findings.severity import Severity
 
 QUOTE_LIMIT = 300
@@ -33,6 +34,9 @@ class FindingMarker(Record):
     quote: str = ""
     """The start of the quote: whole lines, unless the first is over the limit."""
     unsure: bool = False
+    evidence: Evidence = "claimed"
+    body: str = ""
+    """Its start."""
 
 
 class ReviewMarker(Record):
@@ -42,6 +46,10 @@ class ReviewMarker(Record):
     coverage: CoverageStatus
     findings: tuple[FindingMarker, ...] = ()
     """Those in the body. Each inline comment has a marker of its own."""
+    verdict: Verdict = "comment"
+    basis: str = ""
+    statuses: dict[str, Status] = {}
+    """Earlier findings whose status this review changed, by id."""
 
 
 def review_marker(review: Review, in_body: Iterable[Finding] = ()) -> str:
@@ -49,7 +57,14 @@ def review_marker(review: Review, in_body: Iterable[Finding] = ()) -> str:
     return _written(
         "review",
         ReviewMarker(
-            id=review.id, head=target.head, base=target.base, coverage=review.coverage.status, findings=findings
+            id=review.id,
+            head=target.head,
+            base=target.base,
+            coverage=review.coverage.status,
+            findings=findings,
+            verdict=review.verdict,
+            basis=review.basis,
+            statuses={earlier.id: earlier.status for earlier in review.earlier if earlier.changed},
         ),
     )
 
@@ -77,7 +92,8 @@ def _recorded(finding: Finding) -> FindingMarker:
         lines = quote[:QUOTE_LIMIT].rpartition("\n")[0]
         quote = lines if lines.strip() else quote[:QUOTE_LIMIT]
     return FindingMarker(
-        **finding.model_dump(include={"id", "kind", "severity", "rule", "path", "side"}),
+        **finding.model_dump(include={"id", "kind", "severity", "rule", "path", "side", "evidence"}),
+        body=finding.body[:QUOTE_LIMIT],
         title=finding.title[:TITLE_LIMIT],
         category=finding.category[:TITLE_LIMIT],
         line=finding.start_line,

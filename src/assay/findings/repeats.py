@@ -1,0 +1,117 @@
+"""Recognising a finding that was posted before, although its lines have moved or its words have changed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+
+from assay.change.model import Change
+from assay.findings.earlier import Earlier
+from assay.findings.filters import SHOWN_FROM
+from assay.findings.finding import Finding
+from assay.findings.merging import similar_titles
+from assay.findings.quotes import find_quote, squeeze
+from assay.findings.review import Review
+from assay.findings.severity import rank
+
+_NEARBY_LINES = 5
+
+Test = Callable[[Finding, Earlier], bool]
+
+
+def relocate(earlier: Earlier, change: Change) -> Earlier:
+    """Where its code stands now. It has no lines if that code is gone."""
+    if not earlier.path or not earlier.quote.strip():
+        return earlier
+    paths = [earlier.path]
+    if not change.lines(earlier.path, earlier.side):  # The file may have been renamed.
+        paths += [file.path for file in change.reviewable if file.status in ("added", "renamed")]
+    for path in paths:
+        found = find_quote(earlier.quote, change.lines(path, earlier.side))
+        if earlier.side == "LEFT":  # It is about a removal, which may have been taken back.
+            removed = change.by_path[path].removed if path in change.by_path else {}
+            found = [place for place in found if any(line in removed for line in range(place.start, place.end + 1))]
+        if found:
+            best = min(found, key=lambda place: (not place.whole_lines, abs(place.start - (earlier.start_line or 0))))
+            return earlier.but(path=path, start_line=best.start, end_line=best.end)
+    return earlier.but(start_line=None, end_line=None)
+
+
+def code_is_gone(earlier: Earlier) -> bool:
+    return bool(earlier.path and earlier.quote.strip()) and earlier.start_line is None
+
+
+def find_repeats(findings: Sequence[Finding], earlier: Sequence[Earlier], *, by_id: bool = False) -> dict[str, Earlier]:
+    """The earlier finding behind each one that repeats it. `by_id` is for earlier ones that were not relocated."""
+    tests: list[Test] = [_same_place, _same_check_elsewhere, _same_words]
+    if by_id:
+        tests.append(lambda new, old: new.id == old.id and not _is_graver(new, old))
+    repeats: dict[str, Earlier] = {}
+    for test in tests:
+        for new in findings:
+            if new.id in repeats or not new.is_live or new.audit:
+                continue
+            # Only a finding in the very same place can be repeated twice over.
+            taken = set() if test is _same_place else {old.id for old in repeats.values()}
+            matches = [old for old in earlier if _comparable(new, old) and old.id not in taken and test(new, old)]
+            if matches:
+                repeats[new.id] = max(matches, key=lambda old: similar_titles(new.title, old.title))
+    return repeats
+
+
+def without_repeats(review: Review, repeats: Mapping[str, Earlier], earlier: Sequence[Earlier]) -> Review:
+    """Drop the repeats, and see that no new finding goes by the id of an earlier one."""
+    old_ids = {old.id for old in earlier}
+    taken = old_ids | {finding.id for finding in review.findings}
+    renamed = {}
+    for finding in review.findings:
+        if finding.is_live and finding.id in old_ids and finding.id not in repeats:
+            stem = finding.id.partition("-")[0]
+            renamed[finding.id] = next(name for number in count(2) if (name := f"{stem}-{number}") not in taken)
+            taken.add(renamed[finding.id])
+
+    def settled(finding: Finding) -> Finding:
+        if old := repeats.get(finding.id):
+            fate = "dismissed" if old.status == "wont_fix" else "raised"
+            return finding.dropped("earlier_review", f"Already {fate} in an earlier review, as {old.id}.")
+        merged_into = finding.merged_into and renamed.get(finding.merged_into, finding.merged_into)
+        return finding.but(id=renamed.get(finding.id, finding.id), merged_into=merged_into)
+
+    return review.but(findings=tuple(map(settled, review.findings)))
+
+
+def is_tracked(earlier: Earlier) -> bool:
+    """Doubts, questions and notes are not repeated either, but nothing waits for them."""
+    return earlier.kind == "issue" and earlier.disposition == "shown"
+
+
+def _comparable(new: Finding, old: Earlier) -> bool:
+    now_sure = old.disposition == "unsure" and new.confidence >= SHOWN_FROM
+    return (new.path, new.rule, new.kind) == (old.path, old.rule, old.kind) and not now_sure
+
+
+def _is_graver(new: Finding, old: Earlier) -> bool:
+    """A dismissed nit must not hide a crash on the same line."""
+    return rank(new.severity) - rank(old.severity) >= 2 and not similar_titles(new.title, old.title)
+
+
+def _distance(new: Finding, old: Earlier) -> int | None:
+    if not new.start_line or not old.start_line or new.side != old.side:
+        return None
+    return max(0, new.start_line - (old.end_line or old.start_line), old.start_line - (new.end_line or new.start_line))
+
+
+def _same_place(new: Finding, old: Earlier) -> bool:
+    ours, theirs = squeeze(new.quote), squeeze(old.quote)
+    shares_a_line = bool(set(map(squeeze, new.quote.split("\n"))) & set(map(squeeze, old.quote.split("\n"))) - {""})
+    return _distance(new, old) == 0 and (shares_a_line or theirs in ours) and not _is_graver(new, old)
+
+
+def _same_check_elsewhere(new: Finding, old: Earlier) -> bool:
+    """Checks read the whole change each time, so an earlier one that is unaccounted for has merely moved."""
+    return new.evidence == "checked" and bool(old.quote) and squeeze(new.quote).startswith(squeeze(old.quote))
+
+
+def _same_words(new: Finding, old: Earlier) -> bool:
+    distance = _distance(new, old)
+    if new.evidence == "checked":
+        return distance is None and new.title.startswith(old.title)
+    return (distance is None or distance <= _NEARBY_LINES) and similar_titles(new.title, old.title)

@@ -1,0 +1,86 @@
+"""Asking whether a push fixed the earlier findings, and whether a new finding only repeats one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from assay.change.model import Change, FileChange
+from assay.context.render import numbered, render_diff
+from assay.findings.earlier import Earlier, Status
+from assay.findings.finding import Finding
+from assay.findings.review import Language
+from assay.models.task import Asks, Task
+from assay.reviewers.material import Material
+from assay.reviewers.prompts import clip, render_prompt
+from assay.reviewers.rulings import Salvaged
+
+_BATCH = 15
+_LINES_AROUND = 12
+_MAX_DIFF = 40_000
+
+
+class Resolution(BaseModel):
+    id: str
+    reason: str
+    status: Literal["fixed", "open"]
+    repeated_by: list[str] = Field([], description="ids of new findings that make the same point")
+
+
+class FollowUpAnswer(BaseModel):
+    earlier: list[Annotated[Resolution | None, Salvaged]] = []
+
+
+@dataclass
+class FollowUp:
+    rulings: dict[str, tuple[Status, str]] = field(default_factory=dict)
+    """A status and its reason, by the id of the earlier finding."""
+    repeats: dict[str, Earlier] = field(default_factory=dict)
+    """By the id of the new finding."""
+    failed: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def follow_up(
+    earlier: Sequence[Earlier],
+    new: Sequence[Finding],
+    pushed: Sequence[FileChange],
+    model: Asks,
+    material: Material,
+    language: Language,
+) -> FollowUp:
+    new_by_handle = {f"n{number}": finding for number, finding in enumerate(new, 1)}
+    numbered_earlier = [(f"e{number}", finding) for number, finding in enumerate(earlier, 1)]
+    batches = [dict(numbered_earlier[start : start + _BATCH]) for start in range(0, len(earlier), _BATCH)]
+
+    def task(batch: dict[str, Earlier]) -> Task[FollowUpAnswer]:
+        code = {handle: _code_now(finding, material.change) for handle, finding in batch.items()}
+        values = {"earlier": batch, "code": code, "new": new_by_handle, "language": language}
+        room = model.prompt_budget - len(render_prompt("follow_up", diff="", **values))
+        paths = {finding.path for finding in batch.values()}
+        diff = ""
+        for file in sorted(pushed, key=lambda file: file.path not in paths):
+            if len(diff) + len(part := render_diff([file])) < min(room, _MAX_DIFF):
+                diff += f"{part}\n\n"
+        return Task("judge", "follow-up", render_prompt("follow_up", diff=diff, **values), FollowUpAnswer)
+
+    result = FollowUp()
+    for batch, outcome in zip(batches, model.ask([task(batch) for batch in batches]), strict=True):
+        if outcome.answer is None:
+            result.failed |= {finding.id for finding in batch.values()}
+            result.notes.append(f"{len(batch)} earlier finding(s) could not be checked again: {outcome.error}")
+            continue
+        for resolution in outcome.answer.earlier:
+            if resolution and (finding := batch.get(resolution.id)):
+                result.rulings[finding.id] = resolution.status, clip(resolution.reason, 300)
+                repeating = (new_by_handle[handle] for handle in resolution.repeated_by if handle in new_by_handle)
+                result.repeats |= {repeat.id: finding for repeat in repeating}
+    return result
+
+
+def _code_now(finding: Earlier, change: Change) -> str:
+    if not finding.path or not finding.start_line or finding.side == "LEFT":
+        return ""
+    around = range(finding.start_line - _LINES_AROUND, (finding.end_line or finding.start_line) + _LINES_AROUND + 1)
+    return numbered(change.head.lines(finding.path), around)
