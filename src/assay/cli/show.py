@@ -13,7 +13,7 @@ def show(id: str | None = None, /, *, format: Format = "text", role: str | None 
     format
         How to print the review.
     role
-        Print one reviewer's own answers instead, by the reviewer's name.
+        Print the answers of one persona, or of the `judge`, as they were given.
     """
     import json
 
@@ -30,9 +30,9 @@ def show(id: str | None = None, /, *, format: Format = "text", role: str | None 
         if role is None:
             output.print_review(review, format, settings, everything=True)
             return 0
-        runs = {run.name: run for run in review.reviewers}
-        if role not in runs:
-            raise UsageError(f"{role!r} had no part in this review. Its reviewers: {', '.join(runs) or 'none'}.")
-        answers = (load_answer(database, task_id) for task_id in runs[role].task_ids)
+        names = dict.fromkeys(task.name for task in review.tasks)
+        if role not in names:
+            raise UsageError(f"{role!r} had no part in this review. These had: {', '.join(names) or 'none'}.")
+        answers = (load_answer(database, task.id) for task in review.tasks if task.name == role)
         output.print_json([json.loads(stored.answer) for stored in answers if stored])
     return 0

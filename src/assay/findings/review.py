@@ -35,6 +35,18 @@ class Usage(Record):
     """None where the model has no known price."""
 
 
+class AskedTask(Record):
+    """A task behind a review, whether it was answered in this run or an earlier one."""
+
+    id: str
+    role: str
+    name: str
+    wave: int
+    """How many model calls in sequence it took to get this far."""
+    characters: int
+    """Of the prompt and the answer's schema."""
+
+
 class ReviewedFile(Record):
     path: str
     status: FileStatus
@@ -103,6 +115,7 @@ class Review(Record):
     notes: tuple[str, ...] = ()
     usage: Usage = Usage()
     reviewers: tuple[ReviewerRun, ...] = ()
+    tasks: tuple[AskedTask, ...] = ()
     findings: tuple[Finding, ...] = ()
     """All of them, dropped ones too, the most important first."""
     git_truth: GitTruth | None = None

@@ -12,6 +12,7 @@ from assay.pipeline.converging import converge
 from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
 from assay.pipeline.job import Job, Progress, Run, Stage
 from assay.pipeline.opening import blank_review, subject_of
+from assay.pipeline.recording import Recording
 from assay.pipeline.remarks import remark
 from assay.pipeline.reviewing import ask_reviewers
 from assay.pipeline.together import together
@@ -53,10 +54,12 @@ def run_review(
         if asker:
             stack.callback(lambda: spent(asker.usage))
             stack.enter_context(asker)
-        run = Run(job, preset, asker, progress)
+        model = Recording(asker) if asker else None
+        run = Run(job, preset, model, progress)
         for stage in STAGES:
             review = stage(run, review)
         progress("Finishing")
     review = review.but(usage=asker.usage if asker else Usage(), seconds=round(time.monotonic() - started, 2))
+    review = review.but(tasks=model.tasks if model else ())
     save_review(database, review, subject, attempt)
     return review

@@ -1,0 +1,121 @@
+"""`assay eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter, validators
+
+from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath, TextOrJson
+
+Count = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=1_000_000))]
+
+eval_ = App(help="Measure reviews against changes with known defects.")
+
+
+@eval_.default
+def run(
+    manifest: Path,
+    /,
+    *,
+    clones: Path = Path(),
+    preset: str | None = None,
+    findings: Path | None = None,
+    match_model: str | None = None,
+    prove: bool = False,
+    output: Path | None = None,
+    format: TextOrJson = "text",
+    models: ModelOptions = NO_MODEL_OPTIONS,
+) -> int:
+    """Review each change of a manifest and score the findings. Run it again to resume.
+
+    Parameters
+    ----------
+    manifest
+        A JSON Lines file of changes and their known defects.
+    clones
+        The folder that holds a clone of each repository.
+    preset
+        The preset to measure.
+    findings
+        Score another tool's findings from this file instead of reviewing.
+    match_model
+        The model that matches comments with defects, if not the one that reviews.
+    prove
+        Run reproductions of the findings in a sandbox.
+    output
+        The folder for `run.json`, `report.md` and `plot.svg`.
+    format
+        How to print the scores.
+    """
+    from assay.cli import output as terminal
+    from assay.evaluation.evaluate import Evaluation
+    from assay.evaluation.reporting import scores_text, write_run
+
+    evaluation = Evaluation(
+        manifest, clones, models.overrides(preset=preset, prove=prove or None), findings, match_model
+    )
+    with terminal.working(format) as progress:
+        results = evaluation.run(progress)
+    folder = output or evaluation.default_folder
+    scores = write_run(results, folder)
+    print(scores.model_dump_json(indent=2) if format == "json" else scores_text(scores).rstrip())
+    terminal.say(f"The results and a plot are in {folder}")
+    return 3 if scores.problems else 0
+
+
+@eval_.command
+def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: TextOrJson = "text") -> int:
+    """Compare two runs on the changes that both have.
+
+    Parameters
+    ----------
+    first
+        A run's folder, or its `run.json`.
+    second
+        Another.
+    plot
+        Write a plot of both to this SVG file.
+    format
+        How to print the comparison.
+    """
+    from pydantic_core import to_json
+
+    from assay.evaluation import reporting, scoring
+    from assay.evaluation.results import load_results
+
+    comparison = scoring.compare(load_results(first), load_results(second))
+    if plot:
+        reporting.write_file(plot, reporting.plot(comparison.first, comparison.second))
+    as_json = format == "json"
+    print(to_json(comparison._asdict(), indent=2).decode() if as_json else reporting.comparison_text(comparison))
+    return 0
+
+
+@eval_.command
+def mine(*, repo_path: RepoPath = None, commits: Count = 2_000, limit: Count = 50, clean: Count = 20) -> int:
+    """Print a manifest built from a repository's history: changes that a later fix names or blames.
+
+    Parameters
+    ----------
+    commits
+        How many of the latest commits to read.
+    limit
+        The most changes with a defect to list.
+    clean
+        How many changes that no fix blames to add.
+    """
+    from assay.change.git import Git
+    from assay.cli import output
+    from assay.errors import UsageError
+    from assay.evaluation import mining
+
+    git = Git.discover(repo_path or Path())
+    if not git.commit("HEAD"):
+        raise UsageError(f"{git.folder} has no commits.")
+    with output.working() as progress:
+        cases = mining.mine(git, git.folder.name.removesuffix(".git"), commits, limit, clean, progress)
+    for case in cases:
+        print(case.model_dump_json())
+    faulty = sum(bool(case.defects) for case in cases)
+    output.say(f"{faulty} changes with a defect, {len(cases) - faulty} without. Use --clones {git.folder.parent}")
+    return 0

@@ -1,0 +1,47 @@
+"""What an evaluation keeps: enough to score it again, or to compare it with another."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from assay.errors import UsageError
+from assay.evaluation.manifest import Case, Comment
+from assay.findings.record import Record
+from assay.settings.loading import describe_errors, read_user_file
+
+RESULTS_FILE = "run.json"
+
+
+class CaseResult(Record):
+    case: Case
+    changed_lines: int = 0
+    comments: tuple[Comment, ...] = ()
+    review_id: str | None = None
+    problem: str | None = None
+    """Why the review or its matching is incomplete. The case still counts."""
+    calls: int = 0
+    waves: int = 0
+    input_characters: int = 0
+    tokens: int = 0
+
+    @property
+    def shown(self) -> list[Comment]:
+        return [comment for comment in self.comments if comment.disposition == "shown"]
+
+    @property
+    def found(self) -> set[int]:
+        return {comment.defect for comment in self.shown if comment.defect}
+
+
+class Results(Record):
+    schema_version: int = 1
+    name: str
+    cases: tuple[CaseResult, ...]
+
+
+def load_results(path: Path) -> Results:
+    file = path / RESULTS_FILE if path.is_dir() else path
+    try:
+        return Results.model_validate_json(read_user_file(file, 200_000_000))
+    except ValidationError as error:
+        raise UsageError(f"{file} is not the result of `assay eval`: {describe_errors(error)[:300]}") from None
