@@ -17,7 +17,7 @@ from tests.support.model_server import Fail, ModelServer, Say, in_turn
 from tests.support.tasks import TOKEN, answer, task, titles
 
 KEY = "key-for-tests"
-OPENAI, ANTHROPIC, GOOGLE, OLLAMA = "openai:gpt-4o", "anthropic:claude-haiku-4-5", "google:gemini-2.5-pro", "ollama:x"
+OPENAI, ANTHROPIC, GOOGLE, OLLAMA = "openai:gpt-4o", "anthropic:claude-haiku-4-5", "google:gemini-3.8-flash", "ollama:x"
 every_provider = pytest.mark.parametrize("model", [OPENAI, ANTHROPIC, GOOGLE, OLLAMA])
 READ = Say(calls=[("read", {"path": "app.py"})])
 
