@@ -5,7 +5,12 @@ from hypothesis import settings
 
 from tests.support.repo import Repo
 
-pytest_plugins = ["tests.support.changes", "tests.support.cli", "tests.support.github.fixtures"]
+pytest_plugins = [
+    "tests.support.changes",
+    "tests.support.cli",
+    "tests.support.github.fixtures",
+    "tests.support.postgres",
+]
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")

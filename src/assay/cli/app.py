@@ -52,7 +52,8 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> App:
         module = COMMANDS[name]
         if not os.path.exists(f"{os.path.dirname(__file__)}/{module}.py"):  # noqa: PTH110, PTH120 TEMPORARY
             continue
-        app.command(getattr(import_module(f"assay.cli.{module}"), module), name=name, sort_key=position)
+        app.command(getattr(import_module(f"assay.cli.{module}"), module), name=name)
+        app[name].sort_key = position
     app.register_install_completion_command(add_to_startup=False)
     return app
 

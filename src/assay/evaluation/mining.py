@@ -37,7 +37,8 @@ _LANGUAGES = {
 _FIX = re.compile(r"\b(fix(e[sd])?|bug(fix)?|hotfix|regression|crash)\b", re.IGNORECASE)
 _COSMETIC = re.compile(r"\b(typos?|lint\w*|format\w*|docs?|docstrings?|comments?|spelling|style|ci|tests?)\b", re.I)
 _NAMED = re.compile(
-    r"(?:fixes:?|(?:introduced|caused|broken|regressed|regression)(?: \w+){1,2}|reverts)\s+(?:commit\s+)?([0-9a-f]{7,40})\b",
+    r"(?:fixes:?|(?:introduced|caused|broken|regressed|regression)(?: \w+){1,2}|reverts)"
+    r"\s+(?:commit\s+)?([0-9a-f]{7,40})\b",
     re.IGNORECASE,
 )
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) (\d+) \d+ (\d+)\n(?:[^\t].*\n)*?filename (.+)$", re.MULTILINE)

@@ -12,6 +12,7 @@ from assay.pipeline.converging import converge
 from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
 from assay.pipeline.job import Job, Progress, Run, Stage
 from assay.pipeline.opening import blank_review, subject_of
+from assay.pipeline.proving import check_claims, prove, vet_suggestions
 from assay.pipeline.recording import Recording
 from assay.pipeline.remarks import remark
 from assay.pipeline.reviewing import ask_reviewers
@@ -24,7 +25,10 @@ STAGES: tuple[Stage, ...] = (
     remark,
     together(ask_reviewers, check),
     merge_duplicates,
+    check_claims,
     challenge,
+    prove,
+    vet_suggestions,
     converge,
     filter_findings,
     conclude,
