@@ -1,6 +1,7 @@
 """One task's conversation with a provider: look-ups, then the answer as plain text."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
@@ -43,7 +44,13 @@ class ChatBackend:
         self.provider = Provider(route, settings.base_url)
         self.settings, self.spending = settings, spending
         lookups = Lookups(change)
-        functions = (lookups.read, lookups.grep, lookups.definition, lookups.callers, lookups.old_version)
+        functions: list[Callable[..., str]] = [
+            lookups.read,
+            lookups.grep,
+            lookups.definition,
+            lookups.callers,
+            lookups.old_version,
+        ]
         self.tools: dict[str, Tool[None]] = {each.__name__: Tool(each, strict=False) for each in functions}
 
     def start(self, task: Task[Any]) -> "Chat":

@@ -156,7 +156,7 @@ def _events(output: bytes) -> list[dict[str, Any]]:
 
 
 def _claude_report(events: list[dict[str, Any]]) -> _Report:
-    result = next((event for event in reversed(events) if event.get("type", "result") == "result"), {})
+    result: dict[str, Any] = next((event for event in reversed(events) if event.get("type", "result") == "result"), {})
     tokens, text = result.get("usage") or {}, str(result.get("result") or "")
     read = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     usage = Usage(
