@@ -1,6 +1,5 @@
 """A run's output, made fit for a prompt and a report."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -51,7 +50,7 @@ def _secrets_of_tree(text: str, tree: Tree, changed: Sequence[str]) -> Iterator[
 
 
 def _hidden_values(plain: str, masked: str) -> Iterator[str]:
-    position = len(os.path.commonprefix([plain, masked.partition(MASK)[0]]))
+    position = len(masked.partition(MASK)[0])
     for between in masked.split(MASK)[1:]:
         end = plain.find(between, position + 1) if between else -1
         end = len(plain) if end < 0 else end

@@ -31,7 +31,8 @@ def lendable(paths: Iterable[Path], checkout: Path | None) -> tuple[Path, ...]:
     """The outermost of those that exist. None holds the home folder or the checkout, or is visible anyway."""
     private = [folder.resolve() for folder in (Path.home(), checkout) if folder]
     kept: list[Path] = []
-    for path in sorted({form for path in paths if path.exists() for form in (path, path.resolve())}):
+    existing = {form for path in paths if path.exists() for form in (path, path.resolve())}
+    for path in sorted(existing):
         inside_checkout = checkout and path.is_relative_to(checkout)
         visible = (*kept, *(() if inside_checkout else SYSTEM_FOLDERS))
         if not any(folder.is_relative_to(path.resolve()) for folder in private) and not _within(path, visible):

@@ -1,7 +1,6 @@
 """Applying a suggestion, and repairing the slips that models make in one."""
 
 import codecs
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -113,7 +112,7 @@ def _indentations(new: list[str], replaced: list[str]) -> Iterator[list[str]]:
         return
     if len(new) > 1 and all(line.startswith(wanted) for line in new[1:] if line.strip()):
         yield [wanted + new[0].lstrip() if new[0].strip() else "", *new[1:]]
-    shared = os.path.commonprefix([_indent(line) for line in new if line.strip()])
+    shared = min((_indent(line) for line in new if line.strip()), key=len, default="")
     yield [wanted + line.removeprefix(shared) if line.strip() else "" for line in new]
 
 
