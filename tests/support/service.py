@@ -25,7 +25,7 @@ class Service:
     def __init__(self, log, *arguments, env=(), **settings):
         self.log = log
         variables = {f"ASSAY_SERVICE_{key.upper()}": str(value) for key, value in settings.items()}
-        command = [sys.executable, "-c", "from assay.cli.app import main; main()", "serve", "--port", "0", *arguments]
+        command = [sys.executable, "-m", "assay", "serve", "--port", "0", *arguments]
         with log.open("w") as output:
             self.process = subprocess.Popen(
                 command,

@@ -7,8 +7,11 @@ import socket
 from contextlib import closing
 
 import uvicorn
+from dbos import error as dbos_errors
+from sqlalchemy.exc import DBAPIError
 
 from assay import __version__
+from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.forge.connecting import connect
 from assay.models.routes import ready_route
@@ -21,7 +24,7 @@ from assay.settings.loading import Overrides, load_settings
 from assay.settings.presets import load_preset
 from assay.settings.schema import Settings
 from assay.settings.service import Mode, ServiceSettings
-from assay.store.database import Database
+from assay.store.database import Database, StoreError
 
 
 def serve(overrides: Overrides) -> None:
@@ -46,6 +49,9 @@ def serve(overrides: Overrides) -> None:
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         try:
             worker.start()
+        except (dbos_errors.DBOSException, DBAPIError) as error:
+            raise StoreError(mask(f"The job tables could not be set up: {error}")) from None
+        try:
             log("listening", host=service.host, port=listener.getsockname()[1], mode=mode, version=__version__)
             server.run([listener])
         finally:

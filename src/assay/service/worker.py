@@ -33,13 +33,12 @@ class Worker:
         self._polled = self._settings.repos if polls else ()
         self._poll_slot: int | None = None
         self._stopped = threading.Event()
-        self._threads: list[threading.Thread] = []
         self._last_beat = self._beating_since = time.monotonic()
 
     def start(self) -> None:
         work, settings = self._work, self._settings
         self._beat()
-        self._repeat(self._beat, settings.worker_timeout / 5, self._stopped)
+        self._heart = self._repeat(self._beat, settings.worker_timeout / 5, self._stopped)
         work.take_stock()
         DBOS(
             config={
@@ -87,10 +86,10 @@ class Worker:
         self._work.stopping.set()
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=round(self._settings.shutdown_seconds))
         self._stopped.set()
-        self._threads[0].join(5)  # A last heartbeat would bring the row back.
+        self._heart.join(5)  # A last heartbeat would bring the row back.
         retire_worker(self._database, self._work.worker)
 
-    def _repeat(self, action: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+    def _repeat(self, action: Callable[[], None], seconds: float, stop: threading.Event) -> threading.Thread:
         def loop() -> None:
             while not stop.is_set():
                 try:
@@ -101,8 +100,9 @@ class Worker:
                     stop.wait(1)
                 stop.wait(seconds)
 
-        self._threads.append(threading.Thread(target=loop, name=action.__name__, daemon=True))
-        self._threads[-1].start()
+        thread = threading.Thread(target=loop, name=action.__name__, daemon=True)
+        thread.start()
+        return thread
 
     def _beat(self) -> None:
         save_heartbeat(self._database, self._work.worker, self._settings, self._work.clock())

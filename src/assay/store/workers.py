@@ -21,8 +21,9 @@ workers = Table(
 def save_heartbeat(database: Database, worker: str, settings: ServiceSettings, now: datetime) -> None:
     expiry = {"expires_at": (now + timedelta(seconds=settings.worker_timeout)).timestamp()}
     row = {"id": worker, "started_at": now.timestamp(), "settings": settings.model_dump_json(), **expiry}
+    statement = database.insert(workers).values(row).on_conflict_do_update(index_elements=["id"], set_=expiry)
     with database.transaction() as connection:
-        connection.execute(database.insert(workers).values(row).on_conflict_do_update(["id"], set_=expiry))
+        connection.execute(statement)
 
 
 def live_workers(database: Database, now: datetime) -> dict[str, ServiceSettings]:

@@ -1,0 +1,206 @@
+"""The service's jobs, with the real pipeline, against the GitHub double and a scripted model."""
+
+import re
+from datetime import timedelta
+from html.parser import HTMLParser
+
+import pytest
+
+from assay.service import pages
+from assay.service.backend import Backend
+from assay.service.clones import fetched_pulls, find_clone, tidy_clones
+from assay.service.diagnosis import diagnose
+from assay.service.planning import plan_jobs
+from assay.service.times import utc_now
+from assay.service.work import Work
+from assay.settings.loading import Overrides
+from assay.settings.service import ServiceSettings
+from assay.store.pull_state import PullId
+from assay.store.tracking import Hint, save_hints
+from tests.support.cli import keep_all, reported
+from tests.support.github import faults
+from tests.support.model_server import Fail, ModelServer
+
+PULL = PullId("acme/shop", 1)
+BEFORE, AFTER = {"cart.txt": "one\n"}, {"cart.txt": "one\ntwo\n"}
+
+
+class Running:
+    """A service without its threads: `settle` runs its jobs until none is due."""
+
+    def __init__(self, database, model, **settings):
+        self.database, self.model, self.skew = database, model, timedelta()
+        self.settings = ServiceSettings(**{"debounce_seconds": 0, **settings})
+        overrides = Overrides({"model": "openai:gpt-4o", "base_url": model.base_url, "retries": 0})
+        self.work = Work(database, self.settings, Backend(database, self.settings, overrides), "worker", self.now)
+
+    def now(self):
+        return utc_now() + self.skew
+
+    def settle(self, seconds_later=0, commenter=None):
+        self.skew += timedelta(seconds=seconds_later)
+        if commenter:
+            save_hints(self.database, [Hint(commenter, PULL, commenter)], self.now())
+        self.work.poll(PULL.repository)
+        for _ in range(10):
+            looks, reviews = plan_jobs(self.database, self.settings, self.now())
+            if not looks and not reviews:
+                return diagnose(self.database, PULL, self.settings, self.now())
+            for pull in looks:
+                self.work.look(pull)
+            for pull, sha in reviews:
+                self.work.review(pull, sha)
+        raise AssertionError("The service never comes to rest.")
+
+
+def finding(*findings):
+    return lambda prompt: keep_all(prompt) if '"decisions"' in prompt else {"findings": list(findings)}
+
+
+@pytest.fixture
+def model():
+    with ModelServer(finding()) as server:
+        yield server
+
+
+@pytest.fixture
+def serve(database, model, github, monkeypatch):
+    monkeypatch.setattr("assay.forge.http.pause", lambda seconds: None)
+    return lambda **settings: Running(database, model, **settings)
+
+
+@pytest.fixture
+def pull(github):
+    return github.pull(BEFORE, AFTER)
+
+
+@pytest.mark.parametrize(("allowed", "state"), [(False, "COMMENTED"), (True, "APPROVED")])
+def test_it_approves_only_where_allowed(serve, pull, allowed, state):
+    assert serve(allow_approve=allowed).settle().status == "reviewed"
+    assert [review.state for review in pull.reviews] == [state]
+
+
+def test_only_a_writer_can_force_a_new_review(serve, pull, model):
+    pull.repo.grant("reader", "read")
+    pull.repo.grant("writer", "write")
+    service = serve()
+    service.settle()
+    asked = len(model.requests)
+    service.settle(commenter="reader")
+    assert (len(pull.reviews), len(model.requests)) == (1, asked)
+    service.settle(commenter="writer")
+    assert len(pull.reviews) == 2 and len(model.requests) > asked
+
+
+def test_a_push_supersedes_the_running_review(serve, pull, model):
+    def push_once(prompt):
+        if len(pull.heads) == 1:
+            pull.push({"cart.txt": "one\nthree\n"})
+        return {"findings": []}
+
+    model.script = push_once
+    serve().settle()
+    assert [review.commit_id for review in pull.reviews] == [pull.heads[1]]
+
+
+def test_a_review_that_failed_to_post_is_posted_later_without_the_model(serve, pull, github, model):
+    github.fail("POST", "/reviews$", faults.Refuse(403, "Forbidden"))
+    service = serve()
+    found = service.settle()
+    assert (found.last_error.phase, found.blocking_gate, found.history[0].posted) == ("comment_post", "backoff", False)
+    model.script = lambda prompt: Fail(500)
+    asked, found = len(model.requests), service.settle(61)
+    assert (found.status, len(pull.reviews), len(model.requests)) == ("reviewed", 1, asked)
+
+
+def test_a_failing_model_is_given_up_and_a_push_starts_over(serve, pull, model):
+    model.script = lambda prompt: Fail(500)
+    service = serve(max_retries=2)
+    assert [service.settle(61).blocking_gate for _ in range(3)] == ["backoff", "max_retries", "max_retries"]
+    assert service.settle().last_error.phase == "review" and not pull.reviews
+    model.script = finding()
+    pull.push({"cart.txt": "one\nthree\n"})
+    assert service.settle().status == "reviewed"
+
+
+def test_without_codebase_access_no_clone_is_needed(serve, pull, github):
+    github.git_access = False
+    assert serve().settle().last_error.phase == "clone_prepare"
+    assert serve(codebase_access=False).settle(61).status == "reviewed"
+
+
+@pytest.mark.parametrize("fault", [faults.ServerError(503), faults.RateLimit(retry_after=500)])
+def test_an_unreadable_forge_uses_up_no_retries(serve, pull, github, fault):
+    service, rule = serve(max_retries=1), github.fail("GET", r"/pulls/1$", fault, times=None)
+    for _ in range(3):
+        found = service.settle(600)
+    assert "could not be read" in found.root_cause and found.consecutive_errors == 0
+    github.rules.remove(rule)
+    assert service.settle(600).status == "reviewed"
+
+
+def test_an_oversized_diff_is_skipped_until_the_limit_is_raised(serve, github, model, assay):
+    github.pull(BEFORE, {"cart.txt": "one\ntwo\nthree\nfour\n", "package-lock.json": "{}\n" * 50})
+    found = serve(max_diff_lines=2).settle()
+    assert (found.blocking_gate, found.skip.lines, model.requests) == ("skipped", 3, [])
+    said = assay("why", "1").out
+    assert "3 reviewable changed lines" in said and "It holds this pull request's commits" in said
+    restarted = serve(max_diff_lines=3)
+    restarted.work.take_stock()
+    assert restarted.settle().status == "reviewed"
+
+
+def test_a_spending_limit_holds_the_next_review_for_a_day(serve, pull):
+    service = serve(daily_cost_per_repo=0.0001)
+    service.settle()
+    pull.push({"cart.txt": "one\nthree\n"})
+    assert "daily_cost_per_repo" in service.settle().root_cause and len(pull.reviews) == 1
+    assert service.settle(86_401).status == "reviewed"
+
+
+def test_a_dry_run_writes_nothing(serve, pull, github):
+    found = serve(dry_run=True).settle()
+    assert (found.status, found.history[0].posted, github.writes) == ("reviewed", False, [])
+
+
+def test_closing_reopening_and_tidying(serve, pull, database):
+    service = serve()
+    service.settle()
+    clone, long_ago = find_clone("acme/shop"), utc_now() - timedelta(days=7)
+    tidy_clones(database, long_ago)
+    assert list(fetched_pulls(clone)) == [1]
+    pull.close()
+    assert service.settle().status == "closed"
+    tidy_clones(database, long_ago)
+    assert fetched_pulls(clone) == {}
+    pull.reopen()
+    assert (service.settle().status, len(pull.reviews)) == ("reviewed", 1)
+    tidy_clones(database, utc_now() + timedelta(days=1))
+    assert not clone.exists()
+
+
+def test_an_imported_review_is_not_repeated(serve, pull, model, assay, tmp_path):
+    (file := tmp_path / "state.json").write_text(f'{{"acme/shop#1": "{pull.head_sha}"}}')
+    assay("import", file)
+    assert (serve().settle().status, pull.reviews, model.requests) == ("reviewed", [], [])
+
+
+def test_pages_show_hostile_text_as_text(serve, github, model, database):
+    hostile = '"><script>alert(1)</script><img src=x>'
+    github.pull(BEFORE, AFTER, title=hostile)
+    model.script = finding(
+        reported("cart.txt", "two", hostile, body=hostile), reported("cart.txt", "absent", "Phantom")
+    )
+    service = serve()
+    service.settle()
+    listed, detail = (
+        pages.pulls_page(database, service.settings, None, 1),
+        pages.pull_page(database, service.settings, PULL, ""),
+    )
+    for page in (listed, detail):
+        parser, tags, texts = HTMLParser(), [], []
+        parser.handle_starttag, parser.handle_data = lambda tag, _, tags=tags: tags.append(tag), texts.append
+        parser.feed(page)
+        assert hostile in texts and not {"script", "img", "link"} & set(tags)
+    assert re.search(r"tag dropped.*Phantom.*Why dropped", detail, re.DOTALL)
+    assert pages.charts_page(database).count("<rect") == 4
