@@ -13,7 +13,7 @@ def settle(plan: Plan, posted: PostedReview, forge: Forge) -> list[str]:
     """Returns notes for the user."""
     notes: list[str] = []
     steps: dict[str, Callable[[Plan, PostedReview, Forge], Iterator[str]]] = {
-        "not_checked": _withdraw_overtaken_approval,
+        "not_checked": _withdraw_overtaken_approvals,
         "not_resolved": _resolve_fixed_threads,
         "not_lifted": _lift_met_requests,
     }
@@ -25,13 +25,19 @@ def settle(plan: Plan, posted: PostedReview, forge: Forge) -> list[str]:
     return notes
 
 
-def _withdraw_overtaken_approval(plan: Plan, posted: PostedReview, forge: Forge) -> Iterator[str]:
-    """A push can land between the last look at the head and the posting, and `commit_id` is no lock."""
-    number = plan.details.pull.number
-    if posted.state == "approved" and is_stale(plan.review, forge.pull(number)):
-        message = translate(plan.review.language, "posting.withdrawn")
-        forge.dismiss_review(number, posted.id, message)
-        yield message
+def _withdraw_overtaken_approvals(plan: Plan, posted: PostedReview, forge: Forge) -> Iterator[str]:
+    """An approval outlives its commit, so it stands only while Assay would approve the newest code too."""
+    review, number = plan.review, plan.details.pull.number
+    overtaken = []
+    if review.verdict != "approve" and not plan.is_stale:
+        approvals = (own for own in plan.history.reviews if own.posted.state == "approved")
+        overtaken = [own.posted.id for own in approvals if own.marker.head != review.target.head]
+    # A push can land between the last look at the head and the posting, and `commit_id` is no lock.
+    if posted.state == "approved":
+        overtaken = [posted.id] if is_stale(review, forge.pull(number)) else []
+    for review_id in overtaken:
+        forge.dismiss_review(number, review_id, translate(review.language, "posting.withdrawn"))
+        yield translate(review.language, "posting.withdrawn")
 
 
 def _resolve_fixed_threads(plan: Plan, posted: PostedReview, forge: Forge) -> Iterator[str]:

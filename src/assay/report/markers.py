@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable
 from typing import TypeVar
 
+from pydantic import Field
+
 from assay.change.diff import Side
 from assay.findings.earlier import Status
 from assay.findings.finding import Evidence, Finding, Kind
@@ -48,7 +50,7 @@ class ReviewMarker(Record):
     """Those in the body. Each inline comment has a marker of its own."""
     verdict: Verdict = "comment"
     basis: str = ""
-    statuses: dict[str, Status] = {}
+    statuses: dict[str, Status] = Field(default_factory=dict)
     """Earlier findings whose status this review changed, by id."""
 
 
