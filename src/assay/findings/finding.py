@@ -15,7 +15,16 @@ Evidence = Literal["proven", "checked", "judged", "claimed"]
 Disposition = Literal["shown", "unsure", "merged", "dropped"]
 Owner = Literal["fix_self", "pass_to_creator"]
 DroppedBy = Literal[
-    "grounding", "lookup", "judge", "proof", "confidence", "threshold", "suppression", "nit_budget", "earlier_review"
+    "grounding",
+    "lookup",
+    "judge",
+    "proof",
+    "confidence",
+    "threshold",
+    "suppression",
+    "nit_budget",
+    "earlier_review",
+    "person",
 ]
 
 
