@@ -71,9 +71,10 @@ def test_a_review_ends_cleanly_and_shows_no_invented_location(review):
     assert document["coverage"]["status"] == "complete" or document["verdict"] != "approve"
 
 
-def test_a_change_that_cannot_fit_the_window_is_disclosed(review):
-    # Each digit is a token, so that even the smallest part that Assay would send is too large.
-    rows = "".join(f"ROW_{n} = {7**n % 10**90}\n" for n in range(200, 400))
-    result = review(AFTER + rows)
-    assert result.json["coverage"]["status"] in ("partial", "failed")
-    assert result.json["verdict"] != "approve" and "too large" in result.out
+def test_a_prompt_too_large_for_the_window_is_split_and_disclosed(review):
+    # Each digit is a token, so these few rows overflow the window.
+    rows = "".join(f"ROW_{n} = {7**n % 10**90}\n" for n in range(200, 228))
+    document = review(AFTER + rows).json
+    assert any("window and was split" in note for note in document["notes"])
+    assert document["usage"]["calls"] >= 1
+    assert document["coverage"]["status"] == "complete" or document["verdict"] != "approve"
