@@ -1,19 +1,89 @@
 """Settings for mentor reviews, and the file that some teams keep them in."""
 
-from typing import Any, Literal
+import re
+from typing import Annotated, Any, Literal, get_args
 
+from pydantic import BeforeValidator, Field, ValidationError
+
+from assay.errors import UsageError
+from assay.findings.mentoring import Dimension, dimension_named
 from assay.findings.record import Record
+from assay.findings.rules import Globs
 
 MENTOR_FILE = ".claude/pr-review.local.md"
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 
+_LANGUAGES = {"ko": "ko", "kr": "ko", "korean": "ko", "한국어": "ko", "en": "en", "english": "en", "영어": "en"}
+
+
+def _dimensions(value: object) -> object:
+    names = value.split(",") if isinstance(value, str) else value
+    if not isinstance(names, list | tuple):
+        return value
+    chosen: list[Dimension] = []
+    for name in filter(None, (str(name).strip() for name in names)):
+        if name.lower() == "all":
+            chosen += DIMENSIONS
+        elif name.isdecimal() and 1 <= int(name) <= len(DIMENSIONS):
+            chosen.append(DIMENSIONS[int(name) - 1])
+        elif dimension := dimension_named(name):
+            chosen.append(dimension)
+        else:
+            raise ValueError(f"{name!r} is not a dimension. Choose from: {', '.join(DIMENSIONS)}")
+    if not chosen:
+        raise ValueError("name at least one dimension")
+    return tuple(dict.fromkeys(chosen))
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Dimensions = Annotated[tuple[Dimension, ...], BeforeValidator(_dimensions)]
 ReviewSource = Literal["all", "coderabbit", "copilot", "none"]
 
 
 class MentorSettings(Record):
-    default_review_source: ReviewSource = "all"
-    """Whose comments on a pull request are audited."""
+    default_review_source: Annotated[ReviewSource, BeforeValidator(_lowered)] = Field(
+        "all", description="Whose comments are audited: `all`, `coderabbit`, `copilot` or `none`."
+    )
+    default_repo_path: str | None = Field(None, description="The repository to use when `--repo-path` is not given.")
+    full_review_dimensions: Dimensions = Field(DIMENSIONS, description="What a mentor review looks at.")
+    quick_review_dimensions: Dimensions = Field(
+        ("correctness", "architecture", "idioms", "errors", "performance"), description="The same with `--quick`."
+    )
+    fix_forward_exclusions: Globs = Field(
+        (
+            *("**/migrations/**", "**/migration/**/*.sql", "**/migrate/**/*.sql"),
+            *("Dockerfile", "docker-compose*.yml", ".github/workflows/**", "*.lock", ".env*"),
+        ),
+        description="Gitignore patterns of files that `assay fix` never edits.",
+    )
+    track_developer_profiles: bool = Field(True, description="Whether a mentor review updates its author's profile.")
+    check_command: str | None = Field(
+        None, description="Must pass before `assay fix` or `assay round` commits. Unset, it is detected."
+    )
 
 
 def parse_mentor_file(text: str, origin: str) -> dict[str, Any]:
-    """The settings in that file's front matter."""
-    return {"output_language": "ko"}
+    """The settings in that file's front matter. Where the file exists, reviews are in Korean unless it says not."""
+    from assay.settings.front_matter import read_front_matter  # Most runs have no use for a YAML parser.
+
+    values: dict[str, Any] = {"output_language": "ko"}
+    for key, value, line in read_front_matter(text, origin, {*MentorSettings.model_fields, *values}):
+        where = f"{origin}, line {line}: `{key}`"
+        if key == "output_language":
+            value = _LANGUAGES.get(re.split("[-_ ]", str(value).lower())[0])
+            if value is None:
+                raise UsageError(f"{where}: choose `ko` or `en`.")
+        elif key in MentorSettings.model_fields:
+            _check(key, value, where)
+        values[key] = value
+    return values
+
+
+def _check(key: str, value: object, where: str) -> None:
+    try:
+        MentorSettings.model_validate({key: value})
+    except ValidationError as error:
+        raise UsageError(f"{where}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None

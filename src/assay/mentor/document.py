@@ -1,0 +1,66 @@
+"""The review document. A new review replaces the top part; what was appended below it stays."""
+
+import re
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+
+from assay.findings.record import digest
+from assay.findings.review import Review
+from assay.mentor.files import REVIEWS_FOLDER, file_name, inside, save
+from assay.report.templating import render_template
+from assay.settings.loading import read_user_file
+
+_END = re.compile(r"^<!-- assay:review-end (\w+)[^\n]*-->[ \t]*$\n?", re.MULTILINE | re.IGNORECASE)
+_FIRST_ROUND = re.compile(
+    r"^(#{1,6} [^\n]*\bRound \d|<!-- *round_(meta|decisions):start)", re.MULTILINE | re.IGNORECASE
+)
+
+
+def ticket_of(review: Review) -> str:
+    """The ticket or, without one, the next best name for the change. Safe as a file's name."""
+    target = review.target
+    names = (review.mentoring and review.mentoring.ticket, target.pull and f"PR-{target.pull.number}", target.branch)
+    return next(filter(None, (file_name(name) for name in names if name)), target.head[:7])
+
+
+def document_path(review: Review, checkout: Path) -> Path:
+    suffix = "-quick" if review.mentoring and review.mentoring.quick else ""
+    return inside(checkout, f"{REVIEWS_FOLDER}/{ticket_of(review)}-review{suffix}.md")
+
+
+def render_document(review: Review, recurring: Mapping[str, str] | None = None, strengths: str = "") -> str:
+    """`recurring` names the topic of each finding, by id, that the author has met before."""
+    return render_template("mentor.md.j2", review, recurring=recurring or {}, strengths=strengths)
+
+
+def write_document(
+    review: Review, path: Path, recurring: Mapping[str, str] | None = None, strengths: str = ""
+) -> Path | None:
+    """If the part that is replaced held someone's own text, returns the copy that was made of the old file."""
+    old = read_user_file(path) if path.exists() else ""
+    appended, is_ours = _split(old)
+    copy = None
+    if not is_ours:
+        copy = next(name for n in count(1) if not (name := path.with_name(f"{path.name}.{n}.bak")).exists())
+        save(copy, old)
+    top = render_document(review, recurring, strengths)
+    end = f"<!-- assay:review-end {_fingerprint(top)} (what follows is kept when the review is written again) -->"
+    save(path, f"{top}\n{end}\n{appended}")
+    return copy
+
+
+def _split(document: str) -> tuple[str, bool]:
+    """What follows the review, and whether the review is just as Assay wrote it."""
+    ends = list(_END.finditer(document))
+    if intact := next((end for end in ends if _fingerprint(document[: end.start()]) == end[1].lower()), None):
+        return document[intact.end() :], True
+    if ends:
+        return document[ends[0].end() :], False
+    first_round = _FIRST_ROUND.search(document)
+    start = first_round.start() if first_round else len(document)
+    return ("\n" + document[start:] if first_round else ""), not document[:start].strip()
+
+
+def _fingerprint(text: str) -> str:
+    return digest(text.lower().split())
