@@ -1,0 +1,34 @@
+"""CodeRabbit: nitpicks and findings outside the diff sit in a review's body, in a section for each file."""
+
+import re
+from collections.abc import Iterator
+
+from assay.forge.bots.sections import Point, Section, parse_sections
+
+_FINDINGS = re.compile(r"\bcomments?\b(?![\w./-])", re.IGNORECASE)
+_ASIDES = re.compile(r"^\W*(?:prompt (?:for|to) |analysis chain$|tools$|committable suggestion$)", re.IGNORECASE)
+_LINES = re.compile(r"(?:Line range hint )?`L?(\d{1,9})(?:-L?(\d{1,9}))?`:\s*")
+_RANGE_SUFFIX = re.compile(r"-\d+-\d+$")
+_TITLE = re.compile(r"^\*\*((?:(?!\*\*).)+)\*\*\s*$", re.MULTILINE)
+
+
+def body_points(body: str) -> list[Point]:
+    sections = parse_sections(body).without(_ASIDES).find(_FINDINGS)
+    return [point for section in sections for point in section.points(_by_file)]
+
+
+def comment_text(body: str) -> str:
+    """Without its tool logs and the prompt that it addresses to coding agents."""
+    return parse_sections(body).without(_ASIDES).text()
+
+
+def title(text: str) -> str | None:
+    """The first line that is bold throughout. A line of badges may come before it."""
+    return found[1] if (found := _TITLE.search(text)) else None
+
+
+def _by_file(section: Section) -> Iterator[Point]:
+    for file in section.parts:
+        if isinstance(file, Section):
+            for lines, text in file.split(_LINES):
+                yield Point(text, _RANGE_SUFFIX.sub("", file.label), int(lines[1]), int(lines[2] or lines[1]))

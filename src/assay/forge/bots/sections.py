@@ -1,0 +1,118 @@
+"""The collapsed `<details>` sections of a comment, as a tree."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+_MAX_DEPTH = 12
+_QUOTE = re.compile(r"(?: {0,3}> ?)*")
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_TAG = re.compile(r"`[^`]*`|(<details\b[^<>]*>|</details>|<summary>.{0,1000}?</summary>)", re.IGNORECASE)
+_LAYOUT = re.compile(r"(`[^`]*`)|</?(?:blockquote|dl|dd|strong|b|code)>|<!--.{0,500}?-->", re.IGNORECASE)
+_COUNT = re.compile(r"(?:\((\d{1,5})\)|: (\d{1,5}))$")
+
+
+class Point(NamedTuple):
+    """One finding in a review's body."""
+
+    text: str
+    path: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+
+
+class Code(str):
+    """A line of a fenced block. It never opens a section or starts a point."""
+
+    __slots__ = ()
+
+
+@dataclass
+class Section:
+    summary: str = ""
+    parts: list["str | Section"] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return _COUNT.sub("", self.summary).strip()
+
+    @property
+    def count(self) -> int:
+        """How many points its summary announces."""
+        found = _COUNT.search(self.summary)
+        return int(found[1] or found[2]) if found else 0
+
+    def find(self, label: re.Pattern[str]) -> Iterator["Section"]:
+        """The outermost sections that announce points under such a label."""
+        for part in self.parts:
+            if isinstance(part, Section):
+                yield from [part] if part.count and label.search(part.label) else part.find(label)
+
+    def without(self, unwanted: re.Pattern[str]) -> "Section":
+        kept = (part for part in self.parts if isinstance(part, str) or not unwanted.search(part.summary))
+        return Section(self.summary, [part if isinstance(part, str) else part.without(unwanted) for part in kept])
+
+    def text(self) -> str:
+        lines = (part if isinstance(part, str) else f"{part.summary}\n{part.text()}" for part in self.parts)
+        return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip().removesuffix("\n---").strip()
+
+    def split(self, heading: re.Pattern[str]) -> Iterator[tuple[re.Match[str], str]]:
+        """Each line that starts with such a heading, and the text from there to the next."""
+        pieces: list[tuple[re.Match[str], Section]] = []
+        for part in self.parts:
+            if isinstance(part, str) and not isinstance(part, Code) and (found := heading.match(part.strip())):
+                pieces.append((found, Section(parts=[found.string[found.end() :]])))
+            elif pieces:
+                pieces[-1][1].parts.append(part)
+        return ((found, piece.text()) for found, piece in pieces)
+
+    def points(self, parse: Callable[["Section"], Iterator[Point]]) -> list[Point]:
+        """Formats change. Where fewer points parse than were announced, the whole section is one more."""
+        points = list(parse(self))
+        return points if len(points) >= self.count else [*points, Point(f"{self.summary}\n\n{self.text()}".strip())]
+
+
+def parse_sections(body: str) -> Section:
+    stack = [Section()]
+    for line in _lines(body):
+        if isinstance(line, Code):
+            stack[-1].parts.append(line)
+            continue
+        position = 0
+        for tag in (found for found in _TAG.finditer(line) if found[1]):
+            if before := _plain(line[position : tag.start()]):
+                stack[-1].parts.append(before)
+            _take_tag(tag[1], stack)
+            position = tag.end()
+        stack[-1].parts.append(_plain(line[position:]))
+    return stack[0]
+
+
+def _take_tag(tag: str, stack: list[Section]) -> None:
+    if tag.lower().startswith("<summary>"):
+        stack[-1].summary = _plain(tag[len("<summary>") : -len("</summary>")]).strip()
+    elif tag.startswith("</"):
+        del stack[max(len(stack) - 1, 1) :]
+    elif len(stack) < _MAX_DEPTH:
+        stack[-1].parts.append(section := Section())
+        stack.append(section)
+
+
+def _plain(text: str) -> str:
+    return _LAYOUT.sub(lambda found: found[1] or "", text).rstrip()
+
+
+def _lines(body: str) -> Iterator[str]:
+    """Without the quote marks that a callout puts before each line."""
+    fence = quote = ""
+    for line in body.replace("\r\n", "\n").split("\n"):
+        if fence:
+            line = line.removeprefix(quote) if line.startswith(quote) else line.removeprefix(quote.rstrip())
+            fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
+            yield Code(line)
+            continue
+        quote = marks[0] if (marks := _QUOTE.match(line)) else ""
+        line = line.removeprefix(quote)
+        fence = opening[1] if (opening := _FENCE.match(line)) else ""
+        yield Code(line) if fence else line

@@ -1,0 +1,180 @@
+"""The auditor: reads the code to decide what other reviewers' comments are worth."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from assay.change.model import Change
+from assay.context.render import GAP, source_row
+from assay.findings.audit import Outcome
+from assay.findings.finding import Finding, Owner
+from assay.findings.merging import merge
+from assay.findings.review import Language
+from assay.findings.rules import AnySeverity
+from assay.findings.severity import tier
+from assay.models.task import Asks, Task
+from assay.reviewers.answers import Chance
+from assay.reviewers.judge import slice_diff
+from assay.reviewers.material import DIFF_SHARE, Material
+from assay.reviewers.prompts import render_prompt
+from assay.reviewers.rulings import Salvaged
+
+_MAX_BATCH = 20
+_MAX_COMMENT = 4_000
+_MAX_CONTEXT = 12_000
+_MAX_DIFF = 40_000
+_MAX_LINES = 80
+_LINES_AROUND = 15
+_COMMENTS_SHARE = 0.55
+"""Of a prompt, for the instructions, the comments and the code around them."""
+
+
+class Assessment(BaseModel):
+    id: str
+    why: str
+    valid: bool
+    addressed: bool = False
+    dismissal: Literal["out_of_scope", "convention", "no_request"] | None = None
+    owner: Owner | None = None
+    severity: AnySeverity | None = None
+    confidence: Chance | None = None
+    same_as: str | None = Field(None, description="the id of another comment that makes the same point")
+
+
+class AuditAnswer(BaseModel):
+    comments: list[Annotated[Assessment | None, Salvaged]]
+
+
+class Audited(NamedTuple):
+    findings: list[Finding]
+    """One for each comment. Those that got no assessment are still unread."""
+    errors: list[str]
+
+
+def assess(
+    comments: Sequence[Finding], model: Asks, material: Material, language: Language, out_of_scope: set[str]
+) -> Audited:
+    """`out_of_scope` holds the paths that belong to another piece of work."""
+    audited = Audited([], [])
+    batches = list(_batches(comments, material.change, model.prompt_budget))
+    while batches:
+        handled = [_with_handles(batch) for batch in batches]
+        outcomes = model.ask([_task(batch, material, model.prompt_budget, language) for batch in handled])
+        batches = []
+        for batch, outcome in zip(handled, outcomes, strict=True):
+            if outcome.too_large and len(batch) > 1:
+                members = list(batch.values())
+                batches += [members[: len(members) // 2], members[len(members) // 2 :]]
+                continue
+            given = {each.id: each for each in outcome.answer.comments if each} if outcome.answer else {}
+            audited.findings.extend(_apply_all(batch, given, out_of_scope))
+            if batch.keys() - given.keys():
+                audited.errors.append(outcome.error or "the auditor gave no usable answer")
+    return audited
+
+
+def _apply_all(batch: Mapping[str, Finding], given: Mapping[str, Assessment], out_of_scope: set[str]) -> list[Finding]:
+    ruled = {
+        handle: _apply(comment, given[handle], comment.path in out_of_scope) if handle in given else comment
+        for handle, comment in batch.items()
+    }
+    # Comments with different outcomes keep their rows, or one of the outcomes would be hidden.
+    outcomes = {handle: comment.audit.outcome for handle, comment in ruled.items() if comment.audit}
+    pairs = (
+        (ruled[handle].id, ruled[other].id)
+        for handle in batch
+        if handle in given and (other := given[handle].same_as) and outcomes.get(other) == outcomes[handle]
+    )
+    return merge(list(ruled.values()), pairs)
+
+
+def _apply(comment: Finding, assessment: Assessment, out_of_scope: bool) -> Finding:
+    assert comment.audit
+    outcome = _outcome(assessment, out_of_scope)
+    asks = outcome != "no_request"
+    audit = comment.audit.but(
+        outcome=outcome,
+        valid=assessment.valid and outcome != "convention" if asks else None,
+        why=assessment.why,
+        addressed=assessment.addressed if asks else None,
+    )
+    confidence = comment.confidence if assessment.confidence is None else assessment.confidence
+    comment = comment.but(audit=audit, confidence=confidence)
+    if outcome != "actionable":
+        return comment.but(disposition="dropped", reason=assessment.why)
+    severity, owner = assessment.severity or "minor", assessment.owner or "fix_self"
+    return comment.but(kind="issue", disposition="shown", severity=severity, owner=owner)
+
+
+def _outcome(assessment: Assessment, out_of_scope: bool) -> Outcome:
+    if assessment.dismissal == "no_request":
+        return "no_request"
+    if assessment.addressed:
+        return "addressed"
+    is_grave = assessment.valid and tier(assessment.severity) == 1
+    if (out_of_scope or assessment.dismissal == "out_of_scope") and not is_grave:
+        return "out_of_scope"
+    if assessment.dismissal == "convention":
+        return "convention"
+    return "actionable" if assessment.valid else "invalid"
+
+
+def _batches(comments: Sequence[Finding], change: Change, budget: int) -> Iterator[list[Finding]]:
+    """A file's comments stay together where they fit, so that the auditor can see which are the same."""
+
+    def fits(batch: list[Finding]) -> bool:
+        if len(batch) > _MAX_BATCH:
+            return False
+        return len(_prompt(_with_handles(batch), change, budget, "en", "")) <= budget * _COMMENTS_SHARE
+
+    batch: list[Finding] = []
+    ordered = sorted(comments, key=lambda comment: (comment.path or "", comment.start_line or 0))
+    for _, group in groupby(ordered, key=lambda comment: comment.path):
+        same_file = list(group)
+        for piece in [same_file] if fits(same_file) else [[comment] for comment in same_file]:
+            if batch and not fits(batch + piece):
+                yield batch
+                batch = []
+            batch += piece
+    if batch:
+        yield batch
+
+
+def _with_handles(batch: Sequence[Finding]) -> dict[str, Finding]:
+    return {f"c{number}": comment for number, comment in enumerate(batch, 1)}
+
+
+def _task(batch: Mapping[str, Finding], material: Material, budget: int, language: Language) -> Task[AuditAnswer]:
+    change = material.change
+    room = max(budget - len(_prompt(batch, change, budget, language, "")), 1_000)
+    files = slice_diff(change, list(batch.values()), min(int(room * DIFF_SHARE), _MAX_DIFF))
+    prompt = _prompt(batch, change, budget, language, material.render(files, room, _MAX_CONTEXT))
+    return Task("auditor", "auditor", prompt, AuditAnswer)
+
+
+def _prompt(batch: Mapping[str, Finding], change: Change, budget: int, language: Language, material: str) -> str:
+    code = _code_around(list(batch.values()), change)
+    limit = min(_MAX_COMMENT, budget // 10)
+    return render_prompt("audit", comments=batch, code=code, material=material, language=language, limit=limit)
+
+
+def _code_around(comments: Sequence[Finding], change: Change) -> dict[str, str]:
+    """The lines near the comments, by file. A comment need not be near the diff."""
+    wanted: dict[tuple[str, bool], set[int]] = {}
+    for comment in comments:
+        if comment.path and (start := comment.start_line):
+            end = min(comment.end_line or start, start + _MAX_LINES)
+            near = range(start - _LINES_AROUND, end + _LINES_AROUND + 1)
+            wanted.setdefault((comment.path, comment.side == "LEFT"), set()).update(near)
+    code = {}
+    for (path, is_old), numbers in wanted.items():
+        lines = change.lines(path, "LEFT" if is_old else "RIGHT")
+        known = sorted(numbers & lines.keys())
+        rows = (
+            (f"{GAP}\n" if number != known[0] and number - 1 not in numbers else "") + source_row(number, lines[number])
+            for number in known
+        )
+        code[f"{path}, {'before' if is_old else 'after'} the change"] = "\n".join(rows) or "There are no such lines."
+    return code
