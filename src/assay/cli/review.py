@@ -105,6 +105,7 @@ def review(
         How to print the review.
     """
     from assay.cli import output
+    from assay.cli.staff import confirm_staff
     from assay.pipeline.intake import open_job
     from assay.pipeline.stages import run_review
     from assay.store.database import Database
@@ -127,6 +128,8 @@ def review(
             )
             job, forge, _ = stack.enter_context(opening)
         job = reviewing.applied_to(job)
+        if not confirm_staff(job.settings, yes=posting.yes):
+            return 0
         database = stack.enter_context(Database(job.settings.database_url))
 
         def run(fresh: bool = job.fresh) -> "Review":

@@ -17,7 +17,7 @@ def merge_duplicates(run: Run, review: Review) -> Review:
 def challenge(run: Run, review: Review) -> Review:
     issues = [finding for finding in review.findings if finding.is_live and finding.kind == "issue"]
     claimed = [finding for finding in issues if finding.evidence == "claimed"]
-    if not (run.model and run.settings.judge and claimed):
+    if not (run.model and run.settings.judge and claimed) or review.coverage.status == "failed":
         return review
     all_minor = all(rank(finding.severity) <= rank("minor") for finding in issues)
     if run.preset.judge_minimum and (len(issues) < run.preset.judge_minimum or all_minor):

@@ -47,10 +47,11 @@ def open_job(
         raise UsageError(f"This needs a pull request, and {target!r} is not one. Give its number or its address.")
     if base_branch:
         raise UsageError("--base does not go with a pull request, which has a base of its own.")
+    from assay.pipeline.comments import with_comments
     from assay.pipeline.pulls import open_pull_job  # A local review has no use for an HTTP client.
 
     with open_pull_job(reference, folder, overrides, posting=posting, fresh=fresh, progress=progress) as opened:
-        yield Opened(*opened)
+        yield Opened(with_comments(*opened), *opened[1:])
 
 
 def _pull_reference(target: str, folder: Path) -> Reference | None:

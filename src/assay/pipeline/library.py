@@ -25,7 +25,7 @@ def review(
     """Review a change as `assay review` does, and store the review. Nothing is printed or posted.
 
     Further keywords are settings, by their keys. A failed reviewer does not raise: look at `coverage.status`.
-    Raises `UsageError` for bad input, `AssayError` for other failures, and `Waiting` where `model="agent"` needs answers.
+    Raises `UsageError` for bad input, `AssayError` for other failures, and `Waiting` when an agent must answer.
     """
     if unknown := settings.keys() - Settings.model_fields.keys():
         raise UsageError(f"There is no setting {min(unknown)!r}.")

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from assay.findings.review import Review, Usage
 from assay.models.asker import Asker
 from assay.models.routes import parse_route
+from assay.pipeline import staff, triage
+from assay.pipeline.auditing import audit
 from assay.pipeline.checking import check
 from assay.pipeline.converging import converge
 from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
@@ -17,8 +19,9 @@ from assay.pipeline.recording import Recording
 from assay.pipeline.remarks import remark
 from assay.pipeline.reviewing import ask_reviewers
 from assay.pipeline.together import together
+from assay.report.locales import translate
 from assay.settings.presets import load_preset
-from assay.store.database import Database
+from assay.store.database import Database, StoreError
 from assay.store.reviews import latest_attempt, save_review
 
 STAGES: tuple[Stage, ...] = (
@@ -26,6 +29,9 @@ STAGES: tuple[Stage, ...] = (
     together(ask_reviewers, check),
     merge_duplicates,
     check_claims,
+    staff.require_core_reviewers,
+    audit,
+    staff.give_handles,
     challenge,
     prove,
     vet_suggestions,
@@ -33,6 +39,7 @@ STAGES: tuple[Stage, ...] = (
     filter_findings,
     conclude,
 )
+TRIAGE_STAGES: tuple[Stage, ...] = (triage.triage,)
 
 
 def run_review(
@@ -47,6 +54,7 @@ def run_review(
     """
     started = time.monotonic()
     preset = load_preset(job.settings.preset)
+    job = staff.prepare_staff(job)
     subject = subject_of(job)
     # An attempt counts once it is stored, so an interrupted fresh review resumes instead of starting over.
     finished = latest_attempt(database, subject)
@@ -60,10 +68,15 @@ def run_review(
             stack.enter_context(asker)
         model = Recording(asker) if asker else None
         run = Run(job, preset, model, progress)
-        for stage in STAGES:
+        for stage in TRIAGE_STAGES if preset.name == triage.PRESET else STAGES:
             review = stage(run, review)
         progress("Finishing")
     review = review.but(usage=asker.usage if asker else Usage(), seconds=round(time.monotonic() - started, 2))
     review = review.but(tasks=model.tasks if model else ())
-    save_review(database, review, subject, attempt)
+    try:
+        save_review(database, review, subject, attempt)
+    except StoreError as error:
+        if preset.can_post:  # Posting once, and only once, rests on the stored review.
+            raise
+        review = review.adding(notes=[translate(review.language, "staff.not_saved"), str(error)])
     return review
