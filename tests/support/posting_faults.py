@@ -1,6 +1,7 @@
 """One seeded run of `assay review --post --yes` against a GitHub that misbehaves, repeated until it ends well."""
 
 import contextlib
+import gc
 import json
 import multiprocessing
 import os
@@ -23,7 +24,9 @@ _CREATE, _ANY_READ = ("POST", "/reviews$"), ("GET", "/api/v3/")
 
 # Each try is a process of its own, so that it can be killed. Forking a warm one spares the imports.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload([__name__, "assay.cli.gate", "assay.pipeline.pulls", "assay.pipeline.stages"])
+_ASSAY = ("cli.review", "cli.gate", "pipeline.intake", "pipeline.pulls", "pipeline.stages", "report.render")
+_LIBRARIES = ("alembic.command", "alembic.config", "httpcore2", "sqlalchemy.dialects.sqlite", "tree_sitter_python")
+_PROCESSES.set_forkserver_preload([__name__, *(f"assay.{name}" for name in _ASSAY), *_LIBRARIES])
 
 
 class Outcome(NamedTuple):
@@ -34,6 +37,7 @@ class Outcome(NamedTuple):
 
 
 def _try_once(environment, url, findings, output):
+    gc.disable()  # Collecting would copy every page that the fork shares.
     os.environ.clear()
     os.environ.update(environment)
     http.pause, http.TIMEOUT_SECONDS = lambda seconds: None, 4
