@@ -27,8 +27,19 @@ class Persona(Record):
     """Files that call for this persona."""
     content: tuple[Regex, ...] = ()
     """Changed lines that call for it."""
+    content_in: Globs = ()
+    """If given, `content` is looked for only in these files."""
+    conversation: tuple[Regex, ...] = ()
+    """Words in the conversation that call for it, on every file."""
+    commits: tuple[Regex, ...] = ()
+    """The same, in a commit's subject."""
+    reads_references: bool = False
+    """Whether reference documents call for it, on every file."""
     ignores_tests: bool = False
+    """Whether tests and documentation never call for it."""
     max_severity: AnySeverity = "blocker"
+    custom: bool = False
+    """Whether it is a user's own. Set on loading."""
 
 
 def load_personas(base: Tree) -> dict[str, Persona]:
@@ -38,7 +49,7 @@ def load_personas(base: Tree) -> dict[str, Persona]:
         name = PurePosixPath(origin).stem.lower()
         values = {key.lower(): value for key, value in parse_toml(text, origin).items()}
         try:
-            personas[name] = Persona.model_validate(values | {"name": name})
+            personas[name] = Persona.model_validate(values | {"name": name, "custom": Path(origin).parent != _BUILT_IN})
         except ValidationError as error:
             raise UsageError(f"{origin}: {describe_errors(error)}") from None
     return personas

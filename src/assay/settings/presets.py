@@ -3,11 +3,19 @@
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from assay.errors import UsageError
 from assay.findings.record import Record
+from assay.findings.rules import Globs, Regex
 from assay.settings.loading import parse_toml, read_user_file
 
 _FOLDER = Path(__file__).with_name("data")
+
+
+class Triggers(Record):
+    paths: Globs = ()
+    content: tuple[Regex, ...] = ()
 
 
 class Preset(Record):
@@ -18,6 +26,22 @@ class Preset(Record):
     specialists: tuple[str, ...] = ()
     """Personas that review the files that trigger them."""
     max_specialists: int | None = None
+    casts_custom: bool = False
+    """Whether a user's own personas are specialists too."""
+    more_triggers: dict[str, Triggers] = Field(default_factory=dict)
+    """By persona, beside its own."""
+    documentation_reviewer: str | None = None
+    """Reviews alone where nothing but documentation changed."""
+    afterwards: tuple[str, ...] = ()
+    """Reviewers that wait for the others, and leave alone what those found."""
+    rules: dict[str, str] = Field(default_factory=dict)
+    """By persona, the rule that its findings carry, for suppressions to name."""
+    brief: str = ""
+    """Added to every persona's own."""
+    scouts_above: int | None = None
+    """With more files than this, scouts map the change first."""
+    panel: bool = False
+    """Whether the cast is shown beforehand, and its findings are consolidated."""
     report: str = "standard"
     verdict: Literal["comment", "auto"] = "comment"
     """The event that is posted unless `--verdict` says otherwise."""

@@ -1,0 +1,45 @@
+"""The stage that turns a panel's findings into one conclusion. Only a naming decision needs a model."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from assay.findings.finding import Finding
+from assay.findings.panel import consensus_of
+from assay.findings.review import Review
+from assay.models.task import Task
+from assay.pipeline.job import Run
+from assay.reviewers.judge import slice_diff
+from assay.reviewers.material import DIFF_SHARE
+from assay.reviewers.prompts import render_prompt
+
+_MAX_OPINIONS = 10
+_MAX_MATERIAL = 40_000
+
+
+class NamingAnswer(BaseModel):
+    naming_decision: str | None = None
+
+
+def consolidate(run: Run, review: Review) -> Review:
+    if not run.preset.panel:
+        return review
+    opinions = [finding for finding in (*review.shown, *review.unsure) if finding.category == "naming"]
+    decision = ""
+    if run.model and (opinions or run.job.conversation) and any(reviewer.task_ids for reviewer in review.reviewers):
+        run.progress("Settling the naming")
+        (outcome,) = run.model.ask([_naming_task(run, opinions[:_MAX_OPINIONS], run.model.prompt_budget)])
+        if outcome.answer:
+            decision = (outcome.answer.naming_decision or "").strip()
+        else:
+            review = review.adding(notes=[f"No naming decision was made: {outcome.error}"])
+    return review.but(consensus=consensus_of(review.shown, decision or None))
+
+
+def _naming_task(run: Run, opinions: Sequence[Finding], budget: int) -> Task[NamingAnswer]:
+    values = {"findings": opinions, "language": run.settings.output_language}
+    budget = max(min(budget - len(render_prompt("naming", material="", **values)), _MAX_MATERIAL), 1_000)
+    # A finding without a place stands for the whole change.
+    files = slice_diff(run.change, opinions or [Finding(title="")], int(budget * DIFF_SHARE))
+    prompt = render_prompt("naming", material=run.material.render(files, budget, 0), **values)
+    return Task("consolidator", "naming", prompt, NamingAnswer)
