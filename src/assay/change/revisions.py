@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from assay.change.git import Git, decode
 from assay.change.tree import MAX_FILE_BYTES, GitTree, Objects
 from assay.errors import UsageError
 
+OnTop = Literal["uncommitted", "staged"]
+
 MAX_UNCOMMITTED_FILES = 10_000
+_QUIETLY = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "develop", "dev", "trunk")
 _SHALLOW = (
     "This clone is shallow, so the start of the change is missing. Run `git fetch --unshallow`, with the base branch."
@@ -37,15 +41,16 @@ class Revisions:
 
 
 @contextmanager
-def open_commits(git: Git, base: str, head: str, label: str, *, with_uncommitted: bool = False) -> Iterator[Revisions]:
-    """Compare exactly these commits. Nothing is written to the repository."""
+def open_commits(git: Git, base: str, head: str, label: str, on_top: OnTop | None = None) -> Iterator[Revisions]:
+    """Compare exactly these commits, with any work `on_top` of the head. Nothing is written to the repository."""
     with tempfile.TemporaryDirectory(prefix="assay-") as folder:
         scratch = Path(folder)
         checkout = None if git.is_bare() else git.folder
         tree, oversized = head, list[str]()
-        if with_uncommitted and checkout:
-            git = _with_scratch_storage(git, scratch)
-            tree, oversized = _snapshot(git)
+        if on_top and checkout:
+            git = _with_scratch_storage(git, scratch, on_top)
+            oversized = _stage_everything(git) if on_top == "uncommitted" else []
+            tree = git.text(*_QUIETLY, "write-tree", "--missing-ok")
         with closing(Objects(_without_work_tree(git, scratch))) as objects:
             old, new = GitTree(objects, base), GitTree(objects, tree)
             uncommitted = tree != head and new.id != GitTree(objects, head).id
@@ -53,16 +58,27 @@ def open_commits(git: Git, base: str, head: str, label: str, *, with_uncommitted
 
 
 @contextmanager
-def open_local(git: Git, target: str | None, base_branch: str | None = None) -> Iterator[Revisions]:
+def open_local(
+    git: Git, target: str | None, base_branch: str | None = None, *, staged: bool = False
+) -> Iterator[Revisions]:
     """`target` is nothing (this branch and its uncommitted work), one commit, or a range."""
-    if target and base_branch:
-        raise UsageError("--base goes with no target. To compare two commits, use BASE..HEAD.")
-    base, head, label = _resolve(git, target) if target else _resolve_branch(git, base_branch)
-    branch = git.branch() if head == git.commit("HEAD") else None
-    with open_commits(git, base, head, label, with_uncommitted=not target) as revisions:
-        if not target and revisions.base.id == revisions.head.id and git.is_shallow():
+    if bool(target) + bool(base_branch) + staged > 1:
+        raise UsageError("Give only one of a target, --base and --staged. To compare two commits, use BASE..HEAD.")
+    current = git.commit("HEAD")
+    on_top: OnTop | None = None
+    if target:
+        base, head, label = _resolve(git, target)
+    elif staged or not current:
+        base = head = current or git.empty_tree()
+        on_top = "staged" if staged else "uncommitted"
+        label = f"{on_top} work"
+    else:
+        head, on_top = current, "uncommitted"
+        base, label = _start_of_branch(git, base_branch or _default_branch(git))
+    with open_commits(git, base, head, label, on_top) as revisions:
+        if on_top == "uncommitted" and revisions.base.id == revisions.head.id and git.is_shallow():
             raise UsageError(_SHALLOW)
-        yield replace(revisions, branch=branch)
+        yield replace(revisions, branch=git.branch() if head == current else None)
 
 
 def merge_base(git: Git, base: str, head: str) -> str:
@@ -89,14 +105,10 @@ def _resolve(git: Git, target: str) -> tuple[str, str, str]:
     return parent or git.empty_tree(), head, f"commit {head[:7]}"
 
 
-def _resolve_branch(git: Git, base_branch: str | None) -> tuple[str, str, str]:
-    head = git.commit("HEAD")
-    if not head:
-        return git.empty_tree(), git.empty_tree(), "uncommitted work"
-    base_branch = base_branch or _default_branch(git)
-    name = git.branch() or head[:7]
+def _start_of_branch(git: Git, base_branch: str) -> tuple[str, str]:
+    name = git.branch() or "HEAD"
     label = f"uncommitted work on {name}" if name == base_branch else f"{name} against {base_branch}"
-    return merge_base(git, base_branch, "HEAD"), head, label
+    return merge_base(git, base_branch, "HEAD"), label
 
 
 def _default_branch(git: Git) -> str:
@@ -113,9 +125,11 @@ def _default_branch(git: Git) -> str:
     raise UsageError("Cannot tell which branch is the default. Name it with --base BRANCH.")
 
 
-def _with_scratch_storage(git: Git, scratch: Path) -> Git:
+def _with_scratch_storage(git: Git, scratch: Path, on_top: OnTop) -> Git:
     """Git with a copy of the index, writing its objects to `scratch`."""
     index = git.path("rev-parse", "--git-path", "index")
+    if on_top == "staged":  # `git commit -a` hands its hooks an index of its own.
+        index = git.folder / os.environ.get("GIT_INDEX_FILE", index)
     if index.exists():
         shutil.copy2(index, scratch / "index")  # Its time tells git which entries it can trust.
     (scratch / "objects" / "info").mkdir(parents=True)
@@ -124,10 +138,9 @@ def _with_scratch_storage(git: Git, scratch: Path) -> Git:
     return git.with_env(GIT_INDEX_FILE=str(scratch / "index"), GIT_OBJECT_DIRECTORY=str(scratch / "objects"))
 
 
-def _snapshot(git: Git) -> tuple[str, list[str]]:
-    """The work tree as a tree object, and the files left out for their size."""
-    quiet = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
-    listed = git.run(*quiet, "ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")[:-1]
+def _stage_everything(git: Git) -> list[str]:
+    """Returns the files that were left out for their size."""
+    listed = git.run(*_QUIETLY, "ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")[:-1]
     names = {name for name in listed if not name.endswith(b"/")}  # Those are repositories of their own.
     if len(names) > MAX_UNCOMMITTED_FILES:
         raise UsageError(
@@ -136,8 +149,8 @@ def _snapshot(git: Git) -> tuple[str, list[str]]:
     paths = {name: git.folder / os.fsdecode(name) for name in names}
     oversized = {name for name, path in paths.items() if path.is_file() and path.lstat().st_size > MAX_FILE_BYTES}
     update = b"".join(name + b"\0" for name in sorted(names - oversized))
-    git.run(*quiet, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=update)
-    return git.text(*quiet, "write-tree", "--missing-ok"), sorted(map(decode, oversized))
+    git.run(*_QUIETLY, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=update)
+    return sorted(map(decode, oversized))
 
 
 def _without_work_tree(git: Git, scratch: Path) -> Git:

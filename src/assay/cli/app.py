@@ -32,6 +32,7 @@ COMMANDS = {
     "init": "init",
     "doctor": "doctor",
     "mcp": "mcp",
+    "action": "action",
 }
 """Each command's module in this package, which has a function of the same name."""
 

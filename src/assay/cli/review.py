@@ -86,6 +86,7 @@ def review(
     *,
     repo_path: RepoPath = None,
     base: str | None = None,
+    staged: bool = False,
     format: Format = "text",
     fail_on: Annotated[str | None, Parameter(help="Exit with 1 if a shown finding is this severe.")] = None,
     reviewing: ReviewOptions = _REVIEWING,
@@ -101,10 +102,13 @@ def review(
         uncommitted work, against the default branch.
     base
         With no target, the branch to compare against.
+    staged
+        Review only what is staged for the next commit.
     format
         How to print the review.
     """
     from assay.cli import output
+    from assay.cli.casting import confirm_cast
     from assay.cli.staff import confirm_staff
     from assay.pipeline.intake import open_job
     from assay.pipeline.stages import run_review
@@ -121,6 +125,7 @@ def review(
                 repo_path or Path(),
                 overrides,
                 base_branch=base,
+                staged=staged,
                 needs_pull=to_post,
                 posting=posting.post and not posting.dry_run,
                 fresh=reviewing.fresh,
@@ -130,6 +135,7 @@ def review(
         job = reviewing.applied_to(job)
         if not confirm_staff(job.settings, yes=posting.yes):
             return 0
+        job = confirm_cast(job, yes=posting.yes)
         database = stack.enter_context(Database(job.settings.database_url))
 
         def run(fresh: bool = job.fresh) -> "Review":

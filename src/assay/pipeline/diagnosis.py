@@ -70,7 +70,7 @@ def _settings_at_head(folder: Path, overrides: Overrides) -> Loaded:
         settings, warnings = load_settings(overrides)
         return Loaded(settings, (*warnings, str(error)))
     head = git.commit("HEAD") or git.empty_tree()
-    with open_commits(git, head, head, "", with_uncommitted=True) as revisions:
+    with open_commits(git, head, head, "", "uncommitted") as revisions:
         loaded = load_settings(overrides, revisions.head, revisions.checkout)
     return Loaded(loaded.settings, tuple(dict.fromkeys(loaded.warnings)))
 

@@ -32,6 +32,7 @@ def open_job(
     overrides: Overrides,
     *,
     base_branch: str | None = None,
+    staged: bool = False,
     needs_pull: bool = False,
     posting: bool = False,
     fresh: bool = False,
@@ -40,13 +41,13 @@ def open_job(
     """With `needs_pull` and no target, the current branch's pull request. The forge is read-only unless `posting`."""
     reference = _pull_reference(target, folder) if target else None
     if not (reference or needs_pull):
-        with open_local_job(target, folder, overrides, base_branch) as job:
+        with open_local_job(target, folder, overrides, base_branch, staged=staged) as job:
             yield Opened(replace(job, fresh=fresh))
         return
     if target and not reference:
         raise UsageError(f"This needs a pull request, and {target!r} is not one. Give its number or its address.")
-    if base_branch:
-        raise UsageError("--base does not go with a pull request, which has a base of its own.")
+    if base_branch or staged:
+        raise UsageError("--base and --staged do not go with a pull request.")
     from assay.pipeline.comments import with_comments
     from assay.pipeline.pulls import open_pull_job  # A local review has no use for an HTTP client.
 

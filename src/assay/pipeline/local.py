@@ -13,8 +13,8 @@ from assay.settings.loading import Overrides, load_settings
 
 @contextmanager
 def open_local_job(
-    target: str | None, folder: Path, overrides: Overrides, base_branch: str | None = None
+    target: str | None, folder: Path, overrides: Overrides, base_branch: str | None = None, *, staged: bool = False
 ) -> Iterator[Job]:
-    with open_local(Git.discover(folder), target, base_branch) as revisions:
+    with open_local(Git.discover(folder), target, base_branch, staged=staged) as revisions:
         settings, warnings = load_settings(overrides, revisions.base, revisions.checkout)
         yield Job(read_change(revisions, settings.exclude), settings, notes=warnings)

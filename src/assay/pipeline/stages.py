@@ -10,6 +10,7 @@ from assay.models.routes import parse_route
 from assay.pipeline import staff, triage
 from assay.pipeline.auditing import audit
 from assay.pipeline.checking import check
+from assay.pipeline.consolidating import consolidate
 from assay.pipeline.converging import converge
 from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
 from assay.pipeline.job import Job, Progress, Run, Stage
@@ -37,6 +38,7 @@ STAGES: tuple[Stage, ...] = (
     vet_suggestions,
     converge,
     filter_findings,
+    consolidate,
     conclude,
 )
 TRIAGE_STAGES: tuple[Stage, ...] = (triage.triage,)
