@@ -12,6 +12,7 @@ from assay.store.reviews import list_reviews
 Kind = Literal["bot", "person", "persona"]
 
 _REFUTED_BY = ("grounding", "lookup", "judge", "proof", "confidence")
+_NOT_READ = ("unread", "earlier_round")
 
 
 class Row(NamedTuple):
@@ -24,7 +25,7 @@ class Row(NamedTuple):
     duplicates: int
     """Those whose point another source made too."""
     acted_on: int
-    """Those that a later look at the code found to be fixed."""
+    """Those that were fixed in the code."""
 
 
 class _Key(NamedTuple):
@@ -42,7 +43,7 @@ class _Fate(NamedTuple):
     def then(self, later: "_Fate") -> "_Fate":
         """The later decision stands, but a run that decided nothing takes nothing away."""
         if later.valid is None:
-            return self._replace(duplicate=self.duplicate or later.duplicate)
+            return _Fate(self.valid, self.duplicate or later.duplicate, self.acted_on or later.acted_on)
         return later._replace(duplicate=self.duplicate or later.duplicate)
 
 
@@ -80,13 +81,15 @@ def _fates(review: Review) -> Iterator[tuple[_Key, _Fate]]:
     for finding in review.findings:
         kept = _merged_into(finding, by_id)
         refuted, duplicate = kept.dropped_by in _REFUTED_BY, len(kept.sources) > 1
+        is_repeat = kept.dropped_by == "earlier_review"  # It was counted when it was first raised.
         if audit := finding.audit:
+            # Nobody reads the comments of earlier rounds, which are the likeliest to have been fixed.
+            acted_on = audit.resolved and audit.outdated if audit.outcome in _NOT_READ else bool(audit.addressed)
             key = _Key(audit.source, "bot" if audit.is_bot else "person", _change(review), finding.id)
-            yield key, _Fate(audit.valid and not refuted, duplicate, bool(audit.addressed))
-        elif finding.kind == "issue" and finding.sources and finding.sources[0] in personas:
-            if finding.dropped_by != "earlier_review":  # It was counted when it was first raised.
-                valid = False if refuted else None if kept.evidence == "claimed" else True
-                yield _Key(finding.sources[0], "persona", _change(review), finding.id), _Fate(valid, duplicate)
+            yield key, _Fate(audit.valid and not refuted, duplicate, acted_on)
+        elif finding.kind == "issue" and personas.intersection(finding.sources[:1]) and not is_repeat:
+            valid = False if refuted else None if kept.evidence == "claimed" else True
+            yield _Key(finding.sources[0], "persona", _change(review), finding.id), _Fate(valid, duplicate)
 
 
 def _merged_into(finding: Finding, by_id: Mapping[str, Finding]) -> Finding:

@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from assay.forge.bots import coderabbit, copilot, provider_of
+from assay.forge.protocol import Account
+from tests.support.auditing import CODERABBIT_BODY, COPILOT_BODY
+
+
+def places(points):
+    return [(point.path, point.start_line, point.end_line) for point in points]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_coderabbit_findings_in_a_review_body(ending):
+    points = coderabbit.body_points(CODERABBIT_BODY.replace("\n", ending))
+    assert places(points) == [("lib/comments.py", 40, 44), ("cart.py", 2, 2), ("cart.py", 3, 4)]
+    titles = [coderabbit.title(point.text) for point in points]
+    assert titles == ["The lock is never released.", "Name it head.", "Use sum alone."]
+    assert "\n>>> lock.release()\n" in points[0].text
+    assert "Rewrite the module" not in points[0].text
+    assert points[1].text.endswith("ends nothing.")
+
+
+def test_coderabbit_layout_with_counts_after_a_colon():
+    body = (
+        "<details>\n<summary><strong>Additional comments: 1</strong></summary><blockquote>\n<dl>\n<dd>\n\n"
+        "<details>\n<summary>a-b.md-5-6: 1</summary>\n\n`5-6`: **Minor** · **Style**\n\n**Say why.**\n\n"
+        "</details></dd></dl></blockquote></details>"
+    )
+    [point] = coderabbit.body_points(body)
+    assert (places([point]), coderabbit.title(point.text)) == ([("a-b.md", 5, 6)], "Say why.")
+
+
+def test_a_section_in_an_unknown_layout_is_kept_whole():
+    [point] = coderabbit.body_points("<details><summary>Minor comments (2)</summary>\n1. Leak\n2. Race\n</details>")
+    assert point.path is None
+    assert "1. Leak\n2. Race" in point.text
+
+
+@pytest.mark.parametrize("label", ["Comments suppressed due to low confidence", "Suppressed comments"])
+def test_copilot_suppressed_comments(label):
+    [point] = copilot.body_points(COPILOT_BODY.replace("Comments suppressed due to low confidence", label))
+    assert places([point]) == [("cart.py", 3, 3)]
+    assert point.text.startswith("The slice copies the list.")
+
+
+def test_providers_go_by_account_type_and_exact_login():
+    assert provider_of(Account("coderabbitai[bot]", True)) == "coderabbit"
+    assert provider_of(Account("copilot-pull-request-reviewer[bot]", True)) == "copilot"
+    assert provider_of(Account("copilot-swe-agent[bot]", True)) is None
+    assert provider_of(Account("coderabbitai")) is None
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*CODERABBIT_BODY.split("\n"), *COPILOT_BODY.split("\n"), "<details>" * 2_000])))
+def test_any_shuffle_of_the_markup_parses(lines):
+    body = "\n".join(lines)
+    for point in [*coderabbit.body_points(body), *copilot.body_points(body)]:
+        assert point.path is None or point.start_line <= point.end_line
