@@ -48,6 +48,10 @@ def answer(case, task):
     return {"findings": [finding]}
 
 
+def open_tasks(result):
+    return result["tasks"] if result.get("status") == "waiting" else []
+
+
 def review(case, folder):
     """The finished review, or the hand-off once only the judging of reproductions is open."""
     repository = folder / "repositories" / digest(case)
@@ -60,7 +64,7 @@ def review(case, folder):
         if done.returncode not in (0, WAITING):
             sys.exit(done.stderr.decode())
         result = json.loads(done.stdout)
-        ours = [task for task in result.get("tasks", ()) if task["name"] != "reproductions"]
+        ours = [task for task in open_tasks(result) if task["name"] != "reproductions"]
         if not ours:
             return result
         for task in ours:
@@ -78,7 +82,7 @@ def outcome(result):
 def main(folder):
     cases = sorted(tomllib.loads(CASES.read_text(encoding="utf-8"))["case"], key=digest)
     results = [review(case, folder) for case in cases]
-    if tasks := [task for result in results for task in result.get("tasks", ())]:
+    if tasks := [task for result in results for task in open_tasks(result)]:
         print(json.dumps({"status": "waiting", "tasks": tasks}, indent=2))
         return WAITING
     outcomes = [(case["kind"], outcome(result)) for case, result in zip(cases, results, strict=True)]
