@@ -1,0 +1,38 @@
+"""What `assay fix` and `assay round` ask before they act."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assay.change.secrets import mask
+from assay.cli import output
+from assay.errors import UsageError
+from assay.report.plain import one_line, printable
+
+
+@dataclass
+class AskingConsent:
+    yes: bool
+    allow_outside: bool
+    agreed_command: str | None = None
+
+    @property
+    def can_ask(self) -> bool:
+        return not self.yes and output.is_interactive()
+
+    def to_edit(self, outside: Sequence[str], diff: str) -> bool:
+        output.say(f"This fix reaches outside the change, into {one_line(', '.join(outside))}:\n{printable(diff)}")
+        return self.allow_outside or (self.can_ask and _confirm("Apply it?"))
+
+    def to_run(self, command: str | None) -> None:
+        if not command or command == self.agreed_command:
+            return
+        output.say(f"The check runs the project's own code, outside the sandbox: {printable(mask(command))}")
+        if not (self.yes or (self.can_ask and _confirm("Run it?"))):
+            raise UsageError("The check command needs your consent, so nothing was changed. Add --yes to give it.")
+        self.agreed_command = command
+
+
+def _confirm(question: str) -> bool:
+    import questionary
+
+    return bool(questionary.confirm(question, default=False).unsafe_ask())

@@ -1,0 +1,162 @@
+"""`assay fix`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath, TextOrJson, Yes
+from assay.errors import AssayError, UsageError
+
+if TYPE_CHECKING:
+    from assay.change.git import Git
+    from assay.findings.finding import Finding
+    from assay.findings.review import Review
+    from assay.mentor.fixing.planning import Plan
+    from assay.store.database import Database
+
+_RECENT_REVIEWS = 50
+
+
+@Parameter(name="*", group="Fixing")
+@dataclass(frozen=True, kw_only=True)
+class FixOptions:
+    finding: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = ()
+    """The ids of the findings to fix."""
+    check_command: str | None = None
+    """Must pass before anything is committed. An empty one runs no check."""
+    allow_outside: bool = False
+    """Let a fix touch files outside the change without asking."""
+    yes: Yes = False
+
+
+NO_FIX_OPTIONS = FixOptions()
+
+
+def fix(
+    id: str | None = None,
+    /,
+    *,
+    repo_path: RepoPath = None,
+    dry_run: bool = False,
+    format: TextOrJson = "text",
+    fixing: FixOptions = NO_FIX_OPTIONS,
+    models: ModelOptions = NO_MODEL_OPTIONS,
+) -> int:
+    """Fix a review's findings in your checkout, run the project's check, and commit.
+
+    Parameters
+    ----------
+    id
+        A review's id, or its start. Without one: the latest review of what is checked out.
+    dry_run
+        Show the edits, and change nothing.
+    format
+        How to print the result.
+    """
+    from assay.cli import output
+    from assay.cli.consent import AskingConsent
+    from assay.mentor.fixing import forward, planning
+    from assay.mentor.fixing.committing import check_can_commit
+    from assay.mentor.fixing.fixer import open_fixer
+    from assay.mentor.rounds.repository import find_repository
+    from assay.settings.loading import load_settings
+    from assay.store.database import Database
+
+    overrides = models.overrides(check_command=fixing.check_command)
+    git = find_repository(repo_path, overrides)
+    consent = AskingConsent(fixing.yes, fixing.allow_outside)
+    with Database(load_settings(overrides).settings.database_url) as database:
+        review = _review(database, git, id)
+        if models.output_language:
+            review = review.but(language=load_settings(overrides).settings.output_language)
+        settings, warnings = forward.settings_for(git, review.target.base, overrides)
+        for warning in warnings:
+            output.say(warning)
+        if not dry_run:
+            check_can_commit(git)
+        findings = _chosen(review, fixing, take_all=fixing.yes or dry_run)
+        with output.working(format) as progress:
+            fixer = open_fixer(git, review, settings, database, progress)
+            plan = planning.plan_fixes(git, review, findings, settings, fixer)
+    if not dry_run:
+        planning.drop_unapproved(plan, consent)
+    if format == "text":
+        print_plan(plan)
+    fixed = forward.Fixed() if dry_run else forward.fix_forward(git, plan, settings, consent)
+    if format == "json":
+        result = {"commit": fixed.commit, "uncommitted": fixed.held, "check_command": fixed.command}
+        output.print_json(plan_as_json(plan) | result | {"document": fixed.document, "dry_run": dry_run})
+    else:
+        _print_result(fixed.commit, fixed.held, fixed.command, fixed.document)
+    return AssayError.exit_code if plan.model_failed else 0
+
+
+def print_plan(plan: "Plan") -> None:
+    from assay.report.plain import one_line, printable
+
+    if plan.fixes:
+        print(printable(plan.diff(plan.fixes)), end="\n\n")
+    for fix in plan.fixes:
+        print(f"fix   {_named(fix.finding)}")
+    for skip in plan.skips:
+        print(f"skip  {_named(skip.finding)}\n      {one_line(skip.reason)}")
+
+
+def plan_as_json(plan: "Plan") -> dict[str, Any]:
+    return {
+        "review": plan.review.id,
+        "fixes": [{"id": fix.finding.id, "paths": fix.paths, "origin": fix.origin} for fix in plan.fixes],
+        "skipped": [{"id": skip.finding.id, "reason": skip.reason} for skip in plan.skips],
+        "diff": plan.diff(plan.fixes),
+    }
+
+
+def _print_result(commit: str | None, held: tuple[str, ...], command: str | None, document: Path | None) -> None:
+    if not document:
+        print("Nothing was changed.")
+        return
+    print("The check passed." if command else "No check was run. Set `check_command` to have one.")
+    if commit:
+        print(f"Committed as {commit[:7]}. Nothing was pushed.")
+    if held:
+        print(f"Fixed but not committed, because it rests on your uncommitted work: {', '.join(held)}.")
+    print(f"The fix log and a comment for the author are in {document}.")
+
+
+def _review(database: "Database", git: "Git", id: str | None) -> "Review":
+    from assay.mentor.fixing.forward import is_checked_out
+    from assay.store.reviews import list_reviews, load_review
+
+    candidates = [load_review(database, id)] if id else list_reviews(database, limit=_RECENT_REVIEWS)
+    if review := next((review for review in candidates if is_checked_out(git, review)), None):
+        return review
+    if not id:
+        raise UsageError(f"No recent review is of what is checked out in {git.folder}. Run `assay review` there.")
+    target = candidates[0].target
+    raise UsageError(f"{git.folder} does not have the reviewed code. Check out {target.branch or target.head[:7]}.")
+
+
+def _chosen(review: "Review", fixing: FixOptions, *, take_all: bool) -> "list[Finding]":
+    from assay.cli.output import is_interactive
+    from assay.mentor.fixing.planning import fixable, named_findings
+
+    if fixing.finding:
+        return named_findings(review, fixing.finding)
+    findings = fixable(review)
+    if take_all or not findings:
+        return findings
+    if not is_interactive():
+        listed = "\n".join(f"  {_named(finding)}" for finding in findings)
+        raise UsageError(f"Choose findings with --finding ID, or all of these with --yes:\n{listed}")
+    import questionary
+
+    choices = [questionary.Choice(_named(each), each.id, checked=each.owner == "fix_self") for each in findings]
+    return named_findings(review, questionary.checkbox("Fix which findings?", choices).unsafe_ask())
+
+
+def _named(finding: "Finding") -> str:
+    from assay.report.plain import one_line
+
+    return one_line(f"{finding.id} {finding.location} {finding.title}")

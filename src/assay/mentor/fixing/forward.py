@@ -1,0 +1,112 @@
+"""`assay fix`: make the planned edits, check them, commit them and log them."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from assay.change.git import Git
+from assay.change.tree import GitTree, Objects
+from assay.errors import UsageError
+from assay.findings.review import Review
+from assay.mentor.document import document_path, write_document
+from assay.mentor.fixing import committing, log
+from assay.mentor.fixing.checking import check_command, on_trial, run_check
+from assay.mentor.fixing.committing import Entry
+from assay.mentor.fixing.files import plain_file
+from assay.mentor.fixing.planning import Consent, Fix, Plan
+from assay.mentor.fixing.style import TICKET
+from assay.report.plain import one_line
+from assay.settings.loading import Loaded, Overrides, load_settings
+from assay.settings.schema import Settings
+
+
+class Fixed(NamedTuple):
+    commit: str | None = None
+    held: tuple[str, ...] = ()
+    """Findings whose fixes rest on uncommitted work, and so stay uncommitted with it."""
+    command: str | None = None
+    document: Path | None = None
+
+
+def settings_for(git: Git, base: str, overrides: Overrides) -> Loaded:
+    """As for a review: tracked settings come from the base, so a change cannot lift its own exclusions."""
+    if not git.commit(base):
+        return load_settings(overrides, None, git.folder)
+    with closing(Objects(git)) as objects:
+        return load_settings(overrides, GitTree(objects, base), git.folder)
+
+
+def contains(git: Git, commit: str) -> bool:
+    return bool(git.commit(commit)) and git.text("merge-base", commit, "HEAD", ok=(0, 1, 128)) == commit
+
+
+def is_checked_out(git: Git, review: Review) -> bool:
+    """After an amend or a rebase, the branch's name still tells."""
+    target = review.target
+    is_same_repository = target.checkout == str(git.folder) or bool(git.commit(target.head))
+    if target.branch and is_same_repository and target.branch == git.branch():
+        return True
+    return contains(git, target.head)
+
+
+def review_document(git: Git, review: Review) -> Path:
+    return plain_file(git.folder, document_path(review, git.folder).relative_to(git.folder).as_posix())
+
+
+def reviewer_name(git: Git) -> str:
+    names = (git.text("config", key, ok=(0, 1)) for key in ("github.user", "user.name"))
+    return next(filter(None, names), "Reviewer")
+
+
+def fix_forward(git: Git, plan: Plan, settings: Settings, consent: Consent) -> Fixed:
+    if not plan.fixes:
+        return Fixed()
+    parent, review = git.commit("HEAD"), plan.review
+    if not parent:
+        raise UsageError("This repository has no commit yet. Make one first.")
+    document = review_document(git, review)
+    number = log.next_round_number(log.read_document(document))
+    command = check_command(git.folder, settings)
+    consent.to_run(command)
+    separable, in_commit, in_index = _separable(git, plan)
+    commit = None
+    with on_trial(git.folder, plan.originals, plan.contents(plan.fixes)):
+        if command:
+            run_check(git.folder, command)
+        if separable:
+            commit = committing.build_commit(git, parent, in_commit, _message(git, review, separable))
+            committing.advance(git, parent, commit, in_index)
+    held = tuple(fix.finding.id for fix in plan.fixes if fix not in separable)
+    if review.mentoring and not document.exists():
+        write_document(review, document)
+    log.append(document, log.render_log(plan, number, reviewer_name(git), command, commit, held))
+    return Fixed(commit, held, command, document)
+
+
+def _separable(git: Git, plan: Plan) -> tuple[list[Fix], dict[str, Entry], dict[str, Entry]]:
+    """The fixes that can be told apart from the user's own edits, and their entries for the commit and the index."""
+    fixes: list[Fix] = []
+    in_commit: dict[str, Entry] = {}
+    in_index: dict[str, Entry] = {}
+    for fix in plan.fixes:
+        contents, entries = plan.contents([*fixes, fix]), {}
+        for path in fix.paths:
+            before, after = (committing.store(git, path, content) for content in (plan.originals[path], contents[path]))
+            bases = (committing.committed(git, path), committing.staged(git, path))
+            for_commit, for_index = (committing.carried_over(git, before, after, base) for base in bases)
+            if for_commit and for_index:
+                entries[path] = for_commit, for_index
+        if len(entries) == len(fix.paths):
+            fixes.append(fix)
+            for path, pair in entries.items():
+                in_commit[path], in_index[path] = pair
+    return fixes, in_commit, in_index
+
+
+def _message(git: Git, review: Review, fixes: Sequence[Fix]) -> str:
+    named = TICKET.search(f"{git.branch() or ''} {review.target.title}")
+    ticket = (review.mentoring and review.mentoring.ticket) or (named and named[0])
+    # Places only: a model's title could close an issue, mention someone or switch CI off.
+    places = "\n".join(f"- {one_line(fix.finding.location)}" for fix in fixes)
+    return f"{committing.subject_for(git, 'fix', ticket)}\n\n{places}"

@@ -1,0 +1,157 @@
+"""A managed round, from the pull request's name to its replies."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import Timeout
+
+from assay.change.git import Git
+from assay.errors import AssayError, UsageError
+from assay.findings.review import Review
+from assay.forge.connecting import connect, locate
+from assay.forge.references import Reference, parse_reference
+from assay.mentor.document import write_document
+from assay.mentor.fixing.planning import Plan
+from assay.mentor.rounds import drafting, live, pushing
+from assay.mentor.rounds.artifacts import Journal
+from assay.mentor.rounds.opening import Opening, open_round
+from assay.mentor.rounds.record import Meta
+from assay.mentor.rounds.replies import Step
+from assay.mentor.rounds.repository import document_name, find_repository, head_remote, ticket_in
+from assay.mentor.rounds.request import Request
+from assay.mentor.rounds.sidecar import write_sidecar
+from assay.mentor.rounds.site import Site
+from assay.pipeline.comments import Discussion, latest_only, read_discussion
+from assay.pipeline.job import Job
+from assay.pipeline.pulls import _read_pull, open_pull_job
+from assay.pipeline.stages import run_review
+from assay.store.database import Database
+from assay.store.locks import file_lock
+from assay.store.reviews import load_review
+
+
+@dataclass(frozen=True)
+class Result:
+    meta: Meta
+    document: Path
+    artifacts: Path
+    folder: Path
+    pending: Sequence[int] = ()
+    push: pushing.Push | None = None
+    replies: Sequence[Step] = ()
+    resolutions: Sequence[Step] = ()
+    plan: Plan | None = None
+    notes: Sequence[str] = ()
+    incomplete: bool = False
+    """Whether a model failed, in the review or in a fix."""
+
+
+def run_round(request: Request) -> Result:
+    git = find_repository(request.repo_path, request.overrides)
+    reference = _checked_reference(request, git)
+    with _alone(git, reference.number), ExitStack() as stack:
+        with request.working() as progress:
+            opened = open_pull_job(reference, git.folder, request.overrides, posting=request.live, progress=progress)
+            job, forge, details = stack.enter_context(opened)
+            discussion = read_discussion(forge, details)
+            opening = open_round(request, git, forge, details, job.settings, discussion)
+        if opening.is_new:
+            review, plan = _begin(request, opening, job, discussion)
+            result = _conclude(request, opening.site, discussion, plan)
+            incomplete = result.incomplete or review.coverage.status in ("partial", "failed")
+            return replace(result, notes=[*job.notes, *review.coverage.gaps], incomplete=incomplete)
+        return _resume(request, opening.site, discussion)
+
+
+def _checked_reference(request: Request, git: Git) -> Reference:
+    """A wrong clone or branch name is refused before anything is fetched."""
+    if not (given := parse_reference(request.pull)):
+        raise UsageError(f"{request.pull!r} is not a pull request. Give its number or its address.")
+    reference = locate(given, git.folder)
+    assert reference.repository
+    with connect(reference.repository, reference.origin, read_only=True) as forge:
+        details = _read_pull(forge, reference.number)
+    head_remote(git, details)
+    document_name(git, request.review_doc, details.head_branch)
+    return reference
+
+
+@contextmanager
+def _alone(git: Git, number: int) -> Iterator[None]:
+    try:
+        held = file_lock(f"round {git.folder} {number}").acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"Another `assay round` is working on #{number}. Wait for it to end.") from None
+    with held:
+        yield
+
+
+def _begin(request: Request, opening: Opening, job: Job, discussion: Discussion) -> tuple[Review, Plan | None]:
+    """Whatever can wait for an agent comes before the round is written."""
+    site, source = opening.site, job.settings.default_review_source
+    write_sidecar(site, discussion)
+    job = replace(
+        job,
+        ticket=ticket_in(site.details.head_branch) or job.ticket,
+        unreviewed=None,
+        read_comments=None if source == "none" else lambda: latest_only(discussion.comments(source)),
+    )
+    with Database(job.settings.database_url) as database:
+        with request.working() as progress:
+            review = run_review(job, database, progress)
+        if review.coverage.status == "failed":
+            raise AssayError(f"The review failed, so no round was begun. {' '.join(review.coverage.gaps)}")
+        wants_fixes = request.fix_self or request.findings
+        plan = drafting.plan_round_fixes(site, request, review, database, Journal()) if wants_fixes else None
+    if not site.document().text.strip():
+        write_document(review, site.document_path)
+    drafting.draft_round(site, review, discussion, opening.earlier)
+    return review, plan
+
+
+def _resume(request: Request, site: Site, discussion: Discussion) -> Result:
+    meta, journal = site.meta(), site.artifacts.journal()
+    if meta.status == "live-posted" or journal.finished:
+        result = _result(site)
+        return replace(result, meta=meta.but(status="live-posted"), notes=["Nothing is new since this round."])
+    if (
+        request.overrides.values.get("default_review_source")
+        and site.settings.default_review_source != meta.review_source
+    ):
+        raise UsageError(
+            f"Round {site.number} began with --review-source {meta.review_source}. Keep it, or add --new-round."
+        )
+    plan = None
+    wants_fixes = (request.fix_self or request.findings) and meta.status != "mutation-partial"
+    if wants_fixes and not live.verify(site, discussion, live=request.live):
+        with Database(site.settings.database_url) as database:
+            review = load_review(database, meta.review_id or "?")
+            plan = drafting.plan_round_fixes(site, request, review, database, journal)
+    return _conclude(request, site, discussion, plan)
+
+
+def _conclude(request: Request, site: Site, discussion: Discussion, plan: Plan | None) -> Result:
+    is_pushed = live.verify(site, discussion, live=request.live)
+    if plan and plan.fixes:
+        drafting.apply_round_fixes(site, plan)
+    rows, steps = live.preview(site, discussion)
+    meta = site.meta()
+    push = None if is_pushed or meta.status == "mutation-partial" else pushing.plan_push(site, meta)
+    incomplete = bool(plan and plan.model_failed)
+    if request.live and not incomplete:
+        steps = live.go_live(site, rows, push, request.consent)
+    return replace(
+        _result(site),
+        pending=[row.comment_id for row in rows if row.verdict == "pending"],
+        push=push,
+        replies=steps.replies,
+        resolutions=steps.resolutions,
+        plan=plan,
+        incomplete=incomplete,
+    )
+
+
+def _result(site: Site) -> Result:
+    return Result(site.meta(), site.document_path, site.artifacts.root / site.artifacts.name, site.work.folder)

@@ -1,0 +1,110 @@
+"""Finding the round to go on with, or the place for a new one."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from assay.change.git import Git, decode
+from assay.errors import UsageError
+from assay.forge.clones import fetch_commit
+from assay.forge.protocol import Forge, PullDetails
+from assay.mentor.files import exclude_from_git, save
+from assay.mentor.fixing.files import plain_file
+from assay.mentor.fixing.log import next_round_number, read_document
+from assay.mentor.rounds import worktrees
+from assay.mentor.rounds.artifacts import FOLDER, Artifacts, Journal
+from assay.mentor.rounds.document import Document
+from assay.mentor.rounds.providers import latest_comments
+from assay.mentor.rounds.record import Decision, Meta
+from assay.mentor.rounds.repository import document_name, head_remote
+from assay.mentor.rounds.request import Request
+from assay.mentor.rounds.site import Site
+from assay.pipeline.comments import Discussion
+from assay.settings.schema import Settings
+
+
+class Opening(NamedTuple):
+    site: Site
+    is_new: bool
+    earlier: list[Decision]
+    """For a new round, the rows of the one before."""
+
+
+def open_round(
+    request: Request, git: Git, forge: Forge, details: PullDetails, settings: Settings, discussion: Discussion
+) -> Opening:
+    pull, name = details.pull, document_name(git, request.review_doc, details.head_branch)
+    if git.run("ls-files", "--", FOLDER):
+        raise UsageError(f"{FOLDER} is tracked by git, but must hold local state only. Use a checkout without it.")
+    fetch_commit(git, forge, details, details.head_sha)
+    document = _document_so_far(git, worktrees.existing(git, request.worktree, pull.number), name, details)
+    last = document.latest(pull.repository, pull.number)
+    journal = Artifacts(git.folder, pull.number, last.round_number).journal() if last else Journal()
+    is_new = not last or request.new_round or _is_superseded(last, journal, details, discussion, settings)
+    number = last.round_number if last else 0
+    if is_new:
+        number = max(next_round_number(document.text), number + 1)
+    earlier = document.decisions(last) if last and is_new and journal.folder else []
+
+    artifacts = Artifacts(git.folder, pull.number, number)
+    work = Git(worktrees.folder_for(git, request.worktree, pull.number, number))
+    _check_not_elsewhere(artifacts, work.folder, is_new=is_new)
+    created = worktrees.create_if_missing(git, work.folder, details.head_sha)
+    if is_new or not journal.commit:  # Once it is, our own files may be staged by a run that was cut short.
+        worktrees.check_unstaged(work)
+    worktrees.check_branch(work, details, may_be_detached=request.worktree is not None)
+    if is_new:
+        worktrees.catch_up(work, details.head_sha)
+    site = Site(work, head_remote(git, details), name, artifacts, forge, details, settings)
+    if document.text and (created or not site.document_path.exists()):
+        save(site.document_path, document.text)
+    exclude_from_git(git.folder, f"{FOLDER}/")
+    artifacts.write("worktree.json", _worktree_record(git, site, created=created))
+    return Opening(site, is_new, earlier)
+
+
+def _document_so_far(git: Git, previous: Path | None, name: str, details: PullDetails) -> Document:
+    """A worktree's copy is where its round was edited. Without one: the checkout's, or a later one in the branch."""
+    if previous and (path := plain_file(previous, name)).exists():
+        return Document(path, read_document(path))
+    path = plain_file(git.folder, name)
+    pushed = decode(git.run("cat-file", "blob", f"{details.head_sha}:{name}", ok=(0, 128))).replace("\r\n", "\n")
+    return Document(path, max(filter(None, [read_document(path), pushed]), key=next_round_number, default=""))
+
+
+def _is_superseded(
+    last: Meta, journal: Journal, details: PullDetails, discussion: Discussion, settings: Settings
+) -> bool:
+    """Whether the round is over, and the pull request has something new."""
+    if last.status != "live-posted" and not journal.finished:
+        return False
+    now = latest_comments(discussion, settings.default_review_source)
+    has_new_review = any(
+        id not in (None, last.provider_review_ids.get(name)) for name, id in now.provider_review_ids.items()
+    )
+    return has_new_review or details.head_sha not in (last.head_sha, journal.commit)
+
+
+def _check_not_elsewhere(artifacts: Artifacts, folder: Path, *, is_new: bool) -> None:
+    journal = artifacts.journal()
+    if journal.folder in ("", str(folder)) or not Path(journal.folder).exists():
+        return
+    if is_new or ((journal.fixed or journal.commit) and not journal.finished):
+        flag = "no --worktree" if Path(journal.folder) == artifacts.root else f"--worktree {journal.folder}"
+        raise UsageError(f"Round {artifacts.round_number} is kept in {journal.folder}. Go on there, with {flag}.")
+
+
+def _worktree_record(git: Git, site: Site, *, created: bool) -> dict[str, object]:
+    return {
+        "status": "ready",
+        "repo_path": git.folder,
+        "worktree_path": site.work.folder,
+        "review_doc_path": site.document_path,
+        "created": created,
+        "reused": not created and site.work.folder != git.folder,
+        "push_remote": site.remote,
+        "push_branch": site.details.head_branch,
+        "expected_head_sha": site.details.head_sha,
+        "actual_head_sha": site.work.commit("HEAD"),
+        "round_number": site.number,
+        "artifact_dir": site.artifacts.name,
+    }

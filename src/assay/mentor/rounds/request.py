@@ -1,0 +1,26 @@
+"""What the user asked `assay round` to do."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay.mentor.fixing.planning import Consent
+from assay.pipeline.job import Progress
+from assay.settings.loading import Overrides
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    pull: str
+    repo_path: Path | None
+    overrides: Overrides
+    review_doc: Path | None
+    worktree: str | None
+    live: bool
+    new_round: bool
+    fix_self: bool
+    findings: tuple[str, ...]
+    consent: Consent
+    working: Callable[[], AbstractContextManager[Progress]]
+    """Wraps slow work during which nobody is asked anything."""

@@ -1,0 +1,47 @@
+"""One round in one work tree: what every phase is handed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay.change.git import Git
+from assay.forge.protocol import Forge, PullDetails
+from assay.mentor.files import save
+from assay.mentor.fixing.files import plain_file
+from assay.mentor.fixing.log import read_document
+from assay.mentor.rounds.artifacts import Artifacts, now
+from assay.mentor.rounds.document import Document
+from assay.mentor.rounds.record import Meta
+from assay.mentor.rounds.states import Event, after
+from assay.settings.schema import Settings
+
+
+@dataclass(frozen=True)
+class Site:
+    work: Git
+    remote: str
+    document_name: str
+    artifacts: Artifacts
+    forge: Forge
+    details: PullDetails
+    settings: Settings
+
+    @property
+    def number(self) -> int:
+        return self.artifacts.round_number
+
+    @property
+    def document_path(self) -> Path:
+        return plain_file(self.work.folder, self.document_name)
+
+    def document(self) -> Document:
+        """Read anew each time, since a person may be editing it."""
+        return Document(self.document_path, read_document(self.document_path))
+
+    def meta(self) -> Meta:
+        return self.document().meta(self.number)
+
+    def move(self, event: Event) -> None:
+        document = self.document()
+        meta = document.meta(self.number)
+        if (status := after(meta.status, event)) != meta.status:
+            save(document.path, document.with_meta(meta.but(status=status, updated_at=now())))

@@ -1,0 +1,181 @@
+"""`assay fix`, on real repositories."""
+
+import pytest
+
+from tests.support.cli import finding_these, reported
+
+FILLER = "".join(f"LIMIT_{number} = {number}\n" for number in range(12))
+BROKEN, MENDED = "    return total / len(items)", "    return total / max(len(items), 1)"
+CART = f"{FILLER}\n\ndef mean(total, items):\n{BROKEN}\n"
+CRASH = reported("cart.py", BROKEN, "An empty cart divides by zero", suggestion=MENDED)
+UNSUGGESTED = reported("cart.py", BROKEN, "An empty cart divides by zero")
+
+
+@pytest.fixture
+def reviewed(assay, repo):
+    def review(*findings, after=None, before=None, flags=()):
+        before = {"cart.py": FILLER, "other.py": "RATE = 1\n"} | (before or {})
+        repo.branch(before, after or {"cart.py": CART}, "feat(cart): add mean")
+        return assay.answering(finding_these(*findings or [CRASH]), "review", "-C", repo.path, *flags).json
+
+    return review
+
+
+@pytest.fixture
+def fix(assay, repo):
+    return lambda *flags: assay("fix", "-C", repo.path, "--format", "json", *flags)
+
+
+def editing(*edits):
+    return lambda task, prompt: {"edits": [dict(zip(("path", "old", "new"), edit, strict=True)) for edit in edits]}
+
+
+def test_a_suggestion_is_committed_and_logged_once(reviewed, fix, repo):
+    reviewed()
+    repo.commit({"cart.py": "import os\n\n" + CART}, "fix: move things")
+    result = fix("--yes").json
+    assert result["commit"] == repo.git("rev-parse", "HEAD")
+    assert repo.git("show", "HEAD:cart.py").endswith(MENDED)
+    assert repo.git("log", "-1", "--format=%B") == "fix: address review findings\n\n- cart.py:16"
+    assert repo.git("status", "--short") == "?? docs/"
+    log = (repo.path / "docs/reviews/feature-review.md").read_text()
+    assert all(part in log for part in ("## Round 1", "'s Comment", "#### Feedback", "With an empty input it raises."))
+    assert fix("--yes").json["skipped"][0]["reason"] == "The code has changed since the review."
+    assert repo.git("rev-parse", "HEAD") == result["commit"]
+
+
+def test_the_next_fix_is_the_next_round_in_korean_too(reviewed, fix, repo):
+    other = reported("cart.py", "def mean(total, items):", "No default", suggestion="def mean(total, items=()):")
+    review = reviewed(CRASH, other | {"category": "style"}, flags=("--output-language", "ko"))
+    for finding in review["findings"]:
+        assert fix("--finding", finding["id"]).json["commit"]
+    log = (repo.path / "docs/reviews/feature-review.md").read_text()
+    assert "## Round 2" in log
+    assert log.count("#### 피드백") == 2
+
+
+def test_the_users_staged_and_unstaged_work_stays_out_of_the_commit(reviewed, fix, repo):
+    reviewed()
+    repo.write({"cart.py": "# staged\n" + CART, "other.py": "RATE = 2\n"})
+    repo.git("add", "-A")
+    repo.write({"cart.py": "# staged\n" + CART.replace("LIMIT_5 = 5", "LIMIT_5 = 55")})
+
+    def own_work():
+        return [repo.git("diff", "-U0", *flags).count(text) for flags in ([], ["--cached"]) for text in ("\n+", "\n-")]
+
+    before = own_work()
+    fix("--yes")
+    assert repo.git("show", "HEAD:cart.py") + "\n" == CART.replace(BROKEN, MENDED)
+    assert repo.git("show", "--name-only", "--format=") == "cart.py"
+    assert own_work() == before
+    assert MENDED in (repo.path / "cart.py").read_text()
+
+
+def test_a_fix_to_uncommitted_code_stays_uncommitted(assay, fix, repo):
+    head = repo.commit({"cart.py": FILLER})
+    repo.write({"cart.py": CART})
+    assay.answering(finding_these(CRASH), "review", "-C", repo.path)
+    result = fix("--yes").json
+    assert (result["commit"], len(result["uncommitted"]), repo.git("rev-parse", "HEAD")) == (None, 1, head)
+    assert MENDED in (repo.path / "cart.py").read_text()
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+def test_line_endings_bom_and_mode_are_kept(reviewed, fix, repo, autocrlf):
+    repo.git("config", "core.autocrlf", autocrlf)
+    saved = ("\ufeff" + CART.replace("\n", "\r\n")).encode()
+    reviewed(after={"cart.py": saved})
+    (repo.path / "cart.py").chmod(0o755)
+    repo.commit({})
+    fix("--yes")
+    assert (repo.path / "cart.py").read_bytes() == saved.replace(BROKEN.encode(), MENDED.encode())
+    assert repo.git("show", "--numstat", "--format=") == "1\t1\tcart.py"
+    assert repo.git("status", "--short", "-uno") == ""
+
+
+def test_a_twin_of_the_fixed_code_and_a_fix_that_keeps_its_quote_are_not_fixed_again(reviewed, fix, repo):
+    guard = CRASH | {"line": 16, "suggestion": f"    if not items:\n        return 0\n{BROKEN}"}
+    reviewed(guard, after={"cart.py": f"{CART}\n\ndef ratio(total, items):\n{BROKEN}\n"})
+    assert fix("--yes").json["commit"]
+    assert not fix("--yes").json["fixes"]
+    assert (repo.path / "cart.py").read_text().count("if not items") == 1
+
+
+def test_an_excluded_file_is_left_for_a_person_whatever_the_change_says(reviewed, fix):
+    path = "db/Migrations/cart.py"
+    reviewed(CRASH | {"path": path}, after={path: CART, ".assay.toml": "fix_forward_exclusions = []\n"})
+    result = fix("--yes").json
+    assert result["skipped"][0]["reason"].startswith("Manual fix recommended")
+    assert not result["commit"]
+
+
+def test_the_check_needs_consent_and_a_failure_leaves_no_trace(reviewed, fix, repo):
+    review = reviewed(before={"Makefile": "check:\n\t@touch ran; echo it broke; exit 1\n", ".gitignore": "ran\n"})
+    head = repo.git("rev-parse", "HEAD")
+    refused = fix("--finding", review["findings"][0]["id"])
+    assert (refused.code, "make check" in refused.err, (repo.path / "ran").exists()) == (2, True, False)
+    failed = fix("--yes", "--check-command", "echo it broke; exit 1")
+    assert (failed.code, "it broke\n" in failed.err) == (3, True)
+    assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--short")) == (head, "")
+
+
+def test_neither_the_check_nor_a_hook_sees_credentials(reviewed, fix, repo, monkeypatch, tmp_path):
+    reviewed()
+    for name in ("pre-commit", "commit-msg", "post-index-change", "reference-transaction"):
+        repo.write({f".git/hooks/{name}": f"#!/bin/sh\nenv > {tmp_path}/hooked\n"})
+        (repo.path / ".git/hooks" / name).chmod(0o755)
+    for name in ("GH_TOKEN", "GITHUB_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ASSAY_WEBHOOK_SECRET"):
+        monkeypatch.setenv(name, "hush-hush")
+    assert fix("--yes", "--check-command", f"env > {tmp_path}/seen").json["commit"]
+    assert "PATH=" in (tmp_path / "seen").read_text()
+    assert "hush-hush" not in (tmp_path / "seen").read_text()
+    assert not (tmp_path / "hooked").exists()
+
+
+def test_a_fixer_writes_what_no_suggestion_covers_and_stays_in_the_change(assay, reviewed, fix, repo):
+    reviewed(UNSUGGESTED)
+    assert "--model" in fix("--yes").json["skipped"][0]["reason"]
+    script = editing(("cart.py", "len(items)", "max(len(items), 1)"), ("other.py", "RATE = 1\n", ""))
+    assert "outside the change" in assay.answering(script, "fix", "-C", repo.path, "--yes").json["skipped"][0]["reason"]
+    assert assay.answering(script, "fix", "-C", repo.path, "--yes", "--allow-outside").json["commit"]
+    assert (repo.path / "cart.py").read_text() == CART.replace(BROKEN, MENDED)
+    assert (repo.path / "other.py").read_text() == ""
+
+
+@pytest.mark.parametrize("path", ["../out/a.py", "{out}/a.py", "link/a.py", "link.py", ".git/a.py", "ignored.py"])
+def test_a_fixer_cannot_leave_the_tracked_tree(assay, reviewed, repo, path):
+    reviewed(UNSUGGESTED, before={".gitignore": "ignored.py\n"})
+    out = repo.path.parent / "out"
+    files = ["../out/a.py", ".git/a.py", "ignored.py"]
+    repo.write(dict.fromkeys(files, "x = 1\n"))
+    (repo.path / "link").symlink_to(out)
+    (repo.path / "link.py").symlink_to(out / "a.py")
+    script = editing((path.format(out=out), "x = 1", "x = 2"))
+    result = assay.answering(script, "fix", "-C", repo.path, "--yes", "--allow-outside").json
+    assert (result["fixes"], len(result["skipped"])) == ([], 1)
+    assert {(repo.path / name).read_text() for name in files} == {"x = 1\n"}
+
+
+def test_nothing_changes_without_a_choice_in_a_dry_run_or_on_another_branch(reviewed, fix, repo):
+    review = reviewed()
+    assert (fix().code, fix("--finding", "zzz").code) == (2, 2)
+    assert f"+{MENDED}" in fix("--dry-run").json["diff"]
+    assert repo.git("status", "--short") == ""
+    repo.git("checkout", "-q", "main")
+    assert "Check out feature" in fix(review["id"], "--yes").err
+
+
+def test_a_terminal_is_asked(reviewed, assay, repo, monkeypatch):
+    import questionary
+
+    class Answer:
+        def __init__(self, value):
+            self.unsafe_ask = lambda: value
+
+    reviewed()
+    answers = [True, False]
+    monkeypatch.setattr("assay.cli.output.is_interactive", lambda: True)
+    monkeypatch.setattr(questionary, "checkbox", lambda question, choices: Answer([choices[0].value]))
+    monkeypatch.setattr(questionary, "confirm", lambda question, default: Answer(answers.pop()))
+    assert assay("fix", "-C", repo.path, "--check-command", "true").code == 2
+    assert "Committed as" in assay("fix", "-C", repo.path, "--check-command", "true").out
