@@ -20,7 +20,7 @@ from tests.support.pulls import AFTER, BEFORE, CRASH, OFF_BY_ONE, said, seeing
 
 LATE = reported("late.py", "os.remove(path)", "The file is deleted before it is read", severity="blocker")
 MAX_TRIES = 12
-_CREATE, _ANY_READ = ("POST", "/reviews$"), ("GET", "/api/v3/")
+_CREATE, _ANY_READ = ("POST", "/reviews$"), ("GET", "^/(repos|user)")
 
 # Each try is a process of its own, so that it can be killed. Forking a warm one spares the imports.
 _PROCESSES = multiprocessing.get_context("forkserver")

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx2
@@ -80,7 +81,7 @@ class Api:
         for _ in range(_MAX_PAGES):
             if url is None:
                 return
-            page, url = retrying(lambda url=url: self._page(url))  # type: ignore[misc]
+            page, url = retrying(partial(self._page, url))
             yield page
         raise ForgeError(f"{path} has more than {_MAX_PAGES:,} pages.", 400)
 

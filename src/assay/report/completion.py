@@ -7,11 +7,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from assay.findings.finding import DroppedBy
 from assay.findings.review import Review
 from assay.report.plain import one_line
 from assay.report.wording import Wording
 
-_FILTERS = {
+_FILTERS: dict[str, tuple[DroppedBy, ...]] = {
     "false_positive": ("grounding", "lookup", "judge", "proof", "confidence"),
     "below_threshold": ("threshold",),
     "nit_budget": ("nit_budget",),
@@ -72,7 +73,7 @@ def _tables(review: Review, inline: int, console: Console) -> None:
     t = Wording(review).t
     severities = Counter(finding.severity for finding in review.shown)
     dropped = Counter(finding.dropped_by for finding in review.findings if finding.disposition == "dropped")
-    filtered = {name: sum(dropped[cause] for cause in causes) for name, causes in _FILTERS.items()}  # type: ignore[index]
+    filtered = {name: sum(dropped[cause] for cause in causes) for name, causes in _FILTERS.items()}
     completed = sum(run.status == "completed" for run in review.reviewers)
     rows = {
         "passes": t("completion.of", count=completed, total=len(review.reviewers)),
