@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CONDA_TOOLS := actionlint bubblewrap gh gitea go-nocgo postgresql
 
-.PHONY: docs install review test test-llama lint tools
+.PHONY: docs install review test test-package test-llama lint tools
 
 install: .venv/installed
 
@@ -16,6 +16,9 @@ review: install
 
 test: install
 	$(BIN)/pytest -n auto
+
+test-package: install
+	TEST_PACKAGING=1 $(BIN)/pytest -n auto tests/test_packaging.py
 
 # Against a real llama.cpp server: make test-llama MODEL=model.gguf, with llama-server on PATH.
 test-llama: install

@@ -22,7 +22,7 @@ AFTER = "def mean(values):\n    return sum(values) / (len(values) - 1)\n"
 def llama():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -c {WINDOW} -n 60 -t 1 -np 1 --seed 1 --jinja".split()
+    options = f"--host 127.0.0.1 --port {port} -c {WINDOW} -n 400 -t 2 -np 1 --seed 1 --jinja".split()
     command = [program("llama-server"), "-m", os.environ["SMALL_MODEL"], *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
@@ -63,9 +63,12 @@ def test_the_servers_own_overflow_error_is_recognised(asker, llama):
     assert outcome.too_large
 
 
-def test_a_review_ends_cleanly_and_shows_no_invented_location(review):
+def test_a_review_ends_cleanly_and_shows_no_invented_location(review, monkeypatch):
+    monkeypatch.setenv("ASSAY_RETRIES", "2")
+    monkeypatch.setenv("ASSAY_MAX_TURNS", "5")
     document = review(AFTER).json
-    assert document["usage"]["calls"] and document["usage"]["output_tokens"]
+    assert document["usage"]["output_tokens"]
+    assert document["coverage"]["status"] != "failed", "With the schema enforced, even this model gives an answer."
     located = [finding for finding in document["findings"] if finding["disposition"] == "shown" and finding["path"]]
     assert {(finding["path"], finding["end_line"]) for finding in located} <= {("stats.py", n) for n in (None, 1, 2)}
     assert document["coverage"]["status"] == "complete" or document["verdict"] != "approve"

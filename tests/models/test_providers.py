@@ -227,3 +227,8 @@ def test_a_compatible_server_needs_no_key(ask, server, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     assert titles(ask(answer("a"), model="OpenAI:local")) == ["a"]
     assert KEY not in json.dumps(server.requests[0].headers)
+
+
+def test_after_an_invalid_answer_the_schema_is_enforced_where_the_server_can(ask, server):
+    assert ask("no JSON here", Fail(400, "This response_format type is unavailable"), {"findings": []}).answer
+    assert ["response_format" in request.body for request in server.requests] == [False, True, False]

@@ -3,24 +3,39 @@
 from pathlib import Path
 
 from assay.cli.options import RepoPath
+from assay.errors import UsageError
+
+_PACKAGE = Path(__file__).parents[1]
 
 
-def init(*, repo_path: RepoPath = None) -> int:
-    """Write a starter `.assay.toml`. An existing one is left alone."""
-    from importlib.resources import files
+def init(*, repo_path: RepoPath = None, skill: bool = False, skills_folder: Path = Path(".claude/skills")) -> int:
+    """Write a starter `.assay.toml`. A file that exists is left alone.
 
+    Parameters
+    ----------
+    skill
+        Also install the skill with which a coding agent runs reviews.
+    skills_folder
+        Where your agent looks for skills.
+    """
     from assay.change.git import Git
-    from assay.errors import UsageError
     from assay.settings.loading import REPOSITORY_FILE
 
-    path = Git.discover(repo_path or Path()).folder / REPOSITORY_FILE
-    try:
-        with path.open("xb") as file:
-            file.write(files("assay.settings").joinpath("starter.toml").read_bytes())
-    except FileExistsError:
+    root = Git.discover(repo_path or Path()).folder
+    _copy(_PACKAGE / "settings" / "starter.toml", root / REPOSITORY_FILE)
+    if skill:
+        _copy(_PACKAGE / "mcp" / "skill" / "SKILL.md", root / skills_folder.expanduser() / "assay-review" / "SKILL.md")
+    print("Next: `assay doctor`, then `assay review`.")
+    return 0
+
+
+def _copy(source: Path, path: Path) -> None:
+    if path.exists() or path.is_symlink():
         print(f"{path} exists already, and was left alone.")
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(source.read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    else:
-        print(f"Wrote {path}. Next: `assay doctor`, then `assay review`.")
-    return 0
+    print(f"Wrote {path}.")

@@ -84,6 +84,8 @@ class Chat:
         self._has_looked_up = False
         self._looking_ended = False
         self._last_reply = ""
+        self._schema = task.schema
+        self._was_corrected = False
 
     def reply(self, seconds: float) -> Reply:
         deadline = time.monotonic() + seconds
@@ -101,6 +103,13 @@ class Chat:
         echoed = self._last_reply[: max(min(_ECHOED_CHARACTERS, self._room), 0)].strip() or "(nothing)"
         self._messages += [ModelResponse([TextPart(echoed)]), ModelRequest([UserPromptPart(message)])]
         self._characters += len(echoed) + len(message)
+        self._was_corrected = True
+
+    @property
+    def _enforces_schema(self) -> bool:
+        """A small local model seldom mends its answer when told to, but its server can force the shape."""
+        can_enforce = self._provider.route.kind in ("openai", "ollama") and "schema" not in self._provider.refuses
+        return self._was_corrected and can_enforce
 
     @property
     def _room(self) -> int:
@@ -150,6 +159,9 @@ class Chat:
         tools = [tool.tool_def for tool in self._backend.tools.values()]
         if not self._may_look_up and self._has_looked_up and self._provider.route.kind == "anthropic":
             options["tool_choice"] = "none"  # It wants the definitions of the tools that the history mentions.
+        elif self._enforces_schema:
+            schema = {"name": "answer", "schema": self._schema.model_json_schema()}
+            options["extra_body"], tools = {"response_format": {"type": "json_schema", "json_schema": schema}}, []
         elif not self._may_look_up:
             tools = []
         estimate = RequestUsage(input_tokens=self._characters // CHARACTERS_PER_TOKEN)

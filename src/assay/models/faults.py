@@ -11,6 +11,7 @@ _REFUSAL = re.compile(
     r"not support|unsupported|not enabled|not allowed|not permitted|requires|unknown|unrecognized|too large|at most",
     re.IGNORECASE,
 )
+_SCHEMA = re.compile(r"response_format|json.schema|grammar", re.IGNORECASE)
 _OPTIONAL_PARTS = {
     "tools": re.compile(r"\btools?\b|tool_choice|function.call", re.IGNORECASE),
     "max_tokens": re.compile(r"max_(completion_)?tokens"),
@@ -35,6 +36,8 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
     overflowed = isinstance(error, exceptions.ModelContextWindowExceededError) or OVERFLOW.search(said)
     if status == 413 or (overflowed and status != 429):
         return TooLarge(f"the prompt is too large for the model; set `context_window` to its real size. {message}")
+    if status != 429 and _SCHEMA.search(said):
+        return Unsupported(message, "schema")
     if status != 429 and _REFUSAL.search(said):
         for part, wording in _OPTIONAL_PARTS.items():
             if wording.search(said):

@@ -1,0 +1,54 @@
+name: Assay
+description: Review a pull request, and say only what can be backed up.
+inputs:
+  model:
+    description: A model route, such as anthropic:NAME. Its key goes in `env`.
+    default: none
+  preset:
+    description: A preset, if not the one in the base's .assay.toml.
+    default: ""
+  verdict:
+    description: The posted event (comment, request_changes, approve or auto).
+    default: ""
+  fail-on:
+    description: Fail the job when a shown finding is this severe.
+    default: ""
+  post:
+    description: Whether to post the review. The job summary and annotations are written either way.
+    default: "true"
+  token:
+    description: A token that can read contents and write pull requests.
+    default: ${{ github.token }}
+outputs:
+  verdict:
+    description: The recommendation (approve, comment or request_changes).
+    value: ${{ steps.review.outputs.verdict }}
+  coverage:
+    description: complete, partial, static_only or failed.
+    value: ${{ steps.review.outputs.coverage }}
+  url:
+    description: The posted review, if any.
+    value: ${{ steps.review.outputs.url }}
+runs:
+  using: composite
+  steps:
+    # Both steps leave the workspace first: Python would import a pull request's files from there.
+    - name: Install Assay
+      shell: bash
+      run: |
+        cd "$RUNNER_TEMP"
+        python3 -m venv assay
+        assay/bin/pip install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[checks]"
+    - name: Review
+      id: review
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        ASSAY_MODEL: ${{ inputs.model }}
+        ASSAY_PRESET: ${{ inputs.preset }}
+        ASSAY_VERDICT: ${{ inputs.verdict }}
+        ASSAY_FAIL_ON: ${{ inputs.fail-on }}
+        POST: ${{ inputs.post }}
+      run: |
+        cd "$RUNNER_TEMP"
+        ASSAY_HOME="$RUNNER_TEMP/assay-home" assay/bin/assay action --post="$POST"

@@ -1,0 +1,33 @@
+"""`assay action`."""
+
+from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions
+
+_MAX_SUMMARY = 250_000  # Characters; GitHub takes 1 MiB.
+
+
+def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> int:
+    """Review the pull request of a GitHub Actions event, with a job summary and annotations.
+
+    Parameters
+    ----------
+    post
+        Also post the review.
+    """
+    from assay.cli import output
+    from assay.errors import AssayError
+    from assay.forge.actions import append_to, read_event
+    from assay.pipeline.action import review_event
+    from assay.report.annotations import annotations, command
+    from assay.report.render import render
+
+    review, settings, url, posting_failed = review_event(read_event(), models.overrides(), post=post)
+    for line in annotations(review):
+        print(line)
+    for gap in review.coverage.gaps:
+        print(command("error", gap, title="Assay did not review everything"))
+    if post and not url:
+        print(command("error" if posting_failed else "warning", review.notes[-1], title="Assay did not post"))
+    print(f"Recommendation: {review.verdict}. Coverage: {review.coverage.status}. Findings: {len(review.shown)}.")
+    append_to("GITHUB_STEP_SUMMARY", render(review, "markdown")[:_MAX_SUMMARY])
+    append_to("GITHUB_OUTPUT", f"verdict={review.verdict}\ncoverage={review.coverage.status}\nurl={url}\n")
+    return AssayError.exit_code if posting_failed else output.exit_code(review, settings.fail_on)

@@ -1,0 +1,37 @@
+"""Offering the tools over the Model Context Protocol."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp_types import ToolAnnotations
+
+from assay import __version__
+from assay.change.secrets import mask
+from assay.errors import AssayError
+from assay.mcp.tools import Tools
+
+
+def build_server(tools: Tools, *, allow_post: bool) -> MCPServer[Any]:
+    server: MCPServer[Any] = MCPServer("assay", version=__version__)
+    for tool in (tools.review, tools.triage, tools.get_task, tools.show, tools.why):
+        server.tool(annotations=ToolAnnotations(read_only_hint=True))(_with_clear_errors(tool))
+    for writer in (tools.answer_task, *([tools.post] if allow_post else [])):
+        hints = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True)
+        server.tool(annotations=hints)(_with_clear_errors(writer))
+    return server
+
+
+def _with_clear_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """The SDK hides the text of any exception but its own."""
+
+    @wraps(tool)
+    def call(**arguments: Any) -> Any:
+        try:
+            return tool(**arguments)
+        except AssayError as error:
+            raise ToolError(mask(str(error))) from None
+
+    return call

@@ -1,0 +1,31 @@
+"""Findings as GitHub Actions workflow commands."""
+
+from collections.abc import Iterator
+
+from assay.findings.review import Review
+from assay.findings.severity import tier
+
+_LEVELS = {1: "error", 2: "warning", 3: "notice"}
+_MAX_MESSAGE = 4_000
+
+
+def annotations(review: Review) -> Iterator[str]:
+    for finding in review.shown:
+        if finding.kind != "issue":
+            continue
+        properties = {"title": finding.title, "file": finding.path}
+        if finding.side == "RIGHT":  # An annotation can only point into the new file.
+            properties |= {"line": str(finding.start_line or ""), "endLine": str(finding.end_line or "")}
+        yield command(_LEVELS[tier(finding.severity)], finding.body or finding.title, **properties)
+
+
+def command(level: str, message: str, **properties: str | None) -> str:
+    """Always one line, so that text from a change cannot start a command of its own."""
+    listed = (
+        f"{key}={_escape(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items() if value
+    )
+    return f"::{level} {','.join(listed)}::{_escape(message[:_MAX_MESSAGE])}"
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

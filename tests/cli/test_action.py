@@ -1,0 +1,69 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from assay.findings.finding import Finding
+from assay.report.annotations import annotations
+from tests.support.action import ROOT, run_step
+from tests.support.programs import program
+from tests.support.reviews_for_reports import a_review
+
+BEFORE, AFTER = {"a.py": "x = 1\n"}, {"a.py": "x = missing\n"}
+
+
+@pytest.fixture
+def job(tmp_path_factory):
+    """Each run is on a new runner, where this environment stands in for the installation."""
+
+    def run(pull, **options):
+        temp = tmp_path_factory.mktemp("runner")
+        (temp / "assay").symlink_to(sys.prefix)
+        return run_step("Review", temp, pull, **options)
+
+    return run
+
+
+def test_runs_that_share_no_database_do_not_repeat_a_comment(github, job):
+    pull = github.pull(BEFORE, AFTER)
+    inputs = {"token": github.actions_token(contents="read", pull_requests="write")}
+    done, summary, outputs = job(pull, inputs=inputs)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"^::\w+ title=.*,file=a\.py,line=1,", done.stdout, re.MULTILINE)
+    assert ("missing" in summary, outputs["coverage"], bool(outputs["url"])) == (True, "static_only", True)
+    pull.push({"a.py": "y = 2\nx = missing\n"})
+    assert job(pull, inputs=inputs | {"fail-on": "major"})[0].returncode == 1
+    assert len(pull.comments) == 1
+
+
+@pytest.mark.parametrize(("fork", "code", "why"), [(True, 0, "read-only token"), (False, 3, "Not posted")])
+def test_a_read_only_token_still_reports_and_says_why(github, job, fork, code, why):
+    pull = github.pull(BEFORE, AFTER, fork=fork)
+    token = github.actions_token(contents="read", pull_requests="read")
+    done, summary, _ = job(pull, fork=fork, inputs={"token": token, "model": "anthropic:x" if fork else "none"})
+    assert (done.returncode, pull.reviews) == (code, [])
+    assert why in summary
+    assert why in done.stdout
+    assert "missing" in summary
+
+
+def test_an_event_without_a_pull_request_is_refused(job):
+    done, _, _ = job(None, inputs={"token": "unused"})
+    assert (done.returncode, "on: pull_request" in done.stderr) == (2, True)
+
+
+def test_a_finding_cannot_start_a_workflow_command():
+    finding = Finding(title="a,b::c", body="x\n::set-env name=A::1", severity="major")
+    assert list(annotations(a_review().but(findings=(finding,)))) == [
+        "::warning title=a%2Cb%3A%3Ac::x%0A::set-env name=A::1"
+    ]
+
+
+def test_the_action_and_the_documented_workflow_pass_their_linters(repo):
+    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "actions.md").read_text(), re.DOTALL)[1]
+    files = {".github/workflows/review.yml": workflow.replace("OWNER/assay@main", "acme/assay@" + "a" * 40)}
+    repo.commit(files | {"action.yml": (ROOT / "action.yml").read_text()})
+    for command in ([program("actionlint")], [program("zizmor"), "--offline", "--no-config", "."]):
+        done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
