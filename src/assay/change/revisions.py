@@ -16,6 +16,13 @@ from assay.errors import UsageError
 OnTop = Literal["uncommitted", "staged"]
 
 MAX_UNCOMMITTED_FILES = 10_000
+# Untracked, these are no part of the work: a second mentor review would otherwise review the first one's document.
+_OWN_FILES = (
+    "/docs/reviews/*-review.md*",
+    "/docs/reviews/*-review-quick.md*",
+    "/.claude/pr-review.local.md",
+    "*.review-data.json",
+)
 _QUIETLY = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "develop", "dev", "trunk")
 _SHALLOW = (
@@ -140,7 +147,8 @@ def _with_scratch_storage(git: Git, scratch: Path, on_top: OnTop) -> Git:
 
 def _stage_everything(git: Git) -> list[str]:
     """Returns the files that were left out for their size."""
-    listed = git.run(*_QUIETLY, "ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")[:-1]
+    ignored = ("--exclude-standard", *(f"--exclude={pattern}" for pattern in _OWN_FILES))
+    listed = git.run(*_QUIETLY, "ls-files", "-z", "--modified", "--others", *ignored).split(b"\0")[:-1]
     names = {name for name in listed if not name.endswith(b"/")}  # Those are repositories of their own.
     if len(names) > MAX_UNCOMMITTED_FILES:
         raise UsageError(

@@ -55,10 +55,12 @@ class ReviewOptions:
         }
 
     def applied_to(self, job: "Job") -> "Job":
+        from assay.pipeline.documents import described
         from assay.pipeline.references import read_conversation, read_references
 
         references, conversation = read_references(self.context), read_conversation(self.conversation)
         job = replace(job, references=references, conversation=conversation, quick=self.quick, sarif=self.sarif)
+        job = described(job, self.pr_doc, self.author, self.ticket)
         # Code that an earlier review read has not been read against these.
         return replace(job, unreviewed=None) if references or conversation else job
 
@@ -112,17 +114,19 @@ def review(
     from assay.cli.staff import confirm_staff
     from assay.pipeline.intake import open_job
     from assay.pipeline.stages import run_review
+    from assay.settings.locating import find_repository
     from assay.store.database import Database
 
     overrides = models.overrides(
         **reviewing.settings(), fail_on=fail_on, verdict=posting.verdict, max_inline=posting.max_inline
     )
+    folder, overrides = find_repository(repo_path, overrides)
     to_post = posting.post or posting.dry_run
     with ExitStack() as stack:
         with output.working(format) as progress:
             opening = open_job(
                 target,
-                repo_path or Path(),
+                folder,
                 overrides,
                 base_branch=base,
                 staged=staged,
@@ -140,7 +144,13 @@ def review(
 
         def run(fresh: bool = job.fresh) -> "Review":
             with output.working(format) as progress:
-                return run_review(replace(job, fresh=fresh), database, progress)
+                result = run_review(replace(job, fresh=fresh), database, progress)
+            if result.mentoring:
+                from assay.mentor.keeping import keep_records
+
+                for message in keep_records(result, job.settings):
+                    output.say(message)
+            return result
 
         result = run()
         if forge and to_post:

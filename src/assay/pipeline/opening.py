@@ -11,6 +11,7 @@ from assay.pipeline.job import Job
 _INCIDENTAL_SETTINGS = {
     *("model_timeout", "retries", "max_tokens", "max_cost", "concurrency", "database_url", "service"),
     *("fail_on", "verdict", "max_inline", "safety_rail_threshold"),
+    *("default_repo_path", "fix_forward_exclusions", "track_developer_profiles", "check_command"),
 }
 
 
@@ -51,7 +52,7 @@ def _review_id(job: Job, attempt: int) -> str:
         subject_of(job),
         attempt,
         job.pull.key if job.pull else change.checkout,
-        (change.base_sha, change.head_sha, change.intent.title, change.intent.description),
+        (change.base_sha, change.head_sha, change.intent.title, change.intent.description, change.intent.author),
         job.settings.model_dump(mode="json", exclude=_INCIDENTAL_SETTINGS),
         (job.references, job.conversation, job.ticket, job.quick, job.sarif, job.read_comments is not None),
     )

@@ -16,7 +16,7 @@ from assay.settings.presets import Preset
 
 
 def ask_reviewers(run: Run, review: Review) -> Review:
-    if not run.model or not run.job.to_read:
+    if not run.model or not run.job.to_read or run.preset.mentors:
         return review
     return ask_roles(run, review, cast_for(run.job, run.preset))
 

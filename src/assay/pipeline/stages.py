@@ -13,7 +13,10 @@ from assay.pipeline.checking import check
 from assay.pipeline.consolidating import consolidate
 from assay.pipeline.converging import converge
 from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
+from assay.pipeline.describing import describe, settle_description, verify_description
+from assay.pipeline.documents import scoped
 from assay.pipeline.job import Job, Progress, Run, Stage
+from assay.pipeline.mentoring import ask_mentor, classify, look_again
 from assay.pipeline.opening import blank_review, subject_of
 from assay.pipeline.proving import check_claims, prove, vet_suggestions
 from assay.pipeline.recording import Recording
@@ -27,7 +30,9 @@ from assay.store.reviews import latest_attempt, save_review
 
 STAGES: tuple[Stage, ...] = (
     remark,
-    together(ask_reviewers, check),
+    describe,
+    together(ask_reviewers, ask_mentor, verify_description, check),
+    look_again,
     merge_duplicates,
     check_claims,
     staff.require_core_reviewers,
@@ -38,6 +43,8 @@ STAGES: tuple[Stage, ...] = (
     vet_suggestions,
     converge,
     filter_findings,
+    settle_description,
+    classify,
     consolidate,
     conclude,
 )
@@ -56,7 +63,7 @@ def run_review(
     """
     started = time.monotonic()
     preset = load_preset(job.settings.preset)
-    job = staff.prepare_staff(job)
+    job = staff.prepare_staff(scoped(job))
     subject = subject_of(job)
     # An attempt counts once it is stored, so an interrupted fresh review resumes instead of starting over.
     finished = latest_attempt(database, subject)

@@ -26,6 +26,8 @@ class Overrides:
 
     values: Mapping[str, Any] = field(default_factory=dict)
     config_file: Path | None = None
+    mentor_file: Path | None = None
+    """A mentor settings file outside the repository, from the project that pointed at it."""
 
 
 class Loaded(NamedTuple):
@@ -90,6 +92,8 @@ def _layers(overrides: Overrides, base: Tree | None, checkout: Path | None) -> I
             yield _Layer(name, parse(decode(content), name), trusted=False)
         if checkout and (checkout / name).is_file() and not Git(checkout).run("ls-files", "--", name):
             yield _Layer(name, parse(read_user_file(checkout / name), name), trusted=False)
+    if path := overrides.mentor_file:
+        yield _Layer(str(path), parse_mentor_file(read_user_file(path), str(path)), trusted=False)
     if overrides.config_file:
         yield _file_layer(overrides.config_file)
     yield from _environment_layers()
