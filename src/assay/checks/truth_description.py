@@ -13,7 +13,8 @@ LOGIN = r"[A-Za-z0-9][\w.-]{0,38}(?:\[bot\])?"
 
 _BOTS = r"(?:github )?(?:coderabbit\w*|copilot|sourcery|cursor|bugbot|greptile|cubic)\b"
 _BOT_HEADING = re.compile(
-    rf"(?:summary|comments?|review|walkthrough)\W+(?:by|from) {_BOTS}|^\W*{_BOTS}\W*(?:bot|summary|review|comments?)?\W*$",
+    rf"(?:summary|comments?|review|walkthrough)\W+(?:by|from) {_BOTS}"
+    rf"|^\W*{_BOTS}\W*(?:bot|summary|review|comments?)?\W*$",
     re.IGNORECASE,
 )
 _BOT_START = re.compile(r"\s*<!--\s*(?:this is an )?auto-generated comment", re.IGNORECASE)
@@ -48,15 +49,15 @@ class Block(NamedTuple):
     node: SyntaxTreeNode
 
 
-def read_document(text: str) -> Document:
+def read_document(text: str, *, has_byline: bool = False) -> Document:
     """A PR document opens with `# [TICKET] Title by login`."""
     description, bot_sections = split_off_bots(text)
     first, _, rest = description.partition("\n")
     if not re.match(r"#\s", first):
         return Document("", None, description, bot_sections)
     title = " ".join(first.strip("# ").split())[:500]
-    # In "Sort by date", `date` is nobody.
-    if (byline := _BYLINE.fullmatch(title)) and (byline[2] or title.startswith("[")):
+    # In "Sort by date", `date` is nobody. Only a ticket, an `@` or the caller says otherwise.
+    if (byline := _BYLINE.fullmatch(title)) and (has_byline or byline[2] or re.match(r"\[|\w+-\d", title)):
         return Document(byline[1], byline[3], rest.strip(), bot_sections)
     is_section = _FEATURES.fullmatch(title.lstrip("✨ ")) or title.lower() in ("summary", "description", "changes")
     return (

@@ -43,6 +43,8 @@ class Mentoring(Record):
     dimensions: tuple[Dimension, ...] = ()
     other_tickets: dict[str, str] = {}  # noqa: RUF012  pydantic copies it.
     """The ticket that each out-of-scope file belongs to."""
+    review_source: str | None = None
+    """Whose comments were to be triaged. None where there were none to be had."""
     second_look: int | None = None
     """How many shown findings a second look added. None if there was none."""
 

@@ -68,10 +68,11 @@ def checked_login(login: str) -> str:
 
 
 def _with_document(job: Job, path: Path) -> Job:
-    document = read_document(mask(read_user_file(path, max_bytes=1_000_000)))
+    text = mask(read_user_file(path, max_bytes=1_000_000))
+    change, sidecar = job.change, path.with_suffix(".review-data.json")
+    document = read_document(text, has_byline=sidecar.is_file())
     if len(document.description) > MAX_CHARACTERS:
         raise UsageError(f"The description in {path} is over the limit of {MAX_CHARACTERS:,} characters.")
-    change, sidecar = job.change, path.with_suffix(".review-data.json")
     intent = replace(
         change.intent,
         title=document.title or change.intent.title,

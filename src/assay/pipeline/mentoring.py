@@ -8,7 +8,8 @@ from assay.findings.mentoring import Dimension, Mentoring, default_owner, dimens
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
-from assay.reviewers.casting import Role, cast
+from assay.pipeline.reviewing import cast_for
+from assay.reviewers.casting import Role
 from assay.reviewers.mentor import (
     MENTOR,
     SECOND_LOOK,
@@ -18,7 +19,6 @@ from assay.reviewers.mentor import (
     holds_logic,
     skimming,
 )
-from assay.reviewers.personas import load_personas
 from assay.reviewers.reading import Reader, Reading
 
 _NON_TRIVIAL_FILES = 3
@@ -28,12 +28,13 @@ _FEW_FINDINGS = 3
 def ask_mentor(run: Run, review: Review) -> Review:
     if not run.preset.mentors:
         return review
-    job, dimensions = run.job, _dimensions(run)
+    job, dimensions, source = run.job, _dimensions(run), run.settings.default_review_source
     mentoring = Mentoring(
         quick=job.quick,
         ticket=job.ticket,
         title=without_ticket(review.target.title, job.ticket),
         dimensions=tuple(dimensions),
+        review_source=source if job.read_comments or source == "none" else None,
         other_tickets=other_tickets(run.change, job.ticket),
     )
     review = review.but(mentoring=mentoring)
@@ -87,8 +88,8 @@ def _dimensions(run: Run) -> dict[Dimension, str]:
 
 
 def _cast(run: Run) -> list[Role]:
-    inside = [file for file in run.job.to_read if file.scope == "in"]
-    return cast(inside, load_personas(run.change.base), run.preset, run.settings)
+    inside = tuple(file for file in run.job.to_read if file.scope == "in")
+    return cast_for(replace(run.job, unreviewed=inside), run.preset)
 
 
 def _read(run: Run, roles: list[Role]) -> Reading:
