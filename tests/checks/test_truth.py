@@ -34,6 +34,7 @@ def compared(description):
         "- `src/`\n  - `ui/`\n    - Card.tsx\n    - index.ts\n  - `gone.py`",
         "- `src/ui/`\n- src\\gone.py",
         "- src/ui/*\n- src/gone.py",
+        "What I touched:\nCard.tsx\nui/index.ts\nsrc/gone.py",
         "Changed files: Card.tsx, ui/index.ts, src/gone.py",
         f"## 변경 사항\n\n- 수정: `{CARD}`\n- `src/gone.py` 추가\n\n{INDEX}를 정리했습니다.",
     ],
@@ -54,6 +55,8 @@ def test_every_way_of_listing_files(description):
         "<!--\n- path/to/file.py\n-->",
         "- Faster than before\n- Follows the rule in `src/old.py`\n- Update README.md later",
         "- `src/old.py` is unchanged",
+        "* Update README.md\n\n* Update README.md",
+        "The types were wrong. They\nnow follow those in\n`src/old.py` and\n`README.md`.",
     ],
 )
 def test_a_mention_is_no_phantom_and_no_list(aside):

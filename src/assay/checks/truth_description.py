@@ -136,4 +136,4 @@ def _said_in(node: SyntaxTreeNode) -> Iterator[str]:
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table")
+    return MarkdownIt("commonmark").enable("table").disable("inline")  # Only the blocks are needed.

@@ -76,8 +76,9 @@ class _Reader:
             lines = [self._leading(line) for line in text.split("\n")]
             only_names = [path for paths, rest in lines if not rest.strip(" .") for path in paths]
             described = [path for paths, rest in lines if re.match(r"\s*[:(—–-]", rest) for path in paths]
+            is_prose = 2 * sum(bool(paths) for paths, _ in lines) <= len(lines) - text.split("\n")[0].endswith(":")
             # "Update README.md." is a sentence; "Files: README.md" is a list.
-            if about_files or len(only_names + described) > 1 or re.match(r"[^`/.]*:", text):
+            if not is_prose and (about_files or len(only_names + described) > 1 or re.match(r"[^`/.]*:", text)):
                 yield from only_names + described
             self._mention(text)
 
@@ -94,6 +95,8 @@ class _Reader:
 
     def _list(self, node: SyntaxTreeNode, about_files: bool, folder: str) -> Iterator[str]:
         leading = [self._leading(source_of(item))[0] for item in node.children]
+        # Squashed commits leave lines such as "Update a.py", which are no list of files while they name just one.
+        is_sure = about_files or bool(folder) or len({path for paths in leading for path in paths}) > 1
         is_file_list = 2 * sum(map(bool, leading)) > len(leading)
         for item, paths in zip(node.children, leading, strict=True):
             text = source_of(item)
@@ -106,7 +109,8 @@ class _Reader:
             if not (below and inner != folder):
                 self._mention(text, but=paths if folder else [])
                 opens_with_name = bool(paths) and text.lstrip("*`[").startswith(paths[0].rstrip("/"))
-                if (is_file_list or (about_files and opens_with_name)) and not _says_unchanged(text):
+                is_listed = (is_file_list or about_files) if opens_with_name else (is_file_list and is_sure)
+                if is_listed and not _says_unchanged(text):
                     yield from here
             yield from below
 

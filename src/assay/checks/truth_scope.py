@@ -25,9 +25,9 @@ def derive_ticket(change: Change) -> str | None:
     # `fix-2` in a branch's name is a ticket only if a commit says so.
     prefixes = {found["ticket"].upper() for commit in change.commits if (found := _PREFIX.match(commit.message))}
     in_any_case = set(_ANYWHERE.findall(branch.upper())) & prefixes
-    for found in (set(_ANYWHERE.findall(branch)), set(_ANYWHERE.findall(title)), in_any_case):
-        if len(found) == 1:
-            return found.pop()
+    for candidates in (set(_ANYWHERE.findall(branch)), set(_ANYWHERE.findall(title)), in_any_case):
+        if len(candidates) == 1:
+            return str(candidates.pop())
     return None
 
 

@@ -73,7 +73,7 @@ def _visit(review: Review) -> Visit:
         date=review.created_at.astimezone().strftime("%Y/%m/%d"),
         ticket=ticket_of(review),
         title=safe.inline(review.mentoring.title),
-        assessment=safe.inline(f"{say.headline}. {clip(review.summary, 300)}"),
+        assessment=safe.inline(f"{say.t(f'headline.{say.outcome}')}. {clip(review.summary, 300)}"),
         counts=(fix_self, len(issues) - fix_self, dismissed),
         praised=list(dict.fromkeys(topic_of(finding) for finding in say.praise)),
         entries=[(topic_of(finding), _entry(finding)) for finding in notable],

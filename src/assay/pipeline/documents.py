@@ -69,6 +69,8 @@ def checked_login(login: str) -> str:
 
 def _with_document(job: Job, path: Path) -> Job:
     text = mask(read_user_file(path, max_bytes=1_000_000))
+    if not text.strip():
+        raise UsageError(f"{path} is empty. Write the description in it, or leave out --pr-doc.")
     change, sidecar = job.change, path.with_suffix(".review-data.json")
     document = read_document(text, has_byline=sidecar.is_file())
     if len(document.description) > MAX_CHARACTERS:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
+from pydantic.json_schema import SkipJsonSchema
 
 from assay.change.model import Change, FileChange
 from assay.context.grouping import split_into_groups
@@ -40,6 +41,8 @@ class ClaimRuling(BaseModel):
 
 class ClaimsAnswer(BaseModel):
     claims: list[ClaimRuling] = []
+    findings: SkipJsonSchema[list[object]] = []
+    """Not asked for. An agent that answers as any other reviewer would leaves the claims unchecked."""
 
 
 def claims_task(

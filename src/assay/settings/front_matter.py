@@ -86,7 +86,7 @@ def _refuse_unbounded(source: str, origin: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent) or depth > _MAX_DEPTH:
             problem = "this is nested too deeply" if depth > _MAX_DEPTH else "put quotes around a value with `*`"
-            raise UsageError(f"{origin}, line {event.start_mark.line + 1}: {problem}.")
+            raise UsageError(f"{origin}, line {event.start_mark.line + 1 if event.start_mark else 1}: {problem}.")
 
 
 def _key(written: str) -> str:
