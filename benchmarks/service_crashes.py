@@ -37,7 +37,9 @@ class Cluster:
         self.started.append(worker)
 
     def listening(self):
-        return [w for w in list(self.workers.values()) if w.process.poll() is None and w.events("listening")]
+        for worker in self.workers.values():
+            assert worker.process.poll() is None, f"A worker ended by itself: {worker.log.read_text()}"
+        return [worker for worker in self.workers.values() if worker.events("listening")]
 
     def deliver(self, deliveries):
         """As a load balancer would: to any worker, and again until one accepts it."""
@@ -84,7 +86,8 @@ def next_release(folder):
     package = shutil.copytree(Path(assay.__file__).parent, folder / "next" / "assay")
     edits = {"__init__.py": (assay.__version__, "99.0.0"), "service/worker.py": ("work.review(", "work.review (")}
     for name, (old, new) in edits.items():
-        assert old in (source := (package / name).read_text())
+        source = (package / name).read_text()
+        assert old in source
         (package / name).write_text(source.replace(old, new))
     return str(package.parent)
 

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import assay
 from benchmarks.measuring import clean_environment
 from tests.support.github import GitHub
 from tests.support.model_server import ModelServer
@@ -16,7 +17,7 @@ def setting(**model_options):
     """Yields a scratch folder, the double, and the flags that point `assay serve` at the model."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        environment = clean_environment(folder / "home")
+        environment = clean_environment(folder / "home", PYTHONPATH=str(Path(assay.__file__).parents[1]))
         os.environ.clear()
         os.environ.update(environment)
         with GitHub(folder / "github") as github, ModelServer(**model_options) as model:

@@ -1,7 +1,6 @@
 import pytest
 
 from assay.store.database import Database
-from tests.support.postgres import database_url, postgres  # noqa: F401
 
 
 @pytest.fixture

@@ -90,6 +90,13 @@ def test_imported_settings_apply_beneath_the_users_own(assay, why):
     assert "not-for-copying" not in said + imported_settings_file().read_text()
 
 
+def test_a_review_payload_becomes_a_stored_review(assay, tmp_path):
+    payload = {"pr": {"owner": "acme", "repo": "shop", "number": 4}, "findings": [{"body": "It leaks."}]}
+    (file := tmp_path / "payload.json").write_text(json.dumps(payload))
+    assert assay("import", file).code == 0
+    assert [finding["title"] for finding in assay("show", "--format", "json").json["findings"]] == ["It leaks."]
+
+
 def test_version_one_as_windows_saves_it(assay, why, tmp_path):
     (file := tmp_path / "old.txt").write_bytes(b'\xef\xbb\xbf{\r\n"acme/shop#8": "ABC1234"\r\n}')
     assay("import", file)

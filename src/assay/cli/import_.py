@@ -22,7 +22,9 @@ def import_(file: Path, /, *, config: Config = None) -> int:
     from assay.service.importing_state import is_state
 
     document = _read(file)
-    if is_state(document):
+    if "pr" in document and "findings" in document:
+        _import_review(document, config)
+    elif is_state(document):
         _import_state(document, file, config)
     elif is_config(document):
         _import_config(document, file, config)
@@ -56,6 +58,17 @@ def _unknown_shape(file: Path) -> UsageError:
         f"{file} is none of: a state.json (with `prs`), a config.yaml (with `repos` or `review`), "
         "or a review payload (with `pr` and `findings`)."
     )
+
+
+def _import_review(document: dict[str, Any], config: Path | None) -> None:
+    from assay.pipeline.importing import import_review_payload
+    from assay.settings.loading import Overrides, load_settings
+    from assay.store.database import Database
+
+    with Database(load_settings(Overrides(config_file=config)).settings.database_url) as database:
+        review = import_review_payload(document, database)
+    print(f"Persisted as review {review.id}, with {len(review.findings)} finding(s).")
+    print(f"`assay post {review.id}` posts it.")
 
 
 def _import_state(document: dict[str, Any], file: Path, config: Path | None) -> None:

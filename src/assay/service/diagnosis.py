@@ -12,8 +12,9 @@ from assay.forge.references import parse_reference
 from assay.service.advice import advise
 from assay.service.clones import fetched_pulls, find_clone, last_used
 from assay.service.gates import Block, Step, backoff_seconds, decide, next_step, spending_hold
+from assay.service.times import utc_now
 from assay.service.transitions import settled
-from assay.settings.loading import Overrides
+from assay.settings.loading import Overrides, load_settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import Failure, PastReview, PullId, Skip, Status
@@ -72,6 +73,15 @@ class Diagnosis(Record):
     settings: ServiceSettings
 
 
+def explain(pr: str, overrides: Overrides) -> Diagnosis:
+    """The whole diagnosis: the database, this machine's clone, and the diff as the forge has it now."""
+    settings, now = load_settings(overrides).settings, utc_now()
+    with Database(settings.database_url) as database:
+        pull = find_pull(database, pr)
+        found = diagnose(database, pull, service_settings(database, settings.service, now), now)
+    return found.but(clone=_inspect_clone(pull), diff=_measure_diff(pull, overrides)) if found.status else found
+
+
 def find_pull(database: Database, text: str) -> PullId:
     reference = parse_reference(text)
     if reference is None:
@@ -121,7 +131,7 @@ def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: d
     )
 
 
-def inspect_clone(pull: PullId) -> Clone | None:
+def _inspect_clone(pull: PullId) -> Clone | None:
     if not (path := find_clone(pull.repository)):
         return None
     try:
@@ -131,7 +141,7 @@ def inspect_clone(pull: PullId) -> Clone | None:
     return Clone(path=str(path), last_used=last_used(path), has_commits=has_commits)
 
 
-def measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
+def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
     """As the service counts it. A slow forge does not hold up the rest of the diagnosis."""
     answer: Future[DiffSize] = Future()
 

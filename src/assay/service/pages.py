@@ -13,6 +13,7 @@ from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId, Status
 from assay.store.reviews import load_review
+from assay.store.scorecard import scorecard
 from assay.store.spending import Expense, expenses_since
 from assay.store.tracking import count_states, list_states
 
@@ -55,8 +56,6 @@ def pull_page(database: Database, settings: ServiceSettings, pull: PullId, wante
 
 
 def charts_page(database: Database) -> str:
-    from assay.store.scorecard import scorecard
-
     now = utc_now()
     days = [now.date() - timedelta(days=ago) for ago in reversed(range(_CHART_DAYS))]
     expenses = expenses_since(database, datetime.combine(days[0], time(), UTC))
