@@ -213,3 +213,24 @@ def test_a_link_does_not_lead_the_document_out(assay, branch, tmp_path):
     result = assay("review", "-C", branch.path, "--preset", "mentor", "--author", "mina")
     assert result.code == 2 and "outside the work tree" in result.err
     assert not list((tmp_path / "outside").iterdir())
+
+
+def test_a_pull_request_is_triaged_afterwards_and_its_profile_is_not_posted(assay, github, tmp_path):
+    body = PR_DOC.partition("\n")[2]
+    pull = github.pull({"a.txt": "a\n"}, {"stats/mean.py": MEAN}, title="[ACME-5] Add statistics", body=body)
+    comment = {"path": "stats/mean.py", "line": 2, "body": "Guard the division."}
+    pull.review(github.bot("coderabbitai"), "COMMENT", "Actionable comments posted: 1", comments=[comment])
+    clone = pull.repo.clone(tmp_path / "clone")
+    clone.write({"docs/reviews/developers/author.md": "# Developer Profile: @author\n\nA private note.\n"})
+
+    def answer(task, prompt):
+        if "Guard the division" in prompt:
+            assert task["name"] not in ("mentor", "claims")
+            return {"comments": []}
+        return script()(task, prompt)
+
+    assay.answering(answer, "review", pull.url, "-C", clone.path, "--preset", "mentor", "--post", "--yes")
+    assert "| Guard the division." in (clone.path / DOCUMENT).read_text()
+    assert "[ACME-5] Empty input" in (clone.path / "docs/reviews/developers/author.md").read_text()
+    assert not any("private note" in text or "bot's opinion" in text for text in prompts(assay).values())
+    assert github.writes and not any("private note" in json.dumps(request.json) for request in github.writes)
