@@ -55,17 +55,18 @@ def fix(
     format
         How to print the result.
     """
+    from assay.change.git import Git
     from assay.cli import output
     from assay.cli.consent import AskingConsent
     from assay.mentor.fixing import forward, planning
     from assay.mentor.fixing.committing import check_can_commit
     from assay.mentor.fixing.fixer import open_fixer
-    from assay.mentor.rounds.repository import find_repository
     from assay.settings.loading import load_settings
+    from assay.settings.locating import find_repository
     from assay.store.database import Database
 
-    overrides = models.overrides(check_command=fixing.check_command)
-    git = find_repository(repo_path, overrides)
+    folder, overrides = find_repository(repo_path, models.overrides(check_command=fixing.check_command))
+    git = Git.discover(folder.resolve())
     consent = AskingConsent(fixing.yes, fixing.allow_outside)
     with Database(load_settings(overrides).settings.database_url) as database:
         review = _review(database, git, id)

@@ -44,7 +44,7 @@ def round_(
     live
         Commit, push, reply and resolve.
     new_round
-        Leave an unfinished round behind and start the next.
+        Leave a blocked or out-of-date round behind, and start the next.
     fix
         Apply the Fix-Self findings.
     format
@@ -102,6 +102,8 @@ def _print(result: "Result") -> None:
 
     if result.plan:
         print_plan(result.plan)
+        if not (result.plan.fixes or result.plan.skips):
+            print("No Fix-Self finding is left to fix. Name others with --finding ID.")
     meta, push = result.meta, result.push
     is_over = meta.status == "live-posted"
     print(f"Round {meta.round_number} of {meta.repo}#{meta.pr_number}: {meta.status}")
@@ -112,7 +114,7 @@ def _print(result: "Result") -> None:
         rows.append(("branch", f"{push.remote} {meta.branch}"))
     for name, steps in (("reply", result.replies), ("resolve", result.resolutions)):
         for step in steps:
-            words = clip(step.body.removeprefix("### ").replace("\n\n", ": ", 1), 80)
+            words = clip(": ".join(step.body.removeprefix("### ").split("\n\n")[:2]), 80)
             rows.append((name, f"{step.status}: comment {step.comment_id} on {step.path}. {words}"))
     for name, value in [*rows, *(("note", note) for note in result.notes)]:
         print(f"  {name:<10} {one_line(value)}")

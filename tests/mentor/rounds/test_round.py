@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.auditing import auditor
 from tests.support.cli import keep_all
 from tests.support.github import faults
 from tests.support.pulls import CRASH, DIVIDE, pauses  # noqa: F401
@@ -17,8 +18,7 @@ AUTO = ("--worktree", "auto")
 MENDED = "    return total / max(len(items), 1)"
 LIVE_STEPS = {
     "push": ("git-receive-pack$", 0),
-    "first reply": ("/replies$", 0),
-    "last reply": ("/replies$", 2),
+    "reply": ("/replies$", 1),
     "resolve": ("resolveReviewThread", 1),
 }
 
@@ -50,6 +50,8 @@ def test_a_dry_run_then_decisions_then_live(scene, github):
     assert [row["provider"] for row in scene.block("round_decisions")] == ["coderabbit", "coderabbit", "copilot"]
     assert len(json.loads((folder / "decisions.json").read_text())["entries"]) == 3
     assert len(json.loads((folder / "pr.review-data.json").read_text())["selected_latest_comments"]) == 3
+    assert (scene.clone.path / "docs/reviews/developers/author.md").exists()
+    assert "README.md" in dry["notes"][-1]
     assert scene.clone.git("status", "--short").split() == ["M", "README.md", "??", "docs/"]
 
     early = scene.run("--live")
@@ -100,7 +102,7 @@ def test_a_server_error_at_a_live_step_then_a_rerun(busy, github, step, after):
 
 
 @pytest.mark.parametrize("after", [False, True])
-@pytest.mark.parametrize("step", ["push", "last reply", "resolve"])
+@pytest.mark.parametrize("step", LIVE_STEPS)
 def test_a_kill_at_a_live_step_then_a_rerun(scene, github, step, after):
     scene.clone.git("checkout", "-q", BRANCH)
     scene.clone.write({"README.md": "My own edit.\n"})
@@ -138,6 +140,7 @@ def test_an_overtaken_round_is_blocked_and_the_next_keeps_its_decisions(scene, g
     assert "--new-round" in scene.run(*AUTO, "--live").err
     fresh = scene.run(*AUTO, "--new-round").json
     assert (fresh["round"], len(fresh["pending"])) == (2, int(change == "review"))
+    assert scene.run(*AUTO, "--new-round").json["round"] == 2
 
 
 def test_a_push_by_the_author_at_the_last_moment_is_not_overwritten(scene, github):
@@ -177,6 +180,57 @@ def test_fixes_wait_for_live_and_for_the_check(scene, assay):
     assert scene.clone.git("show", f"{scene.pull.head_sha}:cart.py").endswith(MENDED)
     assert scene.clone.git("diff", "--name-only", head, scene.pull.head_sha).split() == ["cart.py", DOCUMENT]
     assert scene.document.read_text().count("reviewer's Comment") == 1
+
+
+def test_the_audit_proposes_and_only_a_person_decides(scene, assay, github):
+    audit = auditor(lambda text: {"valid": "line 2" not in text})
+
+    def script(task, prompt):
+        if task["role"] == "fixer":
+            edits = [{"path": "cart.py", "old": f"    {DIVIDE}", "new": MENDED}]
+            return {"edits": edits if "line 16" in prompt else []}
+        if task["role"] == "judge":
+            return keep_all(prompt)
+        return {"findings": []} if task["role"] == "reviewer" else audit(task, prompt)
+
+    dry = assay.answering(script, *scene.arguments(*AUTO, "--fix")).json
+    scene.document = Path(dry["document"])
+    rows = [(row["verdict"], row["proposed"], row["reason"]) for row in scene.block("round_decisions")]
+    assert rows == [("pending", proposed, "Traced it.") for proposed in ("accepted", "declined", "accepted")]
+    assert dry["push"]["files"] == ["cart.py", DOCUMENT]
+    assert (scene.run(*AUTO, "--live").code, api_writes(github)) == (2, [])
+
+    scene.decide("Fixed in this round.")
+    scene.pull.push({"new.py": "x = 1\n"})
+    scene.run(*AUTO, "--new-round")
+    assert [row["verdict"] for row in scene.block("round_decisions")] == ["pending", "declined", "pending"]
+
+
+def test_a_run_that_ends_between_the_index_and_the_branch_is_finished_by_the_next(scene):
+    scene.clone.git("checkout", "-q", BRANCH)
+    scene.run()
+    scene.decide()
+    lock = scene.clone.path / f".git/refs/heads/{BRANCH}.lock"
+    lock.touch()
+    assert (scene.run("--live").code, scene.status, scene.threads) == (3, "mutation-partial", UNTOUCHED)
+    lock.unlink()
+    assert scene.run("--live").json["status"] == "live-posted"
+    assert (scene.clone.git("rev-parse", "HEAD"), scene.clone.git("diff", "--cached")) == (scene.pull.head_sha, "")
+
+
+def test_a_token_that_may_not_resolve_leaves_the_round_partial(scene, github):
+    scene.run(*AUTO)
+    scene.decide()
+    github.fail("POST", "resolveReviewThread", faults.GraphQLError("FORBIDDEN", "Resource not accessible"), times=2)
+    assert (scene.run(*AUTO, "--live").code, scene.status) == (3, "mutation-partial")
+    output = json.loads((scene.clone.path / ".pr-review/pr-1/round-1/resolve-output.json").read_text())
+    assert [entry["status"] for entry in output["entries"]] == ["failed", "failed"]
+    bot_review(github, scene.pull, "copilot-pull-request-reviewer", ("page.py", 2))
+    assert ("out of date" in scene.run(*AUTO, "--live").err, scene.status) == (True, "mutation-partial")
+    scene.run(*AUTO, "--new-round")
+    scene.decide()
+    assert scene.run(*AUTO, "--live").json["status"] == "live-posted"
+    assert scene.threads == [*ANSWERED[:3], (1, False), (0, False), (1, True)]
 
 
 def test_what_cannot_be_resolved_safely_is_refused(busy, assay, github, repo, tmp_path):

@@ -42,12 +42,11 @@ def contains(git: Git, commit: str) -> bool:
 
 
 def is_checked_out(git: Git, review: Review) -> bool:
-    """After an amend or a rebase, the branch's name still tells."""
+    """After an amend or a rebase, a local branch's name still tells."""
     target = review.target
-    is_same_repository = target.checkout == str(git.folder) or bool(git.commit(target.head))
-    if target.branch and is_same_repository and target.branch == git.branch():
-        return True
-    return contains(git, target.head)
+    is_same_branch = target.branch and (target.checkout, target.branch) == (str(git.folder), git.branch())
+    # A fork's branch can share its name with any of ours.
+    return bool(is_same_branch and not target.pull) or contains(git, target.head)
 
 
 def review_document(git: Git, review: Review) -> Path:

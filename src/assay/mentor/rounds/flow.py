@@ -9,17 +9,16 @@ from filelock import Timeout
 
 from assay.change.git import Git
 from assay.errors import AssayError, UsageError
-from assay.findings.review import Review
 from assay.forge.connecting import connect, locate
 from assay.forge.references import Reference, parse_reference
-from assay.mentor.document import write_document
 from assay.mentor.fixing.planning import Plan
+from assay.mentor.keeping import keep_records
 from assay.mentor.rounds import drafting, live, pushing
 from assay.mentor.rounds.artifacts import Journal
 from assay.mentor.rounds.opening import Opening, open_round
 from assay.mentor.rounds.record import Meta
 from assay.mentor.rounds.replies import Step
-from assay.mentor.rounds.repository import document_name, find_repository, head_remote, ticket_in
+from assay.mentor.rounds.repository import document_name, head_remote, ticket_in
 from assay.mentor.rounds.request import Request
 from assay.mentor.rounds.sidecar import write_sidecar
 from assay.mentor.rounds.site import Site
@@ -27,6 +26,7 @@ from assay.pipeline.comments import Discussion, latest_only, read_discussion
 from assay.pipeline.job import Job
 from assay.pipeline.pulls import _read_pull, open_pull_job
 from assay.pipeline.stages import run_review
+from assay.settings.locating import find_repository
 from assay.store.database import Database
 from assay.store.locks import file_lock
 from assay.store.reviews import load_review
@@ -49,20 +49,18 @@ class Result:
 
 
 def run_round(request: Request) -> Result:
-    git = find_repository(request.repo_path, request.overrides)
+    folder, overrides = find_repository(request.repo_path, request.overrides)
+    git = Git.discover(folder.resolve())
     reference = _checked_reference(request, git)
     with _alone(git, reference.number), ExitStack() as stack:
         with request.working() as progress:
-            opened = open_pull_job(reference, git.folder, request.overrides, posting=request.live, progress=progress)
+            opened = open_pull_job(reference, git.folder, overrides, posting=request.live, progress=progress)
             job, forge, details = stack.enter_context(opened)
             discussion = read_discussion(forge, details)
             opening = open_round(request, git, forge, details, job.settings, discussion)
-        if opening.is_new:
-            review, plan = _begin(request, opening, job, discussion)
-            result = _conclude(request, opening.site, discussion, plan)
-            incomplete = result.incomplete or review.coverage.status in ("partial", "failed")
-            return replace(result, notes=[*job.notes, *review.coverage.gaps], incomplete=incomplete)
-        return _resume(request, opening.site, discussion)
+        return (
+            _begin(request, opening, job, discussion) if opening.is_new else _resume(request, opening.site, discussion)
+        )
 
 
 def _checked_reference(request: Request, git: Git) -> Reference:
@@ -88,7 +86,7 @@ def _alone(git: Git, number: int) -> Iterator[None]:
         yield
 
 
-def _begin(request: Request, opening: Opening, job: Job, discussion: Discussion) -> tuple[Review, Plan | None]:
+def _begin(request: Request, opening: Opening, job: Job, discussion: Discussion) -> Result:
     """Whatever can wait for an agent comes before the round is written."""
     site, source = opening.site, job.settings.default_review_source
     write_sidecar(site, discussion)
@@ -105,10 +103,13 @@ def _begin(request: Request, opening: Opening, job: Job, discussion: Discussion)
             raise AssayError(f"The review failed, so no round was begun. {' '.join(review.coverage.gaps)}")
         wants_fixes = request.fix_self or request.findings
         plan = drafting.plan_round_fixes(site, request, review, database, Journal()) if wants_fixes else None
-    if not site.document().text.strip():
-        write_document(review, site.document_path)
+    # A document that exists may hold a person's words, so a later review goes among the artifacts.
+    document = site.artifacts.path("review.md") if site.document().text.strip() else site.document_path
+    saved = keep_records(review, job.settings, document)
     drafting.draft_round(site, review, discussion, opening.earlier)
-    return review, plan
+    result = _conclude(request, site, discussion, plan)
+    notes = [*review.notes, *review.coverage.gaps, *saved, *result.notes]
+    return replace(result, notes=notes, incomplete=result.incomplete or review.coverage.status == "partial")
 
 
 def _resume(request: Request, site: Site, discussion: Discussion) -> Result:
@@ -116,10 +117,7 @@ def _resume(request: Request, site: Site, discussion: Discussion) -> Result:
     if meta.status == "live-posted" or journal.finished:
         result = _result(site)
         return replace(result, meta=meta.but(status="live-posted"), notes=["Nothing is new since this round."])
-    if (
-        request.overrides.values.get("default_review_source")
-        and site.settings.default_review_source != meta.review_source
-    ):
+    if request.changes_source(meta.review_source):
         raise UsageError(
             f"Round {site.number} began with --review-source {meta.review_source}. Keep it, or add --new-round."
         )
@@ -149,6 +147,7 @@ def _conclude(request: Request, site: Site, discussion: Discussion, plan: Plan |
         replies=steps.replies,
         resolutions=steps.resolutions,
         plan=plan,
+        notes=[f"Your uncommitted edits to {path} are not part of the round." for path in pushing.left_out(site)],
         incomplete=incomplete,
     )
 

@@ -39,11 +39,11 @@ def open_round(
     document = _document_so_far(git, worktrees.existing(git, request.worktree, pull.number), name, details)
     last = document.latest(pull.repository, pull.number)
     journal = Artifacts(git.folder, pull.number, last.round_number).journal() if last else Journal()
-    is_new = not last or request.new_round or _is_superseded(last, journal, details, discussion, settings)
+    is_new = not last or _gives_way(request, last, journal, details, discussion, settings)
     number = last.round_number if last else 0
     if is_new:
         number = max(next_round_number(document.text), number + 1)
-    earlier = document.decisions(last) if last and is_new and journal.folder else []
+    earlier = _still_standing(document.decisions(last), last, journal) if last and is_new and journal.folder else []
 
     artifacts = Artifacts(git.folder, pull.number, number)
     work = Git(worktrees.folder_for(git, request.worktree, pull.number, number))
@@ -71,17 +71,23 @@ def _document_so_far(git: Git, previous: Path | None, name: str, details: PullDe
     return Document(path, max(filter(None, [read_document(path), pushed]), key=next_round_number, default=""))
 
 
-def _is_superseded(
-    last: Meta, journal: Journal, details: PullDetails, discussion: Discussion, settings: Settings
+def _gives_way(
+    request: Request, last: Meta, journal: Journal, details: PullDetails, discussion: Discussion, settings: Settings
 ) -> bool:
-    """Whether the round is over, and the pull request has something new."""
-    if last.status != "live-posted" and not journal.finished:
-        return False
-    now = latest_comments(discussion, settings.default_review_source)
-    has_new_review = any(
-        id not in (None, last.provider_review_ids.get(name)) for name, id in now.provider_review_ids.items()
-    )
-    return has_new_review or details.head_sha not in (last.head_sha, journal.commit)
+    """Only if something is new, so that repeating a command never piles up rounds."""
+    has_moved = details.head_sha not in (last.head_sha, journal.commit)
+    if last.status == "live-posted" or journal.finished:
+        latest = latest_comments(discussion, settings.default_review_source).provider_review_ids
+        return has_moved or any(id not in (None, last.provider_review_ids.get(name)) for name, id in latest.items())
+    is_stuck = has_moved or last.status == "blocked" or last.drift(latest_comments(discussion, last.review_source))
+    return request.new_round and bool(is_stuck or request.changes_source(last.review_source))
+
+
+def _still_standing(rows: list[Decision], last: Meta, journal: Journal) -> list[Decision]:
+    """An acceptance may rest on a fix that was never pushed, and that the new round does not have."""
+    if not journal.fixed or journal.finished or last.status == "mutation-partial":
+        return rows
+    return [row.but(verdict="pending", proposed="accepted") if row.verdict == "accepted" else row for row in rows]
 
 
 def _check_not_elsewhere(artifacts: Artifacts, folder: Path, *, is_new: bool) -> None:

@@ -29,8 +29,8 @@ def latest_comments(discussion: Discussion, source: ReviewSource) -> Comments:
 def new_rows(
     discussion: Discussion, source: ReviewSource, review: Review, earlier: Sequence[Decision]
 ) -> list[Decision]:
-    """Pending, unless a person decided on the same comment in an earlier round."""
-    decided = {row.comment_id: row for row in earlier if row.verdict != "pending"}
+    """Pending, except that what was written about a comment in the round before is kept."""
+    written = {row.comment_id: row for row in earlier if row.reason}
     audits = {finding.id: finding.audit for finding in review.findings}
     rows = []
     for finding, audit in _inline(discussion, source):
@@ -47,7 +47,7 @@ def new_rows(
             proposed=proposed,
             reason=reason,
         )
-        rows.append(decided.get(audit.comment_id, row))
+        rows.append(written.get(audit.comment_id, row))
     return rows
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from assay.change.git import Git, GitError
+from assay.change.git import Git, GitError, decode
 from assay.errors import AssayError, UsageError
 from assay.mentor.fixing import committing
 from assay.mentor.fixing.committing import NO_HOOKS, Entry
@@ -27,6 +27,12 @@ def plan_push(site: Site, meta: Meta) -> Push:
         raise UsageError(f"{site.work.folder} lacks {meta.head_sha[:7]}, so a push would not be a fast-forward.")
     commits = site.work.text("log", "--no-show-signature", "--format=%h %s", f"{meta.head_sha}..HEAD")
     return Push(site.remote, sorted(_entries(site)), commits.split("\n") if commits else [])
+
+
+def left_out(site: Site) -> list[str]:
+    """Somebody may take their own edits for fixes that the round will push."""
+    edited = decode(site.work.run("diff", "--name-only", "-z", "HEAD")).split("\0")[:-1]
+    return sorted({*edited} - {site.document_name, *site.artifacts.journal().fixed})
 
 
 def remote_head(site: Site) -> str | None:

@@ -1,4 +1,4 @@
-"""Which repository, remote and document a round is about. Each is given or derived, never guessed."""
+"""Which remote and document a round is about. Each is given or derived, never guessed."""
 
 import os
 from pathlib import Path
@@ -11,13 +11,6 @@ from assay.forge.references import parse_remote
 from assay.mentor.files import REVIEWS_FOLDER
 from assay.mentor.fixing.files import plain_file
 from assay.mentor.fixing.style import TICKET
-from assay.settings.loading import Overrides, load_settings, read_user_file
-from assay.settings.mentor import MENTOR_FILE, parse_mentor_file
-
-
-def find_repository(given: Path | None, overrides: Overrides) -> Git:
-    """`--repo-path`, then `default_repo_path`, then the current folder."""
-    return Git.discover((given or _default_folder(overrides)).resolve())
 
 
 def head_remote(git: Git, details: PullDetails) -> str:
@@ -27,7 +20,7 @@ def head_remote(git: Git, details: PullDetails) -> str:
         state = pull.state if wanted else "from a fork that has been deleted"
         raise UsageError(f"{pull.repository}#{pull.number} is {state}. `assay review` can still read it.")
     host = urlsplit(f"//{pull.host}").hostname
-    held = {}
+    held: dict[str, str] = {}
     for name in sorted(git.text("remote").split(), key=lambda name: name != "origin"):
         remote = parse_remote(git.text("config", f"remote.{name}.url", ok=(0, 1)))
         if remote and (not remote[0] or urlsplit(remote[0]).hostname == host):
@@ -66,14 +59,3 @@ def document_name(git: Git, given: Path | None, branch: str) -> str:
         raise UsageError("--review-doc must be a Markdown file (.md), and not an author's profile.")
     plain_file(git.folder, name)
     return name
-
-
-def _default_folder(overrides: Overrides) -> Path:
-    here = Path.cwd()
-    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-    default = load_settings(overrides).settings.default_repo_path
-    file = root / MENTOR_FILE
-    # A tracked file may be the reviewed branch's own, which must not send Assay to another repository.
-    if file.is_file() and not Git(root).run("ls-files", "--", MENTOR_FILE, ok=(0, 128)):
-        default = parse_mentor_file(read_user_file(file), MENTOR_FILE).get("default_repo_path") or default
-    return root / Path(default).expanduser() if default else here

@@ -24,3 +24,7 @@ class Request:
     consent: Consent
     working: Callable[[], AbstractContextManager[Progress]]
     """Wraps slow work during which nobody is asked anything."""
+
+    def changes_source(self, recorded: str) -> bool:
+        """A round keeps its source when the flag is left out."""
+        return (self.overrides.values.get("default_review_source") or recorded).strip().lower() != recorded
