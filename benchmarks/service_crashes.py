@@ -17,7 +17,7 @@ from pathlib import Path
 import psycopg
 
 import assay
-from benchmarks.service_setting import open_pulls, posted_twice, push, setting, unreviewed
+from benchmarks.service_setting import open_pulls, posted_twice, push, setting, take_deliveries, unreviewed
 from tests.support.postgres import Postgres
 from tests.support.service import SECRET, Service, wait_for
 
@@ -113,7 +113,7 @@ def main():
         for kill in range(1, KILLS + 1):
             for pull in chance.sample(pulls, 3):
                 push(pull)
-            cluster.deliver(hook.take())
+            cluster.deliver(take_deliveries(hook))
             wait_for(lambda: len(cluster.listening()) == len(cluster.workers))
             time.sleep(chance.uniform(0, 5))
             if kill == KILLS // 2:
@@ -130,7 +130,7 @@ def main():
 
         for pull in pulls[:12]:
             push(pull)
-        cluster.deliver(hook.take())
+        cluster.deliver(take_deliveries(hook))
         kill_after_next_post(github, cluster)
         waiting, running, release = cluster.jobs("ENQUEUED"), cluster.jobs("PENDING"), next_release(folder)
         for machine in list(cluster.workers):

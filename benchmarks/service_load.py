@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.service_setting import open_pulls, posted_twice, push, setting, unreviewed
+from benchmarks.service_setting import open_pulls, posted_twice, push, setting, take_deliveries, unreviewed
 from tests.support.postgres import Postgres
 from tests.support.service import SECRET, Service
 
@@ -53,7 +53,7 @@ def main():
             for pull in pulls:
                 push(pull)
                 pull.edit(title=f"Change {len(pull.heads)}")
-            distinct = hook.take()
+            distinct = take_deliveries(hook)
             deliveries = distinct + chance.choices(distinct, k=WAVE - len(distinct))
             chance.shuffle(deliveries)
             seconds.extend(sender.submit(send_wave, f"{service.url}/webhook", deliveries).result())
@@ -67,17 +67,17 @@ def main():
         wave()
         service.wait_for(lambda: any(pull.reviews for pull in pulls))
         wave()
+        cuts = statistics.quantiles(seconds, n=100)
+        print(f"{len(seconds):,} answers: median {cuts[49] * 1000:.0f} ms, 99th percentile {cuts[98] * 1000:.0f} ms")
+        print(f"load average during the waves {loads[0]:.1f} and {loads[1]:.1f}, on {os.cpu_count()} cores")
         service.wait_for(is_done, 3600)
         took = time.monotonic() - started
         service.wait_for(lambda: f'assay_pulls{{status="reviewed"}} {PULLS}.0' in service.get("/metrics").text)
         peak, twice, failures = megabytes(service, "VmHWM"), posted_twice(pulls), service.events("review_failed")
 
-    cuts = statistics.quantiles(seconds, n=100)
     quarters = [memory[min(done for done in memory if done >= PULLS * part / 4)] for part in (1, 2, 3, 4)]
-    print(f"{len(seconds):,} answers: median {cuts[49] * 1000:.0f} ms, 99th percentile {cuts[98] * 1000:.0f} ms")
     print(f"{PULLS} final heads reviewed in {took:.0f} s; {len(twice)} posted twice; {len(failures)} failed runs")
     print(f"memory after each quarter: {', '.join(f'{size:.0f}' for size in quarters)} MB; peak {peak:.0f} MB")
-    print(f"load average during the waves {loads[0]:.1f} and {loads[1]:.1f}, on {os.cpu_count()} cores")
     met = cuts[98] < 0.25 and not twice and peak < 400 and quarters[3] < 1.1 * quarters[0]
     print("Targets met." if met else "A target was missed: 250 ms, one review a head, flat memory under 400 MB.")
     return int(not met)

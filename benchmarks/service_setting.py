@@ -43,3 +43,8 @@ def posted_twice(pulls):
 
 def _edit(name, version):
     return {f"module_{name}.py": f"def price_{name}(items):\n    return sum(items) + {version}\n"}
+
+
+def take_deliveries(hook):
+    """Only the kind that the service subscribes to. Its own reviews cause others."""
+    return [delivery for delivery in hook.take() if delivery.event == "pull_request"]

@@ -92,13 +92,15 @@ class Worker:
     def _repeat(self, action: Callable[[], None], seconds: float, stop: threading.Event) -> threading.Thread:
         def loop() -> None:
             while not stop.is_set():
+                started = time.thread_time()
                 try:
                     action()
                 except Exception as error:  # Such as a database that is restarting. The next round tries again.
                     if not stop.is_set():
                         log("round_failed", round=action.__name__.strip("_"), error=error)
                     stop.wait(1)
-                stop.wait(seconds)
+                # A long backlog makes a round costly, and must not take the processor from the jobs themselves.
+                stop.wait(max(seconds, 20 * (time.thread_time() - started)))
 
         thread = threading.Thread(target=loop, name=action.__name__, daemon=True)
         thread.start()
