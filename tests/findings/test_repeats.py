@@ -18,7 +18,8 @@ NEW = Finding(id="new", title="Callers crash on this", severity="major", **PLACE
         ({"start_line": 50, "end_line": 50}, False),
         ({"severity": "blocker"}, False),
         ({"path": "b.py"}, False),
-        ({"rule": "F821"}, False),
+        ({"rule": "F821", "evidence": "checked"}, False),
+        ({"rule": "logic"}, True),
     ],
 )
 def test_what_counts_as_a_repeat(changes, repeats):

@@ -30,8 +30,8 @@ def statuses(result):
 
 
 def diffs_shown(assay):
-    """The changed lines that reviewers were shown since the last call."""
-    prompts = [task["prompt"] for task in assay.asked if task["role"] == "reviewer"]
+    """The changed lines that the bug hunter was shown since the last call."""
+    prompts = [task["prompt"] for task in assay.asked if task["name"] == "bug-hunter"]
     assay.asked.clear()
     return "\n".join(re.findall(r"^\d+ [+-] .*", "\n".join(prompts), re.MULTILINE))
 

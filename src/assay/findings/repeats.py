@@ -85,7 +85,9 @@ def is_tracked(earlier: Earlier) -> bool:
 
 def _comparable(new: Finding, old: Earlier) -> bool:
     now_sure = old.disposition == "unsure" and new.confidence >= SHOWN_FROM
-    return (new.path, new.rule, new.kind) == (old.path, old.rule, old.kind) and not now_sure
+    # Two checks on one line make two points, but two passes of a model may make the same one.
+    other_check = new.rule != old.rule and "checked" in (new.evidence, old.evidence)
+    return (new.path, new.kind) == (old.path, old.kind) and not other_check and not now_sure
 
 
 def _is_graver(new: Finding, old: Earlier) -> bool:
