@@ -61,7 +61,7 @@ def open_pull_job(
     assert repository
     with connect(repository, origin, read_only=not posting) as forge, ExitStack() as stack:
         progress(f"reading {repository}#{number}")
-        details = _read_pull(forge, number)
+        details = read_pull(forge, number)
         clone = _user_clone(folder, details)
         checkout = clone.folder if clone and not clone.is_bare() else None
         commits, why_not = None, "access to the code is switched off"
@@ -91,7 +91,7 @@ def open_pull_job(
         yield PullJob(with_history(job, forge, details, commits and commits.git), forge, details)
 
 
-def _read_pull(forge: Forge, number: int) -> PullDetails:
+def read_pull(forge: Forge, number: int) -> PullDetails:
     try:
         return forge.pull(number)
     except ForgeError as error:

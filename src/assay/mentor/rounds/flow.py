@@ -24,7 +24,7 @@ from assay.mentor.rounds.sidecar import write_sidecar
 from assay.mentor.rounds.site import Site
 from assay.pipeline.comments import Discussion, latest_only, read_discussion
 from assay.pipeline.job import Job
-from assay.pipeline.pulls import _read_pull, open_pull_job
+from assay.pipeline.pulls import read_pull, open_pull_job
 from assay.pipeline.stages import run_review
 from assay.settings.locating import find_repository
 from assay.store.database import Database
@@ -70,7 +70,7 @@ def _checked_reference(request: Request, git: Git) -> Reference:
     reference = locate(given, git.folder)
     assert reference.repository
     with connect(reference.repository, reference.origin, read_only=True) as forge:
-        details = _read_pull(forge, reference.number)
+        details = read_pull(forge, reference.number)
     head_remote(git, details)
     document_name(git, request.review_doc, details.head_branch)
     return reference
@@ -95,6 +95,7 @@ def _begin(request: Request, opening: Opening, job: Job, discussion: Discussion)
         ticket=ticket_in(site.details.head_branch) or job.ticket,
         unreviewed=None,
         read_comments=None if source == "none" else lambda: latest_only(discussion.comments(source)),
+        read_walkthroughs=discussion.walkthroughs,
     )
     with Database(job.settings.database_url) as database:
         with request.working() as progress:
@@ -147,9 +148,17 @@ def _conclude(request: Request, site: Site, discussion: Discussion, plan: Plan |
         replies=steps.replies,
         resolutions=steps.resolutions,
         plan=plan,
-        notes=[f"Your uncommitted edits to {path} are not part of the round." for path in pushing.left_out(site)],
+        notes=list(_caveats(site)),
         incomplete=incomplete,
     )
+
+
+def _caveats(site: Site) -> Iterator[str]:
+    coverage = site.artifacts.journal().coverage
+    if coverage != "complete":
+        how_much = "No model read this change" if coverage == "static_only" else "Part of this change was not read"
+        yield f"{how_much}, so the round's review is not a pass. To review it again, add --new-round and a --model."
+    yield from (f"Your uncommitted edits to {path} are not part of the round." for path in pushing.left_out(site))
 
 
 def _result(site: Site) -> Result:
