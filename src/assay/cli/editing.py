@@ -40,7 +40,7 @@ def edit(review: Review, settings: Settings) -> tuple[Review, Settings]:
 
 
 def _remove(review: Review) -> Review:
-    return review.updating([_pick(review).but(disposition="dropped", reason="Removed before posting.")])
+    return review.updating([_pick(review).dropped("person", "Removed before posting.")])
 
 
 def _reword(review: Review) -> Review:

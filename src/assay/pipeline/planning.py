@@ -8,6 +8,7 @@ from assay.findings.repeats import find_repeats, is_tracked, without_repeats
 from assay.findings.review import Pull, Review
 from assay.findings.verdict import recommend
 from assay.forge.protocol import Forge, PullDetails
+from assay.pipeline import triage
 from assay.pipeline.history import History, OwnReview, read_history
 from assay.report.locales import translate
 from assay.report.posted import review_payload
@@ -63,8 +64,8 @@ def pull_to_post_on(review: Review) -> Pull:
         raise UsageError(
             f"Review {review.id} is of {review.target.label}, not of a pull request, so it cannot be posted."
         )
-    if not load_preset(review.preset).can_post:
-        raise UsageError(f"The `{review.preset}` preset is read-only, so its reviews cannot be posted.")
+    if review.preset == triage.PRESET:
+        raise UsageError(f"{review.id} is a triage, which has no findings of its own to post.")
     return review.target.pull
 
 
@@ -76,7 +77,8 @@ def wanted_event(review: Review, settings: Settings) -> str:
 
 
 def is_stale(review: Review, details: PullDetails) -> bool:
-    retargeted = review.target.pull is not None and review.target.pull.base_branch != details.pull.base_branch
+    reviewed_base = review.target.pull.base_branch if review.target.pull else ""  # An imported review knows none.
+    retargeted = reviewed_base not in ("", details.pull.base_branch)
     return details.head_sha != review.target.head or retargeted
 
 
