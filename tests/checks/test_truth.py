@@ -113,6 +113,12 @@ def test_the_bots_sections_are_split_off():
         ("Uploads now retry twice.\n\nFixes #12\n\n## Test plan\n- Ran the suite", ["Uploads now retry twice."]),
         ("- [x] Adds retry\n- [ ] Adds backoff\n- `src/a.py`\n\n<!-- Describe your change here -->", ["Adds retry"]),
         ("WIP", []),
+        (
+            "## Features\n- Adds retry\n## Changes\n- `a.py`: waits twice\n- Tidies the code\n\n"
+            "| Name | How | What |\n|-|-|-|\n| CardFooter | New | Has buttons |\n"
+            "| `b.py` | New | |\n| Cold start | 3 s | 2 s |",
+            ["Adds retry", "`a.py`: waits twice", "CardFooter | New | Has buttons"],
+        ),
     ],
 )
 def test_statements(description, expected):

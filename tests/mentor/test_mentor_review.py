@@ -185,6 +185,24 @@ def test_running_again_keeps_what_people_wrote(assay, branch, mentor):
     assert "A private note." in assay("history", "@Mina", "-C", branch.path).out
 
 
+def test_a_review_that_read_less_does_not_erase_a_full_one(assay, branch, mentor):
+    mentor("--author", "mina")
+    document, profile = branch.path / DOCUMENT, branch.path / PROFILE
+    profile.chmod(0o600)
+    before = document.read_text(), profile.read_text()
+    for _ in range(2):
+        assay("review", "-C", branch.path, "--preset", "mentor", "--author", "mina")
+    [copy] = document.parent.glob("*.bak")
+    assert (copy.read_text(), profile.read_text()) == before
+    assay("review", "-C", branch.path, "--preset", "mentor", "--author", "mina", "--ticket", "ACME-6")
+    assert "[ACME-6]" in profile.read_text() and profile.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_unsure_finding_does_not_read_as_nothing_to_fix(branch, mentor):
+    mentor(findings=FINDINGS[:1], judge=lambda prompt: keep_all(prompt, confidence=0.6))
+    assert "still open" in (branch.path / DOCUMENT).read_text()
+
+
 def test_a_third_time_changes_the_tone(assay, branch, mentor):
     branch.git("commit", "--amend", "-m", "Add the mean")
     direct = []
@@ -193,6 +211,13 @@ def test_a_third_time_changes_the_tone(assay, branch, mentor):
         direct.append("settle it for good" in (branch.path / f"docs/reviews/{ticket}-review.md").read_text())
     assert direct == [False, False, False, True]
     assert assay("history", "mina", "-C", branch.path, "--format", "json").json["review_count"] == 3
+
+
+def test_a_range_takes_its_ticket_from_the_branch_that_it_names(assay, branch):
+    branch.commit({"stats/low.py": "low = min\n"})
+    branch.git("checkout", "-q", "main")
+    assay("review", "main..ACME-5/statistics", "-C", branch.path, "--preset", "mentor")
+    assert (branch.path / DOCUMENT).exists()
 
 
 def test_tracking_can_be_switched_off(assay, branch, mentor):
@@ -213,6 +238,13 @@ def test_a_link_does_not_lead_the_document_out(assay, branch, tmp_path):
     result = assay("review", "-C", branch.path, "--preset", "mentor", "--author", "mina")
     assert result.code == 2 and "outside the work tree" in result.err
     assert not list((tmp_path / "outside").iterdir())
+
+
+def test_a_link_does_not_copy_another_file_into_the_document(assay, branch):
+    branch.write({".env": "PRIVATE=1\n", "docs/reviews/README": ""})
+    (branch.path / DOCUMENT).symlink_to("../../.env")
+    assert assay("review", "-C", branch.path, "--preset", "mentor").code == 2
+    assert not list(branch.path.glob("docs/reviews/*.bak"))
 
 
 def test_a_pull_request_is_triaged_afterwards_and_its_profile_is_not_posted(assay, github, tmp_path):

@@ -3,19 +3,19 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from assay.change.globs import matcher
 from assay.change.model import Change
-from assay.checks.truth_listing import read_listing
+from assay.checks.truth_listing import Exists, Listing, read_listing
 from assay.findings.truth import GitTruth
 
 DESCRIBES_THE_CHANGE = "describes the change"
 """Why a PR document, and the sidecar beside it, are skipped when they are part of the change."""
 
 
-def compare_files(description: str, change: Change) -> GitTruth:
+def compare_files(description: str, change: Change, read: Callable[[str, Exists], Listing] = read_listing) -> GitTruth:
     """A description that lists no files has left none out."""
     changed: dict[str, set[str]] = defaultdict(set)
     for file in change.files:
@@ -39,7 +39,7 @@ def compare_files(description: str, change: Change) -> GitTruth:
             found = changed.get(rest.lower(), set())
         return found
 
-    listing = read_listing(description, exists)
+    listing = read(description, exists)
     listed = {entry: named_by(entry) for entry in listing.listed}
     if not listed:
         return GitTruth()

@@ -31,6 +31,10 @@ _ASIDE = re.compile(
 _NO_CLAIM = re.compile(
     r"\[ \]|(?:fix|clos|resolv|ref|see|relate|part of)\w*(?: to)?:? \S*(?:#|-|/)\d+\W*$", re.IGNORECASE
 )
+# A name in code marks, a path, or a component such as `PlaceCard`.
+_OPENS_WITH_NAME = re.compile(
+    r"[*\[]{0,3}(?:`|[\w-]{1,100}[/.][A-Za-z_]{2}|[A-Z][a-z]{1,30}[A-Z]\w{1,60}\**(?:$|:| \|))"
+)
 _MIN_PROSE_WORDS = 3
 
 
@@ -117,21 +121,37 @@ def source_of(node: SyntaxTreeNode) -> str:
 
 
 def statements(description: str) -> list[str]:
-    """What may be claims: the features, if they have a section, or else whatever is said about the change."""
-    said = [block for block in blocks(description) if not block.is_aside]
-    features = [text for block in said if block.under_features for text in _said_in(block.node)]
-    return list(dict.fromkeys(features or (text for block in said for text in _said_in(block.node))))
+    """What may be claims: the features and what is said of single files or, with no features, all that is said."""
+    said = [(block, text) for block in blocks(description) if not block.is_aside for text in _said_in(block.node)]
+    features = [text for block, text in said if block.under_features]
+    return list(
+        dict.fromkeys([*features, *(text for block, text in said if not features or _is_about_a_file(block, text))])
+    )
+
+
+def _is_about_a_file(block: Block, text: str) -> bool:
+    return block.node.type == "table" or (block.node.type.endswith("_list") and bool(_OPENS_WITH_NAME.match(text)))
 
 
 def _said_in(node: SyntaxTreeNode) -> Iterator[str]:
     for inner in node.walk():
-        if inner.type == "paragraph" and inner.parent and inner.parent.type != "blockquote":
-            text = " ".join(re.sub(r"<!--.*?(?:-->|$)", "", source_of(inner), flags=re.DOTALL).split())
-            text = re.sub(r"^\[[xX]\] ", "", text)
-            least = 2 if inner.parent.type == "list_item" else _MIN_PROSE_WORDS
-            words = [word for word in text.split() if not re.search(r"\w[/.]\w", word) and re.search(r"\w", word)]
-            if len(words) >= least and not _NO_CLAIM.match(text):
-                yield text
+        if inner.type == "tr" and inner.children[0].type == "td":
+            cells = [_plain(cell) for cell in inner.children]
+            text, least = " | ".join(filter(None, cells)), _MIN_PROSE_WORDS
+            if not any(map(_OPENS_WITH_NAME.match, cells)):  # A table of timings, say.
+                continue
+        elif inner.type == "paragraph" and inner.parent and inner.parent.type != "blockquote":
+            text, least = _plain(inner), 2 if inner.parent.type == "list_item" else _MIN_PROSE_WORDS
+        else:
+            continue
+        words = [word for word in text.split() if not re.search(r"\w[/.]\w", word) and re.search(r"\w", word)]
+        if len(words) >= least and not _NO_CLAIM.match(text):
+            yield text
+
+
+def _plain(node: SyntaxTreeNode) -> str:
+    text = " ".join(re.sub(r"<!--.*?(?:-->|$)", "", source_of(node), flags=re.DOTALL).split())
+    return re.sub(r"^\[[xX]\] ", "", text)
 
 
 @cache

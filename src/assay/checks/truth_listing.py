@@ -34,6 +34,9 @@ _ABOUT_FILES = re.compile(r"files?\b|changes?\b|파일|변경", re.IGNORECASE)
 _BRANCHES = re.compile(r"(?:[\s│├└─┣┗┃━|📦📂📁📜📄]|[`+\\]?--+|[-+*~AMDR](?=\s))*")
 _PLAIN_FENCES = {"", "text", "txt", "plain", "plaintext", "tree", "diff"}
 
+Exists = Callable[[str], bool]
+"""Whether the repository has such a file or folder, which settles names that look like neither."""
+
 
 @dataclass
 class Listing:
@@ -43,8 +46,7 @@ class Listing:
     """Every other word that could name a file, a folder or a component."""
 
 
-def read_listing(description: str, exists: Callable[[str], bool]) -> Listing:
-    """`exists` tells whether the repository has such a file or folder, which settles names that look like neither."""
+def read_listing(description: str, exists: Exists) -> Listing:
     reader = _Reader(exists)
     for block in blocks(description):
         listed = list(reader.listed_in(block.node, bool(_ABOUT_FILES.search(block.heading))))
@@ -55,8 +57,20 @@ def read_listing(description: str, exists: Callable[[str], bool]) -> Listing:
     return reader.listing
 
 
+def read_walkthrough(text: str, exists: Exists) -> Listing:
+    """A review bot's summary names files in a table's first column, often after a label of its own."""
+    reader = _Reader(exists)
+    cells = re.findall(r"^[> ]*\|([^|\n]*)\|", text, re.MULTILINE)
+    words = (
+        word.strip("`,")
+        for cell in cells
+        for word in re.findall(r"`[^`]+`", cell) or re.sub(r"<br\s*/?>", " ", cell).split()
+    )
+    return Listing(list(filter(None, map(reader.as_path, words))))
+
+
 class _Reader:
-    def __init__(self, exists: Callable[[str], bool]) -> None:
+    def __init__(self, exists: Exists) -> None:
         self._exists = exists
         self.listing = Listing()
         self.mentioned = self.listing.mentioned
@@ -132,7 +146,7 @@ class _Reader:
             if index + 1 < len(rows) and rows[index + 1][0] > depth and not _FILE_NAME.fullmatch(name):
                 above.append((depth, name))
                 recognised += 1
-            elif leaf := self._as_path(path):
+            elif leaf := self.as_path(path):
                 recognised += 1
                 found += [] if _says_unchanged(remark) else [leaf]
             else:
@@ -145,13 +159,13 @@ class _Reader:
         position = _LEAD_IN.match(text).end()  # type: ignore[union-attr]
         while word := _NEXT.match(text, position):
             bare = (word[3] or "").rstrip(":,;.")
-            if not (path := self._as_path(word[1] or word[2] or bare.removesuffix("**").rstrip(":"), bool(word[1]))):
+            if not (path := self.as_path(word[1] or word[2] or bare.removesuffix("**").rstrip(":"), bool(word[1]))):
                 break
             paths.append(path)
             position = _JOINT.match(text, word.start() + len(bare) if bare else word.end()).end()  # type: ignore[union-attr]
         return paths, text[position:]
 
-    def _as_path(self, word: str, is_code: bool = False) -> str | None:
+    def as_path(self, word: str, is_code: bool = False) -> str | None:
         """A folder ends with a slash."""
         word = re.sub(r"(?::|#L)\d+(?:-L?\d+)?$", "", word.replace("\\_", "_").replace("\\", "/")).removeprefix("./")
         if self._exists(word) and re.search(r"[./A-Z]", word):

@@ -19,7 +19,7 @@ _PREFIX = re.compile(
 
 def derive_ticket(change: Change) -> str | None:
     """From the title, or else the branch. Two candidates are no answer."""
-    title, branch = change.intent.title, change.branch or ""
+    title, branch = change.intent.title, change.branch or change.label.partition("..")[2]  # As in `dev..ACME-5/card`.
     if (prefix := _PREFIX.match(title)) and (prefix["open"] or prefix["ticket"].isupper()):
         return prefix["ticket"].upper()
     # `fix-2` in a branch's name is a ticket only if a commit says so.

@@ -1,7 +1,6 @@
 """`assay fix`."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -10,13 +9,10 @@ from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath, TextOrJs
 from assay.errors import AssayError, UsageError
 
 if TYPE_CHECKING:
-    from assay.change.git import Git
     from assay.findings.finding import Finding
     from assay.findings.review import Review
+    from assay.mentor.fixing.forward import Fixed
     from assay.mentor.fixing.planning import Plan
-    from assay.store.database import Database
-
-_RECENT_REVIEWS = 50
 
 
 @Parameter(name="*", group="Fixing")
@@ -58,9 +54,11 @@ def fix(
     from assay.change.git import Git
     from assay.cli import output
     from assay.cli.consent import AskingConsent
-    from assay.mentor.fixing import forward, planning
+    from assay.mentor.fixing import choosing, forward, planning
     from assay.mentor.fixing.committing import check_can_commit
     from assay.mentor.fixing.fixer import open_fixer
+    from assay.report.plain import one_line
+    from assay.report.wording import Wording
     from assay.settings.loading import load_settings
     from assay.settings.locating import find_repository
     from assay.store.database import Database
@@ -68,13 +66,17 @@ def fix(
     folder, overrides = find_repository(repo_path, models.overrides(check_command=fixing.check_command))
     git = Git.discover(folder.resolve())
     consent = AskingConsent(fixing.yes, fixing.allow_outside)
-    with Database(load_settings(overrides).settings.database_url) as database:
-        review = _review(database, git, id)
+    own = load_settings(overrides).settings
+    with Database(own.database_url) as database:
+        review = choosing.review_to_fix(database, git, id)
         if models.output_language:
-            review = review.but(language=load_settings(overrides).settings.output_language)
-        settings, warnings = forward.settings_for(git, review.target.base, overrides)
+            review = review.but(language=own.output_language)
+        settings, warnings = choosing.settings_for(git, review.target.base, overrides)
         for warning in warnings:
             output.say(warning)
+        output.say(
+            f"Review {review.id} of {one_line(review.target.label)}. {Wording(review.but(language='en')).coverage}"
+        )
         if not dry_run:
             check_can_commit(git)
         findings = _chosen(review, fixing, take_all=fixing.yes or dry_run)
@@ -85,12 +87,14 @@ def fix(
         planning.drop_unapproved(plan, consent)
     if format == "text":
         print_plan(plan)
+        if not choosing.fixable(review) and not findings:
+            print("It has no finding to fix.")
     fixed = forward.Fixed() if dry_run else forward.fix_forward(git, plan, settings, consent)
     if format == "json":
         result = {"commit": fixed.commit, "uncommitted": fixed.held, "check_command": fixed.command}
         output.print_json(plan_as_json(plan) | result | {"document": fixed.document, "dry_run": dry_run})
     else:
-        _print_result(fixed.commit, fixed.held, fixed.command, fixed.document)
+        _print_result(fixed)
     return AssayError.exit_code if plan.model_failed else 0
 
 
@@ -114,7 +118,8 @@ def plan_as_json(plan: "Plan") -> dict[str, Any]:
     }
 
 
-def _print_result(commit: str | None, held: tuple[str, ...], command: str | None, document: Path | None) -> None:
+def _print_result(fixed: "Fixed") -> None:
+    commit, held, command, document = fixed
     if not document:
         print("Nothing was changed.")
         return
@@ -126,22 +131,9 @@ def _print_result(commit: str | None, held: tuple[str, ...], command: str | None
     print(f"The fix log and a comment for the author are in {document}.")
 
 
-def _review(database: "Database", git: "Git", id: str | None) -> "Review":
-    from assay.mentor.fixing.forward import is_checked_out
-    from assay.store.reviews import list_reviews, load_review
-
-    candidates = [load_review(database, id)] if id else list_reviews(database, limit=_RECENT_REVIEWS)
-    if review := next((review for review in candidates if is_checked_out(git, review)), None):
-        return review
-    if not id:
-        raise UsageError(f"No recent review is of what is checked out in {git.folder}. Run `assay review` there.")
-    target = candidates[0].target
-    raise UsageError(f"{git.folder} does not have the reviewed code. Check out {target.branch or target.head[:7]}.")
-
-
 def _chosen(review: "Review", fixing: FixOptions, *, take_all: bool) -> "list[Finding]":
     from assay.cli.output import is_interactive
-    from assay.mentor.fixing.planning import fixable, named_findings
+    from assay.mentor.fixing.choosing import fixable, named_findings
 
     if fixing.finding:
         return named_findings(review, fixing.finding)

@@ -44,7 +44,7 @@ def round_(
     live
         Commit, push, reply and resolve.
     new_round
-        Leave a blocked or out-of-date round behind, and start the next.
+        Leave a blocked, out-of-date or incompletely reviewed round behind, and start the next.
     fix
         Apply the Fix-Self findings.
     format

@@ -6,6 +6,7 @@ from typing import Literal
 from assay.findings.finding import Finding, Owner
 from assay.findings.record import Record
 from assay.findings.severity import rank
+from assay.findings.truth import GitTruth
 
 Dimension = Literal[
     "correctness",
@@ -45,6 +46,8 @@ class Mentoring(Record):
     """The ticket that each out-of-scope file belongs to."""
     review_source: str | None = None
     """Whose comments were to be triaged. None where there were none to be had."""
+    walkthroughs: dict[str, GitTruth] = {}  # noqa: RUF012
+    """For each review bot with no comments in its latest round, how its summary compares with the diff."""
     second_look: int | None = None
     """How many shown findings a second look added. None if there was none."""
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from assay.findings.record import digest
 from assay.findings.review import Review
-from assay.mentor.files import REVIEWS_FOLDER, file_name, inside, save
+from assay.mentor.files import REVIEWS_FOLDER, plain_file, read_if_any, save
 from assay.report.templating import render_template
-from assay.settings.loading import read_user_file
 
-_END = re.compile(r"^<!-- assay:review-end (\w+)[^\n]*-->[ \t]*$\n?", re.MULTILINE | re.IGNORECASE)
+_END = re.compile(r"^<!-- assay:review-end (\w+) ?(\w*)[^\n]*-->[ \t]*$\n?", re.MULTILINE | re.IGNORECASE)
+_DEPTH = {"partial": 1, "complete": 2}
 _FIRST_ROUND = re.compile(
     r"^(#{1,6} [^\n]*\bRound \d|<!-- *round_(meta|decisions):start)", re.MULTILINE | re.IGNORECASE
 )
@@ -21,31 +21,29 @@ def ticket_of(review: Review) -> str:
     """The ticket or, without one, the next best name for the change. Safe as a file's name."""
     target = review.target
     names = (review.mentoring and review.mentoring.ticket, target.pull and f"PR-{target.pull.number}", target.branch)
-    return next(filter(None, (file_name(name) for name in names if name)), target.head[:7])
+    return next(filter(None, (_file_name(name) for name in names if name)), target.head[:7])
 
 
 def document_path(review: Review, checkout: Path) -> Path:
     suffix = "-quick" if review.mentoring and review.mentoring.quick else ""
-    return inside(checkout, f"{REVIEWS_FOLDER}/{ticket_of(review)}-review{suffix}.md")
-
-
-def render_document(review: Review, recurring: Mapping[str, str] | None = None, strengths: str = "") -> str:
-    """`recurring` names the topic of each finding, by id, that the author has met before."""
-    return render_template("mentor.md.j2", review, recurring=recurring or {}, strengths=strengths)
+    return plain_file(checkout, f"{REVIEWS_FOLDER}/{ticket_of(review)}-review{suffix}.md")
 
 
 def write_document(
     review: Review, path: Path, recurring: Mapping[str, str] | None = None, strengths: str = ""
 ) -> Path | None:
-    """If the part that is replaced held someone's own text, returns the copy that was made of the old file."""
-    old = read_user_file(path) if path.exists() else ""
+    """`recurring` names the topic of each finding, by id, that the author has met before.
+
+    If the part that is replaced held someone's own text, or a fuller review, returns a copy of the old file.
+    """
+    old, coverage = read_if_any(path), review.coverage.status
     appended, is_ours = _split(old)
     copy = None
-    if not is_ours:
+    if not is_ours or _read_more(old, coverage):
         copy = next(name for n in count(1) if not (name := path.with_name(f"{path.name}.{n}.bak")).exists())
         save(copy, old)
-    top = render_document(review, recurring, strengths)
-    end = f"<!-- assay:review-end {_fingerprint(top)} (what follows is kept when the review is written again) -->"
+    top = render_template("mentor.md.j2", review, recurring=recurring or {}, strengths=strengths)
+    end = f"<!-- assay:review-end {_fingerprint(top)} {coverage} (a new review keeps what follows) -->"
     save(path, f"{top}\n{end}\n{appended}")
     return copy
 
@@ -60,6 +58,15 @@ def _split(document: str) -> tuple[str, bool]:
     first_round = _FIRST_ROUND.search(document)
     start = first_round.start() if first_round else len(document)
     return ("\n" + document[start:] if first_round else ""), not document[:start].strip()
+
+
+def _read_more(document: str, coverage: str) -> bool:
+    end = _END.search(document)
+    return end is not None and _DEPTH.get(end[2].lower(), 0) > _DEPTH.get(coverage, 0)
+
+
+def _file_name(untrusted: str) -> str:
+    return re.sub(r"[^\w.-]+|\.{2,}", "-", untrusted)[:60].strip(".-")
 
 
 def _fingerprint(text: str) -> str:

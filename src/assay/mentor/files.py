@@ -1,39 +1,51 @@
-"""Reading and writing the mentor's files, which never leave the checkout."""
+"""Reading and writing inside a checkout whose content, links included, somebody else may have chosen."""
 
 import os
-import re
+import shutil
 from pathlib import Path
 
 from assay.change.git import Git
+from assay.change.tree import is_safe_path
 from assay.errors import AssayError, UsageError
+from assay.settings.loading import read_user_file
 
 REVIEWS_FOLDER = "docs/reviews"
+PROFILES_FOLDER = f"{REVIEWS_FOLDER}/developers"
 
 
-def inside(checkout: Path, relative: str) -> Path:
-    """A change can turn any folder into a link, so the real place is what counts."""
-    path = checkout / relative
-    real, root = Path(os.path.realpath(path)), checkout.resolve()
-    if not real.is_relative_to(root) or ".git" in (part.lower() for part in real.relative_to(root).parts):
-        raise UsageError(f"{path} leads outside the work tree, so it is not used. Remove the link on its path.")
-    return path
+def plain_file(root: Path, path: str) -> Path:
+    """The file at a path relative to `root`. Refuses a way out of the tree, into `.git` or through a link."""
+    if "\0" in path or not is_safe_path(path.replace("\\", "/")):
+        raise UsageError(f"{path} is not a path inside the work tree.")
+    file = root.resolve() / path
+    if Path(os.path.realpath(file)) != file:
+        raise UsageError(f"{file} is, or lies behind, a link that could lead outside the work tree. Remove the link.")
+    return file
 
 
-def file_name(untrusted: str) -> str:
-    return re.sub(r"[^\w.-]+|\.{2,}", "-", untrusted)[:60].strip(".-")
+def read_if_any(file: Path) -> str:
+    return read_user_file(file) if file.exists() else ""
 
 
-def save(path: Path, text: str) -> None:
-    """All or nothing, with the line endings that the file has."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def save(file: Path, text: str) -> None:
+    """With the line endings that the file has."""
+    if file.is_file() and b"\r\n" in file.read_bytes():
+        text = text.replace("\n", "\r\n")
+    write_whole(file, text.encode(errors="backslashreplace"))
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    """All or nothing, and the file keeps its mode."""
+    draft = file.with_name(f".{file.name}.{os.getpid()}.tmp")
     try:
-        newline = "\r\n" if path.is_file() and b"\r\n" in path.read_bytes() else "\n"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline=newline) as file:
-            file.write(text)
-        draft.replace(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)
+        draft.write_bytes(content)
+        if file.exists():
+            shutil.copymode(file, draft)
+        draft.replace(file)
     except OSError as error:
-        raise AssayError(f"Cannot write {path}: {error.strerror}. `assay show` still has the review.") from None
+        raise AssayError(f"Cannot write {file}: {error.strerror}.") from None
 
 
 def exclude_from_git(checkout: Path, pattern: str) -> None:

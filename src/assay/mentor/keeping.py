@@ -9,13 +9,12 @@ from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.mentor.document import document_path, ticket_of, write_document
-from assay.mentor.files import exclude_from_git, save
-from assay.mentor.profiles import PROFILES_FOLDER, Profile, Visit, profile_path, topic_of
+from assay.mentor.files import PROFILES_FOLDER, exclude_from_git, read_if_any, save
+from assay.mentor.profiles import Profile, Visit, profile_path, topic_of
 from assay.report import safe
 from assay.report.locales import translator
 from assay.report.plain import clip
 from assay.report.wording import Wording
-from assay.settings.loading import read_user_file
 from assay.settings.schema import Settings
 
 
@@ -30,21 +29,19 @@ def keep_records(review: Review, settings: Settings, document: Path | None = Non
     document = document or document_path(review, checkout)
     tracks = settings.track_developer_profiles and not review.mentoring.quick
     path = profile_path(checkout, login) if tracks and re.fullmatch(LOGIN, login, re.ASCII) else None
-    profile = Profile(login, read_user_file(path) if path and path.exists() else "")
+    profile = Profile(login, read_if_any(path) if path else "")
     visit = _visit(review)
     strengths = ", ".join(topic for topic in visit.praised if profile.praised(but_for=visit.ticket)[topic])
     copy = write_document(review, document, _recurring(review, profile), strengths)
     messages = [t("mentor.saved.document", path=document), *([t("mentor.saved.copy", path=copy)] if copy else [])]
     if not path:
         return [*messages, *([t("mentor.saved.no_author")] if tracks else [])]
-    # A review that read less must not erase what a full one recorded today.
-    if review.coverage.status == "complete" or not profile.has(visit):
-        folder = path.parent.resolve().relative_to(checkout.resolve()).as_posix()
-        for pattern in {PROFILES_FOLDER, folder}:
-            exclude_from_git(checkout, f"/{pattern}/")
+    # A review that read less, or raised only what is new, must not erase what a full one recorded today.
+    if (review.coverage.status == "complete" and not review.earlier) or not profile.has(visit):
+        exclude_from_git(checkout, f"/{PROFILES_FOLDER}/")
         profile.record(visit)
         save(path, profile.text)
-        is_tracked = Git(checkout).run("--literal-pathspecs", "ls-files", "--", f"{folder}/{path.name}")
+        is_tracked = Git(checkout).run("--literal-pathspecs", "ls-files", "--", f"{PROFILES_FOLDER}/{path.name}")
         messages.append(t("mentor.saved.profile_tracked" if is_tracked else "mentor.saved.profile", path=path))
     return messages
 

@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 from assay.findings.finding import Finding
 from assay.findings.record import digest
-from assay.mentor.files import REVIEWS_FOLDER, inside
-
-PROFILES_FOLDER = f"{REVIEWS_FOLDER}/developers"
+from assay.mentor.files import PROFILES_FOLDER, plain_file
 
 _TEMPLATE = Path(__file__).with_name("data") / "profile.md"
 _STATISTICS, _HISTORY, _CATEGORIES = (
@@ -71,9 +69,9 @@ class Visit(NamedTuple):
 
 def profile_path(checkout: Path, login: str) -> Path:
     """Logins are the same in any letter case."""
-    folder = inside(checkout, PROFILES_FOLDER)
+    folder = plain_file(checkout, PROFILES_FOLDER)
     name = next((path.name for path in sorted(folder.glob("*.md")) if path.stem.lower() == login.lower()), None)
-    return inside(checkout, f"{PROFILES_FOLDER}/{name or f'{login}.md'}")
+    return plain_file(checkout, f"{PROFILES_FOLDER}/{name or f'{login}.md'}")
 
 
 def topic_of(finding: Finding) -> str:

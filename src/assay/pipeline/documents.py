@@ -1,13 +1,9 @@
 """What the user tells a job about its change: a PR document, the author and the ticket."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from assay.change.model import FileChange
 from assay.change.secrets import mask
@@ -15,11 +11,8 @@ from assay.checks.truth import DESCRIBES_THE_CHANGE
 from assay.checks.truth_description import LOGIN, MAX_CHARACTERS, read_document, split_off_bots
 from assay.checks.truth_scope import derive_ticket, other_tickets
 from assay.errors import UsageError
-from assay.findings.audit import Audit
-from assay.findings.finding import Finding
 from assay.pipeline.job import Job
-from assay.settings.loading import describe_errors, read_user_file
-from assay.settings.mentor import ReviewSource
+from assay.settings.loading import read_user_file
 from assay.settings.presets import load_preset
 
 _TICKET = re.compile(r"#?\w[\w.-]{0,59}")
@@ -93,32 +86,9 @@ def _with_document(job: Job, path: Path) -> Job:
     source = job.settings.default_review_source
     if job.read_comments or source == "none" or not load_preset(job.settings.preset).audits_comments:
         return job
-    if sidecar.is_file():
-        return replace(job, read_comments=partial(_sidecar_comments, sidecar, source))
-    reviews = [section for section in document.bot_sections if "coderabbit" in section.partition("\n")[0].lower()]
-    return replace(job, read_comments=partial(_pasted_comments, reviews)) if reviews and source != "copilot" else job
+    from assay.pipeline.document_comments import Pasted, Sidecar  # Most presets have no use for the bots' formats.
 
-
-def _sidecar_comments(path: Path, source: ReviewSource) -> list[Finding]:
-    from assay.pipeline.comments import latest_only
-
-    try:
-        data = json.loads(read_user_file(path))
-        comments = [Finding.model_validate(row) for row in data["normalized_comments"]]
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path}, line {error.lineno}: {error.msg}.") from None
-    except ValidationError as error:
-        raise UsageError(f"{path}: {describe_errors(error)}") from None
-    except (KeyError, TypeError):
-        raise UsageError(f"{path} has no list of `normalized_comments`.") from None
-    return latest_only(each for each in comments if each.audit and source in ("all", each.audit.provider))
-
-
-def _pasted_comments(sections: Sequence[str]) -> list[Finding]:
-    """The points in the last CodeRabbit review that the document holds."""
-    from assay.forge.bots import coderabbit
-    from assay.pipeline.comments import as_finding
-
-    points = next(filter(None, map(coderabbit.body_points, reversed(sections))), [])
-    audit = Audit(author="coderabbitai[bot]", is_bot=True, provider="coderabbit")
-    return [as_finding(point, audit, ("document", number)) for number, point in enumerate(points)]
+    if not (sidecar.is_file() or document.bot_sections):
+        return job
+    said = Sidecar(sidecar, source) if sidecar.is_file() else Pasted(document.bot_sections, source)
+    return replace(job, read_comments=said.comments, read_walkthroughs=said.walkthroughs)

@@ -1,14 +1,21 @@
 """The stages that only a mentor review runs."""
 
 from dataclasses import replace
+from typing import get_args
 
+from assay.checks.truth import compare_files
+from assay.checks.truth_description import MAX_CHARACTERS
+from assay.checks.truth_listing import read_walkthrough
 from assay.checks.truth_scope import other_tickets, without_ticket
+from assay.errors import AssayError
+from assay.findings.audit import Provider
 from assay.findings.finding import Finding
 from assay.findings.mentoring import Dimension, Mentoring, default_owner, dimension_named
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
 from assay.pipeline.reviewing import cast_for
+from assay.report.locales import translate
 from assay.reviewers.casting import Role
 from assay.reviewers.mentor import (
     MENTOR,
@@ -69,6 +76,27 @@ def look_again(run: Run, review: Review) -> Review:
     found = [f"{finding.location}: {finding.title}" for finding in issues]
     reading = _read(run, [briefed(role, _dimensions(run), run.settings.output_language, quick=False, found=found)])
     return _with_reading(review, reading)
+
+
+def check_walkthroughs(run: Run, review: Review) -> Review:
+    """After the audit. A bot's silence says nothing of the files that its own summary leaves out."""
+    if not review.mentoring or run.job.quick or not run.job.read_walkthroughs:
+        return review
+    spoke = {finding.audit.provider for finding in review.audited if finding.audit and finding.audit.latest}
+    silent = [
+        name for name in get_args(Provider) if review.mentoring.review_source in ("all", name) and name not in spoke
+    ]
+    try:
+        texts = run.job.read_walkthroughs() if silent else {}
+    except AssayError as error:
+        return review.adding(notes=[translate(review.language, "mentor.walkthrough.failed", error=error)])
+    # Bots leave out lock files and the like, as Assay does.
+    skipped = {file.path for file in run.change.files if file.skipped}
+    compared = {}
+    for name in filter(texts.get, silent):
+        truth = compare_files(texts[name][:MAX_CHARACTERS], run.change, read_walkthrough)
+        compared[name] = truth.but(undocumented=tuple(path for path in truth.undocumented if path not in skipped))
+    return review.but(mentoring=review.mentoring.but(walkthroughs=compared))
 
 
 def classify(run: Run, review: Review) -> Review:

@@ -55,7 +55,8 @@ class MentorSettings(Record):
     fix_forward_exclusions: Globs = Field(
         (
             *("**/migrations/**", "**/migration/**/*.sql", "**/migrate/**/*.sql"),
-            *("Dockerfile", "docker-compose*.yml", ".github/workflows/**", "*.lock", ".env*"),
+            *("Dockerfile", "docker-compose*.yml", ".github/workflows/**", ".env*"),
+            *("*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum"),
         ),
         description="Gitignore patterns of files that `assay fix` never edits.",
     )

@@ -52,6 +52,7 @@ def test_the_next_fix_is_the_next_round_in_korean_too(reviewed, fix, repo):
     log = (repo.path / "docs/reviews/feature-review.md").read_text()
     assert "## Round 2" in log
     assert log.count("#### 피드백") == 2
+    assert ["작성자가 직접 수정하도록" in part for part in log.split("## Round 2")] == [True, False]
 
 
 def test_the_users_staged_and_unstaged_work_stays_out_of_the_commit(reviewed, fix, repo):
@@ -142,17 +143,23 @@ def test_a_fixer_writes_what_no_suggestion_covers_and_stays_in_the_change(assay,
     assert (repo.path / "other.py").read_text() == ""
 
 
-@pytest.mark.parametrize("path", ["../out/a.py", "{out}/a.py", "link/a.py", "link.py", ".git/a.py", "ignored.py"])
-def test_a_fixer_cannot_leave_the_tracked_tree(assay, reviewed, repo, path):
-    reviewed(UNSUGGESTED, before={".gitignore": "ignored.py\n"})
+def test_a_fixer_cannot_leave_the_tracked_tree(assay, reviewed, repo):
     out = repo.path.parent / "out"
+    paths = ["../out/a.py", f"{out}/a.py", "link/a.py", "link.py", ".git/a.py", "ignored.py"]
+    aims = {f"part_{number}.py": path for number, path in enumerate(paths)}
+    findings = (UNSUGGESTED | {"path": name, "title": name} for name in aims)
+    reviewed(*findings, before={".gitignore": "ignored.py\n"}, after=dict.fromkeys(aims, CART))
     files = ["../out/a.py", ".git/a.py", "ignored.py"]
     repo.write(dict.fromkeys(files, "x = 1\n"))
     (repo.path / "link").symlink_to(out)
     (repo.path / "link.py").symlink_to(out / "a.py")
-    script = editing((path.format(out=out), "x = 1", "x = 2"))
+
+    def script(task, prompt):
+        return {"edits": [{"path": aims[name], "old": "x = 1", "new": "x = 2"} for name in aims if name in prompt]}
+
     result = assay.answering(script, "fix", "-C", repo.path, "--yes", "--allow-outside").json
-    assert (result["fixes"], len(result["skipped"])) == ([], 1)
+    assert result["fixes"] == []
+    assert sorted(skip["reason"].split("`")[1] for skip in result["skipped"]) == sorted(paths)
     assert {(repo.path / name).read_text() for name in files} == {"x = 1\n"}
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assay.errors import UsageError
-from assay.mentor.fixing.log import read_document
+from assay.mentor.files import read_if_any
 from assay.mentor.rounds.document import Document, render_blocks
 from assay.mentor.rounds.record import Decision, Meta
 from assay.mentor.rounds.states import Event, after
@@ -70,7 +70,7 @@ def read(text):
 )
 def test_a_record_reads_the_same_however_it_is_saved(tmp_path, saved):
     (tmp_path / "review.md").write_bytes(saved.encode())
-    text = read_document(tmp_path / "review.md")
+    text = read_if_any(tmp_path / "review.md")
     assert read(text) == (META, ROWS)
     moved = META.but(status="blocked")
     assert read(Document(tmp_path, text).with_meta(moved)) == (moved, ROWS)

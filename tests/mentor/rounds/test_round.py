@@ -86,24 +86,24 @@ def test_a_new_bot_review_begins_the_next_round_in_a_new_worktree(busy, github):
     assert busy.threads == [*ANSWERED, (1, True)]
 
 
-@pytest.mark.parametrize("after", [False, True])
-@pytest.mark.parametrize("step", LIVE_STEPS)
-def test_a_server_error_at_a_live_step_then_a_rerun(busy, github, step, after):
+@pytest.mark.parametrize(
+    ("steps", "after"), [(list(LIVE_STEPS), False), (["push"], True), (["reply", "resolve"], True)]
+)
+def test_a_server_error_at_each_live_step_then_a_rerun(busy, github, steps, after):
     before = busy.checkout_state()
     busy.run(*AUTO)
     busy.decide()
-    pattern, skip = LIVE_STEPS[step]
-    github.fail("POST", pattern, faults.ServerError(502, after=after), skip=skip)
-    first = busy.run(*AUTO, "--live")
     expected = {("push", False): (3, "dry-run-verified"), ("push", True): (0, "live-posted")}
-    assert (first.code, busy.status) == expected.get((step, after), (3, "mutation-partial"))
+    for step in steps:
+        pattern, skip = LIVE_STEPS[step]
+        github.fail("POST", pattern, faults.ServerError(502, after=after), skip=skip)
+        assert (busy.run(*AUTO, "--live").code, busy.status) == expected.get((step, after), (3, "mutation-partial"))
     assert busy.run(*AUTO, "--live").json["status"] == busy.status == "live-posted"
     assert (busy.threads, len(busy.pull.heads), busy.checkout_state()) == (ANSWERED, 2, before)
 
 
 @pytest.mark.parametrize("after", [False, True])
-@pytest.mark.parametrize("step", LIVE_STEPS)
-def test_a_kill_at_a_live_step_then_a_rerun(scene, github, step, after):
+def test_a_kill_at_each_live_step_then_a_rerun(scene, github, after):
     scene.clone.git("checkout", "-q", BRANCH)
     scene.clone.write({"README.md": "My own edit.\n"})
     scene.run()
@@ -115,11 +115,11 @@ def test_a_kill_at_a_live_step_then_a_rerun(scene, github, step, after):
         os.killpg(process.pid, 9)
         return faults.Drop()(request, serve)
 
-    pattern, skip = LIVE_STEPS[step]
-    github.fail("POST", pattern, kill, skip=skip)
-    process = subprocess.Popen([sys.executable, "-m", "assay", *scene.arguments("--live")], start_new_session=True)
-    assert process.wait() == -9
-    assert scene.status == ("dry-run-verified" if step == "push" else "mutation-partial")
+    for step, (pattern, skip) in LIVE_STEPS.items():
+        github.fail("POST", pattern, kill, skip=skip)
+        process = subprocess.Popen([sys.executable, "-m", "assay", *scene.arguments("--live")], start_new_session=True)
+        assert process.wait() == -9
+        assert scene.status == ("dry-run-verified" if step == "push" else "mutation-partial")
     assert scene.run("--live").json["status"] == "live-posted"
     assert (scene.threads, len(scene.pull.heads)) == (ANSWERED, 2)
     assert scene.clone.git("rev-parse", "HEAD") == scene.pull.head_sha
@@ -251,6 +251,15 @@ def test_what_cannot_be_resolved_safely_is_refused(busy, assay, github, repo, tm
     assert busy.checkout_state() == before
     busy.clone.git("reset", "-q")
     assert f"not on {BRANCH}" in busy.run().err
+
+
+def test_a_round_that_no_model_read_says_so_until_it_is_reviewed_again(scene, assay):
+    scene.run(*AUTO, "--review-source", "none")
+    again = scene.run(*AUTO, "--model", "agent").json
+    assert (again["round"], "not a pass" in again["notes"][0]) == (1, True)
+    flags = (*AUTO, "--review-source", "none", "--new-round")
+    read = assay.answering(lambda task, prompt: {"findings": []}, *scene.arguments(*flags)).json
+    assert (read["round"], "not a pass" in str(read["notes"])) == (2, False)
 
 
 def test_a_named_document_is_mirrored_into_a_named_worktree(scene, tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 from assay.change.git import decode
 from assay.change.secrets import mask
 from assay.errors import AssayError
-from assay.mentor.fixing.files import plain_file, write_whole
+from assay.mentor.files import plain_file, write_whole
 from assay.settings.schema import Settings
 
 _WITHHELD = re.compile(

@@ -29,6 +29,10 @@ def check_can_commit(git: Git) -> None:
         raise UsageError("Git does not know who you are. Set user.name and user.email with `git config`.")
 
 
+def contains(git: Git, commit: str) -> bool:
+    return bool(git.commit(commit)) and git.text("merge-base", commit, "HEAD", ok=(0, 1, 128)) == commit
+
+
 def store(git: Git, path: str, content: bytes) -> str:
     """The blob that `git add` would make of this content, line endings and filters applied."""
     return decode(git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)).strip()

@@ -1,23 +1,20 @@
 """`assay fix`: make the planned edits, check them, commit them and log them."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from assay.change.git import Git
-from assay.change.tree import GitTree, Objects
 from assay.errors import UsageError
 from assay.findings.review import Review
 from assay.mentor.document import document_path, write_document
+from assay.mentor.files import read_if_any
 from assay.mentor.fixing import committing, log
 from assay.mentor.fixing.checking import check_command, on_trial, run_check
 from assay.mentor.fixing.committing import Entry
-from assay.mentor.fixing.files import plain_file
 from assay.mentor.fixing.planning import Consent, Fix, Plan
 from assay.mentor.fixing.style import TICKET
 from assay.report.plain import one_line
-from assay.settings.loading import Loaded, Overrides, load_settings
 from assay.settings.schema import Settings
 
 
@@ -29,43 +26,14 @@ class Fixed(NamedTuple):
     document: Path | None = None
 
 
-def settings_for(git: Git, base: str, overrides: Overrides) -> Loaded:
-    """As for a review: tracked settings come from the base, so a change cannot lift its own exclusions."""
-    if not git.commit(base):
-        return load_settings(overrides, None, git.folder)
-    with closing(Objects(git)) as objects:
-        return load_settings(overrides, GitTree(objects, base), git.folder)
-
-
-def contains(git: Git, commit: str) -> bool:
-    return bool(git.commit(commit)) and git.text("merge-base", commit, "HEAD", ok=(0, 1, 128)) == commit
-
-
-def is_checked_out(git: Git, review: Review) -> bool:
-    """After an amend or a rebase, a local branch's name still tells."""
-    target = review.target
-    is_same_branch = target.branch and (target.checkout, target.branch) == (str(git.folder), git.branch())
-    # A fork's branch can share its name with any of ours.
-    return bool(is_same_branch and not target.pull) or contains(git, target.head)
-
-
-def review_document(git: Git, review: Review) -> Path:
-    return plain_file(git.folder, document_path(review, git.folder).relative_to(git.folder).as_posix())
-
-
-def reviewer_name(git: Git) -> str:
-    names = (git.text("config", key, ok=(0, 1)) for key in ("github.user", "user.name"))
-    return next(filter(None, names), "Reviewer")
-
-
 def fix_forward(git: Git, plan: Plan, settings: Settings, consent: Consent) -> Fixed:
     if not plan.fixes:
         return Fixed()
     parent, review = git.commit("HEAD"), plan.review
     if not parent:
         raise UsageError("This repository has no commit yet. Make one first.")
-    document = review_document(git, review)
-    number = log.next_round_number(log.read_document(document))
+    document = document_path(review, git.folder)
+    so_far = read_if_any(document)
     command = check_command(git.folder, settings)
     consent.to_run(command)
     separable, in_commit, in_index = _separable(git, plan)
@@ -79,7 +47,8 @@ def fix_forward(git: Git, plan: Plan, settings: Settings, consent: Consent) -> F
     held = tuple(fix.finding.id for fix in plan.fixes if fix not in separable)
     if review.mentoring and not document.exists():
         write_document(review, document)
-    log.append(document, log.render_log(plan, number, reviewer_name(git), command, commit, held))
+    number, reviewer = log.next_round_number(so_far), log.reviewer_name(git)
+    log.append(document, log.render_log(plan, so_far, number, reviewer, command, commit, held))
     return Fixed(commit, held, command, document)
 
 

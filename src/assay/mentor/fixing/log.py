@@ -8,16 +8,15 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from assay.mentor.files import save
-from assay.mentor.fixing.planning import Plan
+from assay.change.git import Git
+from assay.mentor.files import read_if_any, save
+from assay.mentor.fixing.choosing import fixable
+from assay.mentor.fixing.planning import Plan, Skip
+from assay.report.locales import translate
 from assay.report.templating import render_template
-from assay.settings.loading import read_user_file
 
 _ROUND = re.compile(r"\bround\s+(\d{1,6})\b", re.IGNORECASE)
-
-
-def read_document(path: Path) -> str:
-    return read_user_file(path) if path.exists() else ""
+_FIXED = re.compile(r"^<!-- assay:fixed ([\w ]+)-->", re.MULTILINE)
 
 
 def blocks(document: str) -> list[Token]:
@@ -38,12 +37,33 @@ def next_round_number(document: str) -> int:
 
 
 def append(path: Path, section: str) -> None:
-    save(path, f"{read_document(path).rstrip()}\n\n{section}".lstrip("\n"))
+    save(path, f"{read_if_any(path).rstrip()}\n\n{section}".lstrip("\n"))
+
+
+def reviewer_name(git: Git) -> str:
+    names = (git.text("config", key, ok=(0, 1)) for key in ("github.user", "user.name"))
+    return next(filter(None, names), "Reviewer")
 
 
 def render_log(
-    plan: Plan, number: int, reviewer: str, command: str | None, commit: str | None = None, held: Sequence[str] = ()
+    plan: Plan,
+    document: str,
+    number: int,
+    reviewer: str,
+    command: str | None,
+    commit: str | None = None,
+    held: Sequence[str] = (),
 ) -> str:
-    """`held` has the ids of the findings whose fixes were made but left out of the commit."""
+    """`held` has the ids of the findings whose fixes were made but left out of the commit.
+
+    Every finding that no round of `document` has fixed is listed, so that the log never reads as if all were done.
+    """
+    made = [fix.finding.id for fix in plan.fixes]
+    done = {*made, *" ".join(_FIXED.findall(document)).split()}
+    reason = translate(plan.review.language, "fixing.skipped.not_chosen")
+    left = {finding.id: Skip(finding, reason) for finding in fixable(plan.review)}
+    left |= {skip.finding.id: skip for skip in plan.skips}
+    skips = [skip for id, skip in left.items() if id not in done]
     values = {"number": number, "reviewer": reviewer, "command": command, "commit": commit, "held": held}
-    return render_template("fix_log.md.j2", plan.review, fixes=plan.fixes, skips=plan.skips, **values)
+    text = render_template("fix_log.md.j2", plan.review, fixes=plan.fixes, skips=skips, **values)
+    return f"{text}\n<!-- assay:fixed {' '.join(made)} -->\n"

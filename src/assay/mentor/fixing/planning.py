@@ -1,7 +1,7 @@
 """From chosen findings to the edits that would fix them. Nothing is written here."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
@@ -13,8 +13,8 @@ from assay.change.tree import MAX_FILE_BYTES, is_binary
 from assay.errors import UsageError
 from assay.findings.finding import Finding
 from assay.findings.review import Review
+from assay.mentor.files import plain_file
 from assay.mentor.fixing.edits import Edit, Unfit, edited, exact_edit, find_again, is_applied
-from assay.mentor.fixing.files import plain_file
 from assay.mentor.fixing.fixer import Fixer, FixerAnswer
 from assay.models.task import Outcome
 from assay.proof.syntax import breaks_syntax
@@ -70,25 +70,6 @@ class Plan:
             old, new = (split_lines(mask(decode(version))) for version in (self.originals[path], content))
             rows += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=2, lineterm="")
         return "\n".join(rows)
-
-
-def fixable(review: Review) -> list[Finding]:
-    """The shown issues, and other reviewers' comments that the audit upheld."""
-    upheld = (finding for finding in review.audited if finding.audit and finding.audit.outcome == "actionable")
-    return [*(finding for finding in review.shown if finding.kind == "issue"), *(f for f in upheld if f.is_live)]
-
-
-def named_findings(review: Review, names: Iterable[str]) -> list[Finding]:
-    """By id, by the start of one, or by handle. Names may be separated by commas."""
-    chosen = {}
-    for name in (part.strip().lower() for given in names for part in given.split(",") if part.strip()):
-        exact = [finding for finding in review.findings if name in (finding.id, (finding.handle or "").lower())]
-        found = exact or [finding for finding in review.findings if finding.id.startswith(name)]
-        if len(found) != 1:
-            known = ", ".join(finding.id for finding in fixable(review)) or "none"
-            raise UsageError(f"{name!r} does not name one finding of review {review.id}. To fix: {known}.")
-        chosen[found[0].id] = found[0]
-    return list(chosen.values())
 
 
 def plan_fixes(git: Git, review: Review, findings: Sequence[Finding], settings: Settings, fixer: Fixer | None) -> Plan:

@@ -9,8 +9,8 @@ from pydantic import Field, ValidationError
 
 from assay.errors import UsageError
 from assay.findings.record import Record
-from assay.mentor.files import save
-from assay.mentor.fixing.files import plain_file
+from assay.findings.review import CoverageStatus
+from assay.mentor.files import plain_file, save
 
 FOLDER = ".pr-review"
 NAMES = {
@@ -27,6 +27,8 @@ class Journal(Record):
 
     folder: str = ""
     """The work tree."""
+    coverage: CoverageStatus = "complete"
+    """Of the round's review."""
     fixed: dict[str, str] = Field(default_factory=dict)
     """The blob that fixes left at each path."""
     findings: tuple[str, ...] = ()

@@ -4,11 +4,10 @@ import os
 from collections.abc import Sequence
 
 from assay.findings.review import Review
-from assay.mentor.fixing import committing, log, planning
+from assay.mentor.fixing import choosing, committing, log, planning
 from assay.mentor.fixing.checking import check_command, on_trial, run_check
 from assay.mentor.fixing.edits import Unfit
 from assay.mentor.fixing.fixer import open_fixer
-from assay.mentor.fixing.forward import reviewer_name
 from assay.mentor.fixing.planning import Plan
 from assay.mentor.rounds.artifacts import NAMES, Journal, now
 from assay.mentor.rounds.document import render_blocks
@@ -43,26 +42,23 @@ def draft_round(site: Site, review: Review, discussion: Discussion, earlier: Seq
         worktree={"path": os.path.relpath(site.work.folder, artifacts.root), "push_remote": site.remote},
     )
     rows = new_rows(discussion, source, review, earlier)
-    heading = render_template("round.md.j2", review, number=site.number, findings=planning.fixable(review), rows=rows)
-    artifacts.keep(Journal(folder=str(site.work.folder)))
+    heading = render_template("round.md.j2", review, number=site.number, findings=choosing.fixable(review), rows=rows)
+    artifacts.keep(Journal(folder=str(site.work.folder), coverage=review.coverage.status))
     log.append(site.document_path, f"{heading}\n{render_blocks(meta, rows)}")
 
 
 def plan_round_fixes(site: Site, request: Request, review: Review, database: Database, journal: Journal) -> Plan:
     """Whole files are committed later, so one that holds the user's uncommitted edits is left alone."""
-    own = [finding for finding in planning.fixable(review) if request.fix_self and finding.owner == "fix_self"]
-    findings = {finding.id: finding for finding in [*planning.named_findings(review, request.findings), *own]}
+    own = [finding for finding in choosing.fixable(review) if request.fix_self and finding.owner == "fix_self"]
+    findings = {finding.id: finding for finding in [*choosing.named_findings(review, request.findings), *own]}
     with request.working() as progress:
         fixer = open_fixer(site.work, review, site.settings, database, progress)
         wanted = [finding for finding in findings.values() if finding.id not in journal.findings]
         plan = planning.plan_fixes(site.work, review, wanted, site.settings, fixer)
     for fix in plan.fixes:
         for path in fix.paths:
-            entry = committing.committed(site.work, path)
-            if committing.store(site.work, path, plan.originals[path]) not in (
-                entry and entry.blob,
-                journal.fixed.get(path),
-            ):
+            entry, blob = committing.committed(site.work, path), committing.store(site.work, path, plan.originals[path])
+            if blob not in (entry and entry.blob, journal.fixed.get(path)):
                 plan.skip(fix.finding, Unfit("dirty", path=path))
                 break
     planning.drop_unapproved(plan, request.consent)
@@ -78,7 +74,8 @@ def apply_round_fixes(site: Site, plan: Plan) -> None:
     blobs = {path: committing.store(work, path, content) for path, content in contents.items()}
     ids = (*journal.findings, *(fix.finding.id for fix in plan.fixes))
     viewer = site.forge.viewer()
-    entry = log.render_log(plan, site.number, viewer.login if viewer else reviewer_name(work), command)
+    reviewer = viewer.login if viewer else log.reviewer_name(work)
+    entry = log.render_log(plan, site.document().text, site.number, reviewer, command)
     with on_trial(work.folder, plan.originals, contents):
         # Noted before the check, so that a run that is killed during it does not lose track of the files.
         site.artifacts.keep(journal.but(folder=str(work.folder), fixed=journal.fixed | blobs, findings=ids))

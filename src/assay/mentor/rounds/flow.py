@@ -24,7 +24,7 @@ from assay.mentor.rounds.sidecar import write_sidecar
 from assay.mentor.rounds.site import Site
 from assay.pipeline.comments import Discussion, latest_only, read_discussion
 from assay.pipeline.job import Job
-from assay.pipeline.pulls import read_pull, open_pull_job
+from assay.pipeline.pulls import open_pull_job, read_pull
 from assay.pipeline.stages import run_review
 from assay.settings.locating import find_repository
 from assay.store.database import Database

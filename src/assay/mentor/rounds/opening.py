@@ -7,9 +7,8 @@ from assay.change.git import Git, decode
 from assay.errors import UsageError
 from assay.forge.clones import fetch_commit
 from assay.forge.protocol import Forge, PullDetails
-from assay.mentor.files import exclude_from_git, save
-from assay.mentor.fixing.files import plain_file
-from assay.mentor.fixing.log import next_round_number, read_document
+from assay.mentor.files import exclude_from_git, plain_file, read_if_any, save
+from assay.mentor.fixing.log import next_round_number
 from assay.mentor.rounds import worktrees
 from assay.mentor.rounds.artifacts import FOLDER, Artifacts, Journal
 from assay.mentor.rounds.document import Document
@@ -18,6 +17,7 @@ from assay.mentor.rounds.record import Decision, Meta
 from assay.mentor.rounds.repository import document_name, head_remote
 from assay.mentor.rounds.request import Request
 from assay.mentor.rounds.site import Site
+from assay.models.routes import parse_route
 from assay.pipeline.comments import Discussion
 from assay.settings.schema import Settings
 
@@ -65,10 +65,10 @@ def open_round(
 def _document_so_far(git: Git, previous: Path | None, name: str, details: PullDetails) -> Document:
     """A worktree's copy is where its round was edited. Without one: the checkout's, or a later one in the branch."""
     if previous and (path := plain_file(previous, name)).exists():
-        return Document(path, read_document(path))
+        return Document(path, read_if_any(path))
     path = plain_file(git.folder, name)
     pushed = decode(git.run("cat-file", "blob", f"{details.head_sha}:{name}", ok=(0, 128))).replace("\r\n", "\n")
-    return Document(path, max(filter(None, [read_document(path), pushed]), key=next_round_number, default=""))
+    return Document(path, max(filter(None, [read_if_any(path), pushed]), key=next_round_number, default=""))
 
 
 def _gives_way(
@@ -80,7 +80,8 @@ def _gives_way(
         latest = latest_comments(discussion, settings.default_review_source).provider_review_ids
         return has_moved or any(id not in (None, last.provider_review_ids.get(name)) for name, id in latest.items())
     is_stuck = has_moved or last.status == "blocked" or last.drift(latest_comments(discussion, last.review_source))
-    return request.new_round and bool(is_stuck or request.changes_source(last.review_source))
+    can_read_more = journal.coverage != "complete" and parse_route(settings.model).kind != "none"
+    return request.new_round and bool(is_stuck or can_read_more or request.changes_source(last.review_source))
 
 
 def _still_standing(rows: list[Decision], last: Meta, journal: Journal) -> list[Decision]:

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from assay.change.git import Git, GitError, decode
 from assay.errors import AssayError, UsageError
+from assay.mentor.files import plain_file
 from assay.mentor.fixing import committing
-from assay.mentor.fixing.committing import NO_HOOKS, Entry
-from assay.mentor.fixing.files import plain_file
-from assay.mentor.fixing.forward import contains
+from assay.mentor.fixing.committing import NO_HOOKS, Entry, contains
 from assay.mentor.rounds.record import Meta
 from assay.mentor.rounds.site import Site
 

@@ -8,8 +8,7 @@ from assay.change.git import Git
 from assay.errors import UsageError
 from assay.forge.protocol import PullDetails
 from assay.forge.references import parse_remote
-from assay.mentor.files import REVIEWS_FOLDER
-from assay.mentor.fixing.files import plain_file
+from assay.mentor.files import PROFILES_FOLDER, REVIEWS_FOLDER, plain_file
 from assay.mentor.fixing.style import TICKET
 
 
@@ -55,7 +54,7 @@ def document_name(git: Git, given: Path | None, branch: str) -> str:
             f"The last part of the branch {branch} does not hold exactly one ticket id, such as ABC-123. "
             "Name the review document with --review-doc."
         )
-    if not name.lower().endswith(".md") or name.lower().startswith(f"{REVIEWS_FOLDER}/developers/"):
+    if not name.lower().endswith(".md") or name.lower().startswith(f"{PROFILES_FOLDER}/"):
         raise UsageError("--review-doc must be a Markdown file (.md), and not an author's profile.")
     plain_file(git.folder, name)
     return name

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from assay.change.git import Git
 from assay.forge.protocol import Forge, PullDetails
-from assay.mentor.files import save
-from assay.mentor.fixing.files import plain_file
-from assay.mentor.fixing.log import read_document
+from assay.mentor.files import plain_file, read_if_any, save
 from assay.mentor.rounds.artifacts import Artifacts, now
 from assay.mentor.rounds.document import Document
 from assay.mentor.rounds.record import Meta
@@ -35,7 +33,7 @@ class Site:
 
     def document(self) -> Document:
         """Read anew each time, since a person may be editing it."""
-        return Document(self.document_path, read_document(self.document_path))
+        return Document(self.document_path, read_if_any(self.document_path))
 
     def meta(self) -> Meta:
         return self.document().meta(self.number)

@@ -8,8 +8,7 @@ from assay.change.git import Git, GitError
 from assay.errors import UsageError
 from assay.findings.record import digest
 from assay.forge.protocol import PullDetails
-from assay.mentor.fixing.committing import NO_HOOKS
-from assay.mentor.fixing.forward import contains
+from assay.mentor.fixing.committing import NO_HOOKS, contains
 
 
 def existing(git: Git, option: str | None, pull_number: int) -> Path | None:

@@ -1,0 +1,97 @@
+"""What review bots said, taken from a PR document's sidecar or from reviews pasted into the document."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from pydantic import BaseModel, ValidationError
+
+from assay.errors import UsageError
+from assay.findings.audit import Audit, Provider
+from assay.findings.finding import Finding
+from assay.forge.bots import coderabbit, copilot
+from assay.pipeline.comments import as_finding, latest_only
+from assay.settings.loading import describe_errors, read_user_file
+from assay.settings.mentor import ReviewSource
+
+_WALKTHROUGH = re.compile(r"# walkthrough", re.IGNORECASE)
+_CODERABBIT_REVIEW = re.compile(r"actionable comments posted", re.IGNORECASE)
+
+
+class _Post(BaseModel):
+    id: int
+    body: str = ""
+
+
+class _ProviderData(BaseModel):
+    reviews: list[_Post] = []
+    latest_review_id: int | None = None
+    walkthrough_comments: list[_Post] = []
+
+
+class _SidecarData(BaseModel):
+    normalized_comments: list[Finding]
+    providers: dict[str, _ProviderData] = {}
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    path: Path
+    source: ReviewSource
+
+    def comments(self) -> list[Finding]:
+        comments = self._read().normalized_comments
+        return latest_only(each for each in comments if each.audit and self.source in ("all", each.audit.provider))
+
+    def walkthroughs(self) -> dict[Provider, str]:
+        providers = self._read().providers
+        rabbit, pilot = (providers.get(name, _ProviderData()) for name in ("coderabbit", "copilot"))
+        return {
+            "coderabbit": _last_walkthrough([post.body for post in rabbit.walkthrough_comments]),
+            "copilot": next((post.body for post in pilot.reviews if post.id == pilot.latest_review_id), ""),
+        }
+
+    def _read(self) -> _SidecarData:
+        try:
+            return _SidecarData.model_validate(json.loads(read_user_file(self.path)))
+        except json.JSONDecodeError as error:
+            raise UsageError(f"{self.path}, line {error.lineno}: {error.msg}.") from None
+        except ValidationError as error:
+            raise UsageError(f"{self.path}: {describe_errors(error)}") from None
+
+
+@dataclass(frozen=True)
+class Pasted:
+    sections: Sequence[str]
+    """The bots' sections of the document, oldest first."""
+    source: ReviewSource
+
+    def comments(self) -> list[Finding]:
+        names: tuple[Provider, ...] = get_args(Provider)
+        return latest_only(comment for name in names if self.source in ("all", name) for comment in self._by(name))
+
+    def walkthroughs(self) -> dict[Provider, str]:
+        return {"coderabbit": _last_walkthrough(self._of("coderabbit")), "copilot": "".join(self._of("copilot")[-1:])}
+
+    def _of(self, provider: Provider) -> list[str]:
+        return [section for section in self.sections if provider in section.partition("\n")[0].lower()]
+
+    def _by(self, provider: Provider) -> list[Finding]:
+        is_rabbit, sections = provider == "coderabbit", self._of(provider)
+        posts = [(coderabbit if is_rabbit else copilot).body_points(section) for section in sections]
+        # CodeRabbit also posts what is no round: its walkthrough, and points that overflow a review.
+        rounds = [index for index, text in enumerate(sections) if not is_rabbit or _CODERABBIT_REVIEW.search(text)]
+        latest = max(rounds or (index for index, points in enumerate(posts) if points), default=0)
+        audit = Audit(author="coderabbitai[bot]" if is_rabbit else "Copilot", is_bot=True, provider=provider)
+        return [
+            as_finding(point, audit.but(latest=index >= latest), ("document", provider, index, number))
+            for index, points in enumerate(posts)
+            for number, point in enumerate(points)
+        ]
+
+
+def _last_walkthrough(posts: Sequence[str]) -> str:
+    return next(filter(_WALKTHROUGH.search, reversed(posts)), "")
