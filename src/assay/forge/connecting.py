@@ -6,8 +6,9 @@ from pathlib import Path
 from assay.change.git import Git
 from assay.errors import UsageError
 from assay.findings.review import Pull
+from assay.forge.gitea import Gitea
 from assay.forge.github import GitHub
-from assay.forge.hosts import host_at
+from assay.forge.hosts import gitea_at, host_at, how_to_name_gitea
 from assay.forge.protocol import Forge, ForgeError, PullDetails
 from assay.forge.references import Reference, parse_remote
 
@@ -16,13 +17,20 @@ _NAME_IT = "Name the pull request by its address or as OWNER/REPO#NUMBER."
 
 def connect(repository: str, origin: str | None = None, *, read_only: bool = False) -> closing[Forge]:
     """With no origin, the host is the one in the environment. Nothing is sent yet."""
+    if gitea := gitea_at(origin):
+        return closing(Gitea(gitea, repository, read_only=read_only))
     return closing(GitHub(host_at(origin), repository, read_only=read_only))
 
 
 def connect_to(pull: Pull, *, read_only: bool = False) -> closing[Forge]:
     """The forge of a stored review."""
     scheme = "http" if pull.url.startswith(f"http://{pull.host}/") else "https"
-    return connect(pull.repository, f"{scheme}://{pull.host}", read_only=read_only)
+    origin = f"{scheme}://{pull.host}"
+    if pull.forge == "github":
+        return closing(GitHub(host_at(origin), pull.repository, read_only=read_only))
+    if not gitea_at(origin):
+        raise UsageError(f"This review is of a pull request on the Gitea at {pull.host}. {how_to_name_gitea(origin)}")
+    return connect(pull.repository, origin, read_only=read_only)
 
 
 def remote_urls(git: Git) -> list[str]:

@@ -1,4 +1,4 @@
-"""Where a GitHub host's APIs are, and which token belongs to it."""
+"""Where a host's APIs are, and which token belongs to it."""
 
 import os
 import re
@@ -48,14 +48,42 @@ def host_at(origin: str | None) -> Host:
     return Host(origin, f"{origin}/api/v3")
 
 
+def gitea_at(origin: str | None) -> Host | None:
+    """The Gitea that GITEA_URL names, if `origin` is its own or is left to the environment."""
+    url = os.environ.get("GITEA_URL", "").strip().rstrip("/").removesuffix("/api/v1")
+    if not url:
+        return None
+    if not re.fullmatch(r"https?://[^/?#@\s]+(/[^?#\s]*)?", url, re.IGNORECASE) or not origin_of(url):
+        raise UsageError("GITEA_URL is not an address such as https://gitea.example.com.")
+    gitea = Host(origin_of(url), f"{url}/api/v1")
+    names = (gitea.name, re.sub(r":\d+$", "", gitea.name))  # An SSH remote does not tell the web port.
+    return gitea if origin is None or origin_of(origin).partition("://")[2] in names else None
+
+
+def is_known(origin: str) -> bool:
+    """Whether the host is GitHub's own, or the environment says which forge it is."""
+    host = host_at(origin)
+    named = host == configured_host() or os.environ.get("GH_HOST", "").lower() == host.name
+    return named or not host.api.endswith("/api/v3") or gitea_at(origin) is not None
+
+
+def how_to_name_gitea(origin: str) -> str:
+    return f"Set GITEA_URL={origin} and GITEA_TOKEN."
+
+
+def read_token(name: str) -> str | None:
+    token = os.environ.get(name, "").strip()
+    if not re.fullmatch(r"[!-~]*", token):
+        raise UsageError(f"{name} holds characters that no token has.")
+    return token or None
+
+
 def find_token(host: Host) -> str | None:
     names: tuple[str, ...] = _TOKENS if host == configured_host() else ()
     if host.origin.startswith("https:") and os.environ.get("GH_HOST", "").lower() == host.name:
         names = (*_ENTERPRISE_TOKENS, *names)
     for name in names:
-        if token := os.environ.get(name, "").strip():
-            if not re.fullmatch(r"[!-~]+", token):
-                raise UsageError(f"{name} holds characters that no token has.")
+        if token := read_token(name):
             return token
     # An address must not talk a stored token into travelling unencrypted.
     return _token_from_gh(host) if host.origin.startswith("https:") or host == configured_host() else None

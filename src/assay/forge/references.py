@@ -5,11 +5,13 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from assay.errors import UsageError
+from assay.forge.hosts import how_to_name_gitea, is_known
 
 _REPOSITORY = r"(?P<repository>[\w-][\w.-]*/(?!\.\.?(?![\w.-]))[\w.-]+)"
 _NUMBER = r"(?P<number>[1-9]\d{0,8})"
 _ADDRESS = re.compile(
-    rf"(?:(?P<scheme>https?)://)?(?:www\.)?(?P<host>[\w.-]+(?::\d{{1,5}})?)/{_REPOSITORY}/pulls?/{_NUMBER}(?:[/?#]\S*)?",
+    rf"(?:(?P<scheme>https?)://)?(?:www\.)?(?P<host>[\w.-]+(?::\d{{1,5}})?)/{_REPOSITORY}/pull(?P<gitea>s)?/"
+    rf"{_NUMBER}(?:[/?#]\S*)?",
     re.ASCII | re.IGNORECASE,
 )
 _SHORT = re.compile(rf"(?:{_REPOSITORY}#|#)?{_NUMBER}", re.ASCII)
@@ -28,6 +30,8 @@ def parse_reference(text: str) -> Reference | None:
     text = text.strip()
     if found := _ADDRESS.fullmatch(text):
         origin = f"{found['scheme'] or 'https'}://{found['host']}".lower()
+        if found["gitea"] and not is_known(origin):
+            raise UsageError(f"That looks like an address on a Gitea that is not set up. {how_to_name_gitea(origin)}")
         return Reference(int(found["number"]), found["repository"], origin)
     if found := _SHORT.fullmatch(text):
         return Reference(int(found["number"]), found["repository"])

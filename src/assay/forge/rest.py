@@ -1,0 +1,119 @@
+"""The part of the REST API that GitHub and Gitea have in common."""
+
+import base64
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from assay.errors import UsageError
+from assay.forge import github_shapes as shapes
+from assay.forge import http
+from assay.forge.github_shapes import Json
+from assay.forge.hosts import Host
+from assay.forge.protocol import Comment, ForgeError, Permission, PullDetails
+
+_CLOSING = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.IGNORECASE)
+_MAX_ISSUES = 10
+_PERMISSIONS: dict[str, Permission] = {"owner": "admin", "admin": "admin", "write": "write", "read": "read"}
+
+
+class RestForge(ABC):
+    def __init__(
+        self, host: Host, repository: str, token: Callable[[], str | None], headers: Mapping[str, str], read_only: bool
+    ) -> None:
+        self.host, self.repository, self.read_only = host.name, repository, read_only
+        self._host, self._root, self._token = host, f"/repos/{repository}", token
+        self._api = http.Api(host.api, token, headers)
+
+    @abstractmethod
+    def _how_to_sign_in(self) -> str: ...
+
+    @abstractmethod
+    def _list(self, path: str, **query: str) -> list[Json]:
+        """Every page of a list under the repository."""
+
+    def close(self) -> None:
+        self._api.close()
+
+    def check_signed_in(self) -> None:
+        if not self._token():
+            raise UsageError(f"Writing to {self.host} needs a token. {self._how_to_sign_in()}")
+
+    def permission(self, login: str) -> Permission:
+        found = self._find(f"{self._root}/collaborators/{quote(login, safe='')}/permission")
+        return _PERMISSIONS.get(found["permission"], "none") if found else "none"
+
+    def git_environment(self, url: str) -> dict[str, str]:
+        if http.origin_of(url) != self._host.origin or not (token := self._token()):
+            return {}
+        header = f"Authorization: Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}"
+        # The empty value clears a header that the clone has of its own, as one made by actions/checkout does.
+        config = [("extraHeader", ""), ("extraHeader", header), ("followRedirects", "false")]
+        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+        env = {"GIT_CONFIG_COUNT": str(first + len(config)), "GIT_TRACE_REDACT": "1"}
+        for index, (key, value) in enumerate(config, first):
+            env |= {f"GIT_CONFIG_KEY_{index}": f"http.{url}.{key}", f"GIT_CONFIG_VALUE_{index}": value}
+        return env
+
+    def open_pulls(self) -> list[PullDetails]:
+        return [self._details(data) for data in self._list("/pulls", state="open")]
+
+    def pull(self, number: int) -> PullDetails:
+        try:
+            return self._details(self._get(f"{self._root}/pulls/{number}"))
+        except ForgeError as error:
+            if error.status == 404:
+                problem = f"{self.repository}#{number} does not exist on {self.host}, or it is private to this token."
+            elif error.status == 401:
+                problem = f"{self.host} refused the credentials."
+            else:
+                raise
+            raise ForgeError(f"{problem} {self._how_to_sign_in()}", error.status) from None
+
+    def read_file(self, path: str, commit: str) -> bytes | None:
+        data = self._find(f"{self._root}/contents/{quote(path)}", ref=commit)
+        content = data.get("content") if isinstance(data, dict) else None
+        return None if content is None else base64.b64decode(content)
+
+    def linked_issues(self, details: PullDetails) -> list[str]:
+        issues = self._issues_linked_by_hand(details)
+        for number in list(dict.fromkeys(map(int, _CLOSING.findall(details.description))))[:_MAX_ISSUES]:
+            try:
+                issues[number] = issues.get(number) or self._get(f"{self._root}/issues/{number}")
+            except ForgeError as error:
+                if not error.permanent:
+                    raise
+        return [f"#{number} {issue['title']}\n\n{issue.get('body') or ''}".strip() for number, issue in issues.items()]
+
+    def comment(self, number: int, body: str) -> Comment:
+        return shapes.comment(self._write("POST", f"/issues/{number}/comments", {"body": body}))
+
+    def _details(self, data: Json) -> PullDetails:
+        return shapes.pull_details(self.host, data)
+
+    def _issues_linked_by_hand(self, details: PullDetails) -> dict[int, Json]:
+        return {}
+
+    def _get(self, path: str, **query: str) -> Any:
+        return self._api.get(path, **query)
+
+    def _find(self, path: str, **query: str) -> Any:
+        """None for what does not exist."""
+        try:
+            return self._get(path, **query)
+        except ForgeError as error:
+            if error.status != 404:
+                raise
+            return None
+
+    def _write(self, method: str, path: str, body: Mapping[str, Any]) -> Any:
+        self._before_writing()
+        return http.parse_json(self._api.send(method, self._root + path, body))
+
+    def _before_writing(self) -> None:
+        if self.read_only:
+            raise ForgeError(f"This run is read-only, so nothing is written to {self.host}.", 403)
+        self.check_signed_in()

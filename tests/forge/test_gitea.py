@@ -1,0 +1,281 @@
+"""Against a real Gitea."""
+
+import re
+
+import pytest
+
+from assay.errors import UsageError
+from assay.forge.connecting import connect
+from assay.forge.protocol import ForgeError, ReviewRefused
+from tests.support.cli import reported
+from tests.support.gitea import GiteaPull, running_gitea
+from tests.support.model_server import ModelServer
+from tests.support.pulls import CRASH, DIVIDE, FILLER, MEAN, seeing
+from tests.support.service import SECRET, Service
+
+CHECK, SLICE, PAGE = "require_admin(user)", "return items[1:count]", "목록/첫 쪽.py"
+BEFORE = {"cart.py": FILLER, "admin.py": f"def wipe(user, rows):\n    {CHECK}\n    rows.clear()\n"}
+AFTER = {
+    "cart.py": FILLER + MEAN,
+    "admin.py": "def wipe(user, rows):\n    rows.clear()\n",
+    PAGE: f"def first(items, count):\n    {SLICE}\n",
+}
+FIXED = {"cart.py": FILLER + MEAN.replace(DIVIDE, "return total / max(len(items), 1)")}
+FINDINGS = (
+    CRASH,
+    reported("admin.py", CHECK, "Anybody may wipe the rows", side="LEFT"),
+    reported(PAGE, SLICE, "The first item is skipped"),
+)
+PLACES = {("cart.py", 16, 0), ("admin.py", 0, 2), (PAGE, 2, 0)}
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running_gitea() as running:
+        yield running
+
+
+@pytest.fixture
+def gitea(server, isolated, monkeypatch):
+    monkeypatch.setenv("GITEA_URL", server.url)
+    monkeypatch.setenv("GITEA_TOKEN", server.tokens["reviewer"])
+    return server
+
+
+@pytest.fixture
+def pull(gitea, repo):
+    return GiteaPull(gitea, repo, BEFORE, AFTER)
+
+
+@pytest.fixture
+def forge(pull):
+    with connect(pull.repository) as connected:
+        yield connected
+
+
+def review(assay, pull, *flags):
+    return assay.answering(seeing(*FINDINGS), "review", pull.url, *flags)
+
+
+def places(posted):
+    return {(comment["path"], comment["position"], comment["original_position"]) for comment in posted["comments"]}
+
+
+def payload(pull, *comments, **changes):
+    return {"commit_id": pull.head, "event": "COMMENT", "body": "Read.", "comments": list(comments), **changes}
+
+
+def inline(body="Why?", **changes):
+    return {"path": "cart.py", "line": 16, "side": "RIGHT", "body": body, **changes}
+
+
+def answer(prompt):
+    if re.search(r"^\w+ \| source=", prompt, re.MULTILINE):
+        return seeing()({"name": "judge", "role": "judge"}, prompt)
+    # Every reviewer says it all again, whatever it was shown.
+    return {"findings": list(FINDINGS), "earlier": []}
+
+
+def test_the_service_from_webhook_to_fix(gitea, repo, tmp_path):
+    with ModelServer(answer) as model:
+        flags = ("--model", "openai:gpt-4o", "--base-url", model.base_url)
+        with Service(tmp_path / "service.log", *flags, debounce_seconds=0) as service:
+
+            def finished(count):
+                service.wait_for(lambda: len(service.events("review_finished")) >= count)
+                return pull.reviews()
+
+            pull = GiteaPull(gitea, repo, BEFORE, AFTER, hook={"url": f"{service.url}/webhook", "secret": SECRET})
+            [first] = finished(1)
+            assert (first["state"], first["commit_id"], places(first)) == ("REQUEST_CHANGES", pull.head, PLACES)
+
+            pull.push(FIXED)
+            first, second = finished(2)
+            assert (second["commit_id"], second["comments"]) == (pull.head, [])
+
+            pull.call("stranger", "POST", "/issues/1/comments", body="/review")
+            assert service.wait_for(lambda: service.events("force_refused"))[0]["commenter"] == "stranger"
+            pull.call("author", "POST", "/issues/1/comments", body="/review")
+            assert sum(len(posted["comments"]) for posted in finished(3)) == 3
+    assert gitea.tokens["reviewer"] not in service.log.read_text()
+
+
+def test_posting_converges_with_no_database(pull, assay, monkeypatch, tmp_path):
+    for _ in range(2):
+        result = review(assay, pull, "--post", "--yes", "--verdict", "auto")
+        assert result.code == 0, result.err
+    [first] = pull.reviews()
+    assert (first["state"], places(first)) == ("REQUEST_CHANGES", PLACES)
+
+    monkeypatch.setenv("ASSAY_HOME", str(tmp_path / "another"))
+    dismissal = {"path": PAGE, "new_position": 2, "body": "Won't fix: pages count from one."}
+    pull.call("author", "POST", "/pulls/1/reviews", event="COMMENT", comments=[dismissal])
+    pull.push(FIXED)
+    result = review(assay, pull, "--post", "--yes", "--verdict", "auto")
+    statuses = {earlier["path"]: earlier["status"] for earlier in result.json["earlier"]}
+    assert statuses == {"cart.py": "fixed", "admin.py": "open", PAGE: "wont_fix"}
+    assert "cannot resolve a thread" in result.err
+    first, _, second = pull.reviews()
+    assert first["dismissed"] and second["comments"] == []
+
+
+def test_ones_own_pull_request_gets_a_comment(gitea, pull, assay, monkeypatch):
+    monkeypatch.setenv("GITEA_TOKEN", gitea.tokens["author"])
+    assert review(assay, pull, "--post", "--yes", "--verdict", "request_changes").code == 0
+    [posted] = pull.reviews()
+    assert (posted["state"], places(posted)) == ("COMMENT", PLACES)
+    with connect(pull.repository) as forge, pytest.raises(ReviewRefused) as refused:
+        forge.create_review(1, payload(pull, event="APPROVE"))
+    assert refused.value.about == "verdict"
+
+
+def test_a_persons_draft_is_left_alone_and_assays_own_is_cleared(pull, forge, assay):
+    note = {"path": "cart.py", "new_position": 15, "body": "A private note."}
+    draft = pull.call("reviewer", "POST", "/pulls/1/reviews", event="PENDING", body="Later.", comments=[note])
+    result = review(assay, pull, "--post", "--yes")
+    assert result.code == 3 and "pending review" in result.err
+    with pytest.raises(ReviewRefused, match="pending review"):
+        forge.create_review(1, payload(pull))
+    assert [posted["state"] for posted in pull.reviews()] == ["PENDING"]
+
+    pull.call("reviewer", "DELETE", f"/pulls/1/reviews/{draft['id']}")
+    with pytest.raises(AssertionError):  # Gitea fails on an unknown commit only after it has begun the draft.
+        pull.call("reviewer", "POST", "/pulls/1/reviews", event="COMMENT", commit_id="1" * 40, comments=[note])
+    assert [posted["state"] for posted in pull.reviews()] == ["PENDING"]
+    assert assay("post", "--yes").code == 0
+    [posted] = pull.reviews()
+    assert (posted["state"], places(posted)) == ("COMMENT", PLACES)
+
+
+def test_a_stored_review_goes_back_to_its_gitea_even_after_a_push(gitea, pull, assay, monkeypatch):
+    assert review(assay, pull).json["target"]["pull"]["forge"] == "gitea"
+    with monkeypatch.context() as patch:
+        patch.delenv("GITEA_URL")
+        for command in (("post", "--yes"), ("review", pull.url)):
+            result = assay(*command)
+            assert result.code == 2 and f"GITEA_URL={gitea.url}" in result.err
+    pull.push({"cart.py": "import math\n" + AFTER["cart.py"]})
+    assert assay("post", "--yes").code == 0
+    [posted] = pull.reviews()
+    assert posted["comments"] == [] and CRASH["title"] in posted["body"]
+
+
+def test_what_gitea_would_take_silently_is_refused(pull, forge):
+    wrong = [
+        ("anchors", payload(pull, inline(line=99))),
+        ("anchors", payload(pull, inline(path="missing.py"))),
+        ("anchors", payload(pull, inline(side="LEFT"))),
+        ("anchors", payload(pull, inline(), commit_id=pull.base)),
+        ("commit", payload(pull, inline(), commit_id="1" * 40)),
+        ("verdict", payload(pull, event="LGTM")),
+    ]
+    for about, request in wrong:
+        with pytest.raises(ReviewRefused) as refused:
+            forge.create_review(1, request)
+        assert refused.value.about == about
+    with connect(pull.repository, read_only=True) as reader, pytest.raises(ForgeError, match="read-only"):
+        reader.create_review(1, payload(pull))
+    assert pull.reviews() == []
+
+
+def test_verdicts_and_threads(pull, forge):
+    pull.call("author", "POST", "/pulls/1/requested_reviewers", reviewers=["stranger"])
+    comments = (
+        inline("One"),
+        inline("Two"),
+        inline("Range", start_line=15),
+        inline("Old", path="admin.py", line=2, side="LEFT"),
+    )
+    forge.create_review(1, payload(pull, *comments, event="REQUEST_CHANGES"))
+    approval = forge.create_review(1, payload(pull, event="APPROVE"))
+    assert [posted.state for posted in forge.reviews(1)] == ["commented", "approved"]
+    forge.dismiss_review(1, approval.id, "Overtaken.")
+    assert [posted.state for posted in forge.reviews(1)] == ["commented", "dismissed"]
+
+    pull.push(FIXED)
+    forge.files(1)
+    threads = forge.threads(1)
+    found = [(thread.comments[0].body, thread.side, thread.line, thread.outdated) for thread in threads]
+    assert found == [
+        ("One", "RIGHT", 16, True),
+        ("Two", "RIGHT", 16, True),
+        ("Range", "RIGHT", 15, False),
+        ("Old", "LEFT", 2, False),
+    ]
+    with pytest.raises(ForgeError, match="cannot reply"):
+        forge.reply(1, threads[0], "Done.")
+
+
+def test_replies_and_resolving_on_the_web_page_are_read(gitea, pull, forge):
+    posted = forge.create_review(1, payload(pull, inline("One"), inline("Two", line=15)))
+    _, two = forge.threads(1)
+    form = {"origin": "timeline", "side": "proposed", "line": 16, "path": "cart.py", "latest_commit_id": pull.head}
+    for user in ("author", "reviewer"):
+        address = f"/{pull.repository}/pulls/1/files/reviews/comments"
+        gitea.submit(user, address, **form, reply=posted.id, single_review="true", content=f"By {user}")
+    address = f"/{pull.repository}/issues/resolve_conversation"
+    gitea.submit("author", address, origin="timeline", action="Resolve", comment_id=two.id)
+    one, two = forge.threads(1)
+    assert [comment.body for comment in one.comments] == ["One", "By author", "By reviewer"]
+    assert (one.resolved, two.resolved) == (False, True)
+
+
+def test_reading_with_write_access_only(gitea, repo, monkeypatch):
+    before = {"gone.py": "x = 1\n", "old name.py": FILLER, "crlf.txt": b"a\r\n"}
+    after = {
+        "gone.py": None,
+        "old name.py": None,
+        "새 이름.py": FILLER + "y = 2\n",
+        "crlf.txt": b"b\r\n",
+        "logo.png": b"\0\1",
+    }
+    after |= {'a "b\\ é.txt': "diff --git a/x b/x\n", "a b/empty": ""}
+    pull = GiteaPull(gitea, repo, before, after, role="write")
+    pull.call("author", "POST", "/issues", title="Paging", body="Ten at a time.")
+    pull.call("author", "PATCH", "/pulls/1", title="WIP: paging", body="Fixes #2, closes #9.")
+    with connect(pull.repository) as forge:
+        assert {
+            (file.path, file.old_path, file.status, *file.added.values(), file.skipped) for file in forge.files(1)
+        } == {
+            ("gone.py", "gone.py", "deleted", None),
+            ("새 이름.py", "old name.py", "renamed", "y = 2", None),
+            ("crlf.txt", "crlf.txt", "modified", "b", None),
+            ("logo.png", "logo.png", "added", "binary"),
+            ('a "b\\ é.txt', 'a "b\\ é.txt', "added", "diff --git a/x b/x", None),
+            ("a b/empty", "a b/empty", "added", None),
+        }
+        [details] = forge.open_pulls()
+        assert details.pull.draft and forge.pull(1).size.files == 6
+        assert forge.linked_issues(details) == ["#2 Paging\n\nTen at a time."]
+        assert (forge.read_file("gone.py", pull.base), forge.read_file("gone.py", pull.head)) == (b"x = 1\n", None)
+        assert forge.ci_state(pull.head) == "none"
+        for context, state in (("lint", "failure"), ("docs", "success"), ("unit", "success")):
+            pull.call("author", "POST", f"/statuses/{pull.head}", context=context, state=state)
+        assert forge.ci_state(pull.head) == "failing"
+        assert forge.comment(1, "Seen.") in forge.conversation(1)
+        approval = forge.create_review(1, payload(pull, event="APPROVE"))
+        with pytest.raises(ForgeError, match="administrators"):
+            forge.dismiss_review(1, approval.id, "Overtaken.")
+        with pytest.raises(ForgeError, match="403"):
+            forge.permission("author")
+    monkeypatch.delenv("GITEA_TOKEN")
+    with connect(pull.repository) as forge, pytest.raises(ForgeError, match="GITEA_TOKEN"):
+        forge.pull(1)
+
+
+def test_each_token_goes_only_to_its_own_host(github, gitea, assay, monkeypatch):
+    on_github = github.pull(BEFORE, AFTER)
+    assert review(assay, on_github, "--post", "--yes").code == 0
+    assert on_github.reviews and gitea.tokens["reviewer"] not in str([request.headers for request in github.requests])
+    with connect("author/shop") as forge:
+        assert forge.git_environment(f"{gitea.url}/author/shop.git") and not forge.git_environment(on_github.url)
+    monkeypatch.delenv("GITEA_TOKEN")
+    with connect("author/shop") as forge, pytest.raises(UsageError, match="GITEA_TOKEN"):
+        forge.check_signed_in()
+
+
+@pytest.mark.parametrize("url", ["gitea.example.com", "ftp://127.0.0.1", "https://user:secret@127.0.0.1"])
+def test_a_bad_address_is_named(url, monkeypatch):
+    monkeypatch.setenv("GITEA_URL", url)
+    with pytest.raises(UsageError, match="GITEA_URL is not an address"):
+        connect("author/shop")

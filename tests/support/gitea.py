@@ -1,0 +1,175 @@
+"""A real Gitea on loopback, offline, in a folder of its own."""
+
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import httpx2
+
+from tests.support.programs import program
+
+USERS = ("author", "reviewer", "stranger")
+_CONFIG = """\
+WORK_PATH = {folder}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+PATH = {folder}/gitea.db
+SQLITE_JOURNAL_MODE = WAL
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2_v1
+[api]
+; So that short lists have several pages.
+MAX_RESPONSE_ITEMS = 2
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[picture]
+DISABLE_GRAVATAR = true
+ENABLE_FEDERATED_AVATAR = false
+[repository]
+DISABLE_MIGRATIONS = true
+[openid]
+ENABLE_OPENID_SIGNIN = false
+ENABLE_OPENID_SIGNUP = false
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[log]
+LEVEL = Warn
+"""
+_SWITCHED_OFF = ("cron.update_checker", "mirror", "oauth2", "actions", "packages")
+_PASSWORD = "only-for-tests"
+_DOCUMENTED_SCOPES = "write:repository,write:issue,read:user"
+_NUMBERS = count(1)
+
+
+class GiteaServer:
+    def __init__(self, url, tokens):
+        self.url, self.tokens = url, tokens
+        self.client = httpx2.Client(base_url=f"{url}/api/v1", trust_env=False, timeout=60)
+
+    def call(self, user, method, path, /, **body):
+        headers = {"Authorization": f"Bearer {self.tokens[user]}"}
+        response = self.client.request(method, path, json=body or None, headers=headers)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def submit(self, user, path, /, **form):
+        """Sign in and send a form of the web pages, for what the API cannot do."""
+        with httpx2.Client(base_url=self.url, trust_env=False, timeout=60, follow_redirects=True) as browser:
+            browser.post("/user/login", data={"user_name": user, "password": _PASSWORD}).raise_for_status()
+            browser.post(path, data={"_csrf": browser.cookies.get("_csrf", ""), **form}).raise_for_status()
+
+    def is_up(self):
+        with suppress(httpx2.TransportError):
+            return self.client.get("/version").is_success
+        return False
+
+
+def eventually(find, seconds=90):
+    """Gitea does much of its work in queues, after it has answered."""
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline, "Waited in vain."
+        time.sleep(0.1)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running_gitea():
+    binary, port = program("gitea"), free_port()
+    # Not under pytest's folder, which only its owner may enter.
+    with tempfile.TemporaryDirectory(prefix="assay-gitea-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        config = folder / "app.ini"
+        off = "".join(f"[{section}]\nENABLED = false\n" for section in _SWITCHED_OFF)
+        config.write_text(_CONFIG.format(folder=folder, port=port) + off)
+        options = {"cwd": folder, "env": {"HOME": name, "PATH": os.environ["PATH"]}}
+        if os.geteuid() == 0:  # Gitea refuses root, and another user may be unable to enter the checkout.
+            nobody = pwd.getpwnam("nobody")
+            binary = shutil.copy(binary, folder / "gitea")
+            for path in (folder, config, binary):
+                os.chown(path, nobody.pw_uid, nobody.pw_gid)
+            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        command = [binary, "-c", config]
+
+        def run(*arguments):
+            done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False, **options)
+            assert done.returncode == 0, done.stdout + done.stderr
+            return done.stdout
+
+        run("migrate")
+        tokens = {}
+        for user in USERS:
+            account = ("--username", user, "--email", f"{user}@example.com", "--password", _PASSWORD)
+            token = ("--access-token", "--access-token-scopes", _DOCUMENTED_SCOPES if user == "reviewer" else "all")
+            said = run("admin", "user", "create", *account, *token, "--must-change-password=false")
+            tokens[user] = next(line.split()[-1] for line in said.split("\n") if line.startswith("Access token"))
+        server, log = GiteaServer(f"http://127.0.0.1:{port}", tokens), folder / "log.txt"
+        with (
+            log.open("w") as output,
+            subprocess.Popen([*command, "web"], stdout=output, stderr=output, **options) as web,
+        ):
+            try:
+                eventually(lambda: web.poll() is not None or server.is_up())
+                assert web.poll() is None, log.read_text()
+                yield server
+            finally:
+                server.client.close()
+                web.kill()
+
+
+class GiteaPull:
+    """A pull request by `author`, in a private repository of its own. `reviewer` has the role `role` there."""
+
+    def __init__(self, server, repo, before, after, role="admin", hook=None):
+        self.server, self.repo = server, repo
+        made = server.call("author", "POST", "/user/repos", name=f"shop-{next(_NUMBERS)}", private=True)
+        self.repository, self._clone_url = made["full_name"], made["clone_url"]
+        self.call("author", "PUT", "/collaborators/reviewer", permission=role)
+        self.call("author", "PUT", "/collaborators/stranger", permission="read")
+        if hook:
+            config = {"content_type": "json", **hook}
+            events = ["pull_request_only", "pull_request_sync", "pull_request_comment"]
+            self.call("author", "POST", "/hooks", type="gitea", active=True, events=events, config=config)
+        self.base, self.head = repo.branch(before, after)
+        self._push("main", "feature")
+        eventually(lambda: not self.call("author", "GET", "")["empty"])
+        self.url = self.call("author", "POST", "/pulls", base="main", head="feature", title="Add paging")["html_url"]
+
+    def call(self, user, method, path, /, **body):
+        return self.server.call(user, method, f"/repos/{self.repository}{path}", **body)
+
+    def push(self, files):
+        self.head = self.repo.commit(files)
+        self._push("feature")
+
+    def _push(self, *branches):
+        header = f"http.extraHeader=Authorization: Bearer {self.server.tokens['author']}"
+        self.repo.git("-c", header, "push", "-q", self._clone_url, *branches)
+
+    def reviews(self):
+        """As `reviewer` sees them, each with its `comments`."""
+        reviews = []
+        for number in count(1):
+            if not (page := self.call("reviewer", "GET", f"/pulls/1/reviews?page={number}")):
+                break
+            reviews += page
+        return [r | {"comments": self.call("reviewer", "GET", f"/pulls/1/reviews/{r['id']}/comments")} for r in reviews]
