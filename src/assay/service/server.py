@@ -1,10 +1,11 @@
 """`assay serve`: checks the set-up, then runs the routes and a worker until it is told to stop."""
 
+import gc
 import os
 import secrets
 import signal
 import socket
-from contextlib import closing
+import sys
 
 import uvicorn
 from dbos import error as dbos_errors
@@ -16,6 +17,7 @@ from assay.errors import UsageError
 from assay.forge.connecting import connect
 from assay.models.routes import ready_route
 from assay.service.backend import Backend
+from assay.service.database import ServiceDatabase
 from assay.service.logs import log, log_as_json
 from assay.service.web import Secrets, create_app, is_loopback
 from assay.service.work import Work
@@ -24,7 +26,7 @@ from assay.settings.loading import Overrides, load_settings
 from assay.settings.presets import load_preset
 from assay.settings.schema import Settings
 from assay.settings.service import Mode, ServiceSettings
-from assay.store.database import Database, StoreError
+from assay.store.database import StoreError
 
 
 def serve(overrides: Overrides) -> None:
@@ -34,11 +36,10 @@ def serve(overrides: Overrides) -> None:
     mode = choose_mode(service, bool(webhook_secret.strip()))
     _check_can_review(settings)
     keys = Secrets(webhook_secret if mode != "polling" else None, pages_token.strip() or None)
-    with _listen(service) as listener, Database(settings.database_url) as database:
+    with _listen(service) as listener, ServiceDatabase(settings.database_url) as database:
         log_as_json()
         for warning in (*warnings, *_cautions(settings, keys)):
             log("caution", message=warning)
-        _prefer_write_ahead_log(database)
         name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
         worker = Worker(Work(database, service, Backend(database, service, overrides), name), polls=mode != "webhook")
         config = uvicorn.Config(
@@ -51,6 +52,10 @@ def serve(overrides: Overrides) -> None:
             worker.start()
         except (dbos_errors.DBOSException, DBAPIError) as error:
             raise StoreError(mask(f"The job tables could not be set up: {error}")) from None
+        # The command line collects garbage seldom, which suits only a short run.
+        gc.freeze()
+        gc.set_threshold(2000)
+        sys.setswitchinterval(0.001)  # A delivery waits for the busy reviews' threads at each system call.
         try:
             log("listening", host=service.host, port=listener.getsockname()[1], mode=mode, version=__version__)
             server.run([listener])
@@ -101,10 +106,3 @@ def _listen(settings: ServiceSettings) -> socket.socket:
         raise UsageError(f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a kept-alive connection stalls for 40 ms.
     return listener
-
-
-def _prefer_write_ahead_log(database: Database) -> None:
-    """One flush to disk for each delivery, not three."""
-    if database.engine.dialect.name == "sqlite":
-        with closing(database.engine.raw_connection()) as connection:
-            connection.cursor().execute("PRAGMA journal_mode=WAL")
