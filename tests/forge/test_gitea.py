@@ -1,6 +1,7 @@
 """Against a real Gitea."""
 
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -8,7 +9,7 @@ from assay.errors import UsageError
 from assay.forge.connecting import connect
 from assay.forge.protocol import ForgeError, ReviewRefused
 from tests.support.cli import reported
-from tests.support.gitea import GiteaPull, running_gitea
+from tests.support.gitea import GiteaPull, eventually, running_gitea
 from tests.support.model_server import ModelServer
 from tests.support.pulls import CRASH, DIVIDE, FILLER, MEAN, seeing
 from tests.support.service import SECRET, Service
@@ -158,6 +159,17 @@ def test_a_stored_review_goes_back_to_its_gitea_even_after_a_push(gitea, pull, a
     assert assay("post", "--yes").code == 0
     [posted] = pull.reviews()
     assert posted["comments"] == [] and CRASH["title"] in posted["body"]
+
+
+def test_a_merged_pull_request_still_shows_its_change(pull, assay):
+    def merge():
+        with suppress(AssertionError):  # Refused while Gitea is looking for conflicts.
+            return pull.call("author", "POST", "/pulls/1/merge", Do="merge", delete_branch_after_merge=True) is None
+
+    eventually(merge)
+    assert review(assay, pull, "--post", "--yes", "--verdict", "auto").code == 0
+    [posted] = pull.reviews()
+    assert (posted["state"], places(posted)) == ("COMMENT", PLACES)
 
 
 def test_what_gitea_would_take_silently_is_refused(pull, forge):

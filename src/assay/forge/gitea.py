@@ -133,7 +133,9 @@ class Gitea(RestForge):
 
     def _details(self, data: Json) -> PullDetails:
         details = super()._details(data)
-        return replace(details, pull=details.pull.but(forge="gitea"))
+        # Gitea's base is always the branch's tip, which after a merge holds the change itself.
+        base = data["merge_base"] if data["merged"] else details.base_sha
+        return replace(details, pull=details.pull.but(forge="gitea"), base_sha=base)
 
     def _comments_of(self, number: int, review_id: int) -> list[Json]:
         return list(self._get(f"{self._root}/pulls/{number}/reviews/{review_id}/comments"))
