@@ -167,6 +167,9 @@ def _measure(pull: PullId, overrides: Overrides) -> DiffSize:
     from assay.service.backend import diff_lines
 
     with connect(pull.repository, read_only=True) as forge:
-        forge.check_signed_in()
+        try:
+            forge.check_signed_in()
+        except UsageError:
+            return DiffSize(note=f"This shell is not signed in to {forge.host}. Give it the service's token.")
     with open_pull_job(Reference(pull.number, pull.repository), None, overrides, source="off") as opened:
         return DiffSize(lines=diff_lines(opened.job), head_sha=opened.job.change.head_sha)
