@@ -19,7 +19,8 @@ import psycopg
 import assay
 from benchmarks.service_setting import open_pulls, posted_twice, push, setting, take_deliveries, unreviewed
 from tests.support.postgres import Postgres
-from tests.support.service import SECRET, Service, wait_for
+from tests.support.servers import wait_for
+from tests.support.service import SECRET, Service
 
 PULLS, KILLS = 40, 20
 SETTINGS = {"debounce_seconds": 1, "backoff_seconds": 2, "worker_timeout": 6, "max_reviews": 4}

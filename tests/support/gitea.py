@@ -1,19 +1,11 @@
 """A real Gitea on loopback, offline, in a folder of its own."""
 
-import os
-import pwd
-import shutil
-import socket
-import subprocess
-import tempfile
-import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
-from pathlib import Path
 
 import httpx2
 
-from tests.support.programs import program
+from tests.support.servers import Home, free_port, wait_for
 
 USERS = ("author", "reviewer", "stranger")
 _CONFIG = """\
@@ -53,6 +45,7 @@ _SWITCHED_OFF = ("cron.update_checker", "mirror", "oauth2", "actions", "packages
 _PASSWORD = "only-for-tests"
 _DOCUMENTED_SCOPES = "write:repository,write:issue,read:user"
 _NUMBERS = count(1)
+eventually = wait_for
 
 
 class GiteaServer:
@@ -78,62 +71,26 @@ class GiteaServer:
         return False
 
 
-def eventually(find, seconds=90):
-    """Gitea does much of its work in queues, after it has answered."""
-    deadline = time.monotonic() + seconds
-    while not (found := find()):
-        assert time.monotonic() < deadline, "Waited in vain."
-        time.sleep(0.1)
-    return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 @contextmanager
 def running_gitea():
-    binary, port = program("gitea"), free_port()
-    # Not under pytest's folder, which only its owner may enter.
-    with tempfile.TemporaryDirectory(prefix="assay-gitea-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        config = folder / "app.ini"
-        off = "".join(f"[{section}]\nENABLED = false\n" for section in _SWITCHED_OFF)
-        config.write_text(_CONFIG.format(folder=folder, port=port) + off)
-        options = {"cwd": folder, "env": {"HOME": name, "PATH": os.environ["PATH"]}}
-        if os.geteuid() == 0:  # Gitea refuses root, and another user may be unable to enter the checkout.
-            nobody = pwd.getpwnam("nobody")
-            binary = shutil.copy(binary, folder / "gitea")
-            for path in (folder, config, binary):
-                os.chown(path, nobody.pw_uid, nobody.pw_gid)
-            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        command = [binary, "-c", config]
-
-        def run(*arguments):
-            done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False, **options)
-            assert done.returncode == 0, done.stdout + done.stderr
-            return done.stdout
-
-        run("migrate")
+    with ExitStack() as stack:
+        home, port = Home("gitea"), free_port()
+        stack.callback(home.remove)
+        config, off = home.folder / "app.ini", "".join(f"[{name}]\nENABLED = false\n" for name in _SWITCHED_OFF)
+        config.write_text(_CONFIG.format(folder=home.folder, port=port) + off)
+        gitea = (home.program("gitea"), "-c", config)
+        home.hand_over()
+        home.run(*gitea, "migrate")
         tokens = {}
         for user in USERS:
             account = ("--username", user, "--email", f"{user}@example.com", "--password", _PASSWORD)
             token = ("--access-token", "--access-token-scopes", _DOCUMENTED_SCOPES if user == "reviewer" else "all")
-            said = run("admin", "user", "create", *account, *token, "--must-change-password=false")
+            said = home.run(*gitea, "admin", "user", "create", *account, *token, "--must-change-password=false")
             tokens[user] = next(line.split()[-1] for line in said.split("\n") if line.startswith("Access token"))
-        server, log = GiteaServer(f"http://127.0.0.1:{port}", tokens), folder / "log.txt"
-        with (
-            log.open("w") as output,
-            subprocess.Popen([*command, "web"], stdout=output, stderr=output, **options) as web,
-        ):
-            try:
-                eventually(lambda: web.poll() is not None or server.is_up())
-                assert web.poll() is None, log.read_text()
-                yield server
-            finally:
-                server.client.close()
-                web.kill()
+        server = GiteaServer(f"http://127.0.0.1:{port}", tokens)
+        stack.callback(server.client.close)
+        stack.callback(stack.enter_context(home.start(*gitea, "web", is_up=server.is_up)).kill)
+        yield server
 
 
 class GiteaPull:
@@ -151,7 +108,7 @@ class GiteaPull:
             self.call("author", "POST", "/hooks", type="gitea", active=True, events=events, config=config)
         self.base, self.head = repo.branch(before, after)
         self._push("main", "feature")
-        eventually(lambda: not self.call("author", "GET", "")["empty"])
+        wait_for(lambda: not self.call("author", "GET", "")["empty"])  # Gitea takes a push in after it has answered.
         self.url = self.call("author", "POST", "/pulls", base="main", head="feature", title="Add paging")["html_url"]
 
     def call(self, user, method, path, /, **body):

@@ -1,61 +1,55 @@
 """A real PostgreSQL of the tests' own, on loopback."""
 
 import itertools
-import os
-import shutil
 import signal
-import socket
-import subprocess
-import tempfile
-import time
-from pathlib import Path
+from contextlib import suppress
 
 import psycopg
 import pytest
 
-from tests.support.programs import program
+from tests.support.servers import Home, free_port
 
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+_INITDB_READS = (
+    *(
+        "lib/plpgsql.so",
+        "lib/dict_snowball.so",
+        "share/*.bki",
+        "share/*.sample",
+        "share/*.sql",
+        "share/sql_features.txt",
+    ),
+    *("share/extension/plpgsql*", "share/timezonesets/Default", "share/tsearch_data/*.stop", "share/zoneinfo/UTC"),
+)
 
 
 class Postgres:
     def __init__(self):
-        self._programs = Path(program("postgres")).resolve().parent
-        # Not under pytest's folder, which only its owner may enter.
-        self._folder = Path(tempfile.mkdtemp(prefix="assay-postgres-"))
-        self._as_user = {"cwd": self._folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            shutil.chown(self._folder, "nobody")
-            self._as_user["user"] = "nobody"
-        self._port, self._names, self._process = free_port(), itertools.count(), None
+        self._port, self._names = free_port(), itertools.count()
 
     def __enter__(self):
-        command = [self._programs / "initdb", "-D", "data", "-U", "assay", "-A", "trust", "-E", "UTF8", "--locale=C"]
-        done = subprocess.run([*command, "--no-sync"], capture_output=True, text=True, **self._as_user)
-        assert done.returncode == 0, done.stderr
-        self.start()
+        home = self._home = Home("postgres")
+        try:
+            self._server, initdb = home.program("postgres"), home.program("initdb", *_INITDB_READS)
+            home.hand_over()
+            home.run(initdb, "-D", "data", "-U", "assay", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+            self.start()
+        except BaseException:
+            home.remove()
+            raise
         return self
 
     def __exit__(self, *_):
         self.stop()
-        shutil.rmtree(self._folder)
+        self._home.remove()
 
     def start(self):
-        options = ["-h", "127.0.0.1", "-p", str(self._port), "-k", "", "-c", "shared_buffers=16MB"]
-        log = self._folder / "log"
-        with log.open("a") as output:
-            command = [self._programs / "postgres", "-D", "data", *options]
-            self._process = subprocess.Popen(command, stdout=output, stderr=output, **self._as_user)
-        deadline = time.monotonic() + 120
-        while True:
-            try:
-                return psycopg.connect(self._url("postgres")).close()
-            except psycopg.OperationalError:
-                assert self._process.poll() is None and time.monotonic() < deadline, log.read_text()
-                time.sleep(0.05)
+        options = ["-h", "127.0.0.1", "-p", str(self._port), "-k", "", "-c", "shared_buffers=16MB", "-c", "jit=off"]
+        self._process = self._home.start(self._server, "-D", "data", *options, is_up=self._is_up)
+
+    def _is_up(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(self._url("postgres")):
+            return True
+        return False
 
     def stop(self):
         """At once, with no checkpoint, so that the next start recovers as after a crash."""

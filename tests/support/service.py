@@ -4,19 +4,12 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import httpx2
 
+from tests.support.servers import wait_for
+
 SECRET = "a secret for tests"
-
-
-def wait_for(condition, seconds=120, explain=lambda: ""):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"Waited in vain. {explain()}"
-        time.sleep(0.1)
-    return found
 
 
 class Service:
