@@ -71,6 +71,7 @@ def test_a_program_reads_a_defused_export_without_forge_tokens(asker, install, m
     assert all(flag in " ".join(run["arguments"]) for flag in flags)
     assert [name for name in run["names"] if not name.endswith(".untrusted")] == ["app.py"]
     assert "for the model" in run["env"].values() and "for the forge" not in run["env"].values()
+    assert run["env"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
     assert TOKEN not in run["files"]["app.py"] and run["prompt"].startswith("Review this.")
     assert (asking.usage.input_tokens, Path(run["folder"]).exists()) == (100, False)
 
@@ -81,6 +82,7 @@ def test_a_program_reads_a_defused_export_without_forge_tokens(asker, install, m
         ("sys.exit('Not logged in')", "Not logged in", 1),
         (f"print({claude_says('Prompt is too long', is_error=True)!r})", "too long", 1),
         (f"print({claude_says('API Error: 529', is_error=True)!r})", "529", 3),
+        (f"print({claude_says(None, subtype='error_during_execution', errors=['No credit'])!r})", "No credit", 1),
         (f"print({claude_says('Looks good.')!r})", "no JSON object", 3),
         (f"print({claude_says('Looks good.', total_cost_usd=11)!r})", "max_cost", 1),
     ],
@@ -90,6 +92,12 @@ def test_failures(asker, install, ending, error, tries):
     [outcome] = asker("claude-code").ask([task()])
     assert outcome.answer is None and error in outcome.error
     assert (len(runs()), outcome.too_large) == (tries, error == "too long")
+
+
+@pytest.mark.parametrize(("then", "error"), [("", "codex failed: No credit"), (codex_says(answer("a")), None)])
+def test_an_error_event_counts_only_if_the_turn_never_completes(asker, install, then, error):
+    install("codex", f"print({json.dumps({'type': 'error', 'message': 'No credit'})!r}); print({then!r})")
+    assert asker("codex").ask([task()])[0].error == error
 
 
 def test_a_program_that_hangs_is_stopped(asker, install):

@@ -27,6 +27,8 @@ _OBEYED = frozenset(
     {"claude.md", "claude.local.md", "agents.md", "agents.override.md", ".claude", ".codex", ".agents", ".mcp.json"}
 )
 _WITHHELD = ("ASSAY_", "GITHUB_", "GH_", "GITEA_", "FORGEJO_", "GIT_", "ACTIONS_", "INPUT_", "SSH_", "PG")
+# Otherwise `claude` takes an `@path` in the diff for a request to attach that file, wherever it is.
+_NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 _PASSING = ("overloaded", "rate limit", "error: 429", "error: 5", "disconnected", "connection")
 
 
@@ -93,6 +95,7 @@ class ProgramBackend:
 
     def _spawn(self, command: list[str]) -> "subprocess.Popen[bytes]":
         env = {name: value for name, value in os.environ.items() if not name.upper().startswith(_WITHHELD)}
+        env |= _NO_ATTACHMENTS
         pipe, folder = subprocess.PIPE, self.export.head
         with self._lock:
             if self._closed:
@@ -166,7 +169,9 @@ def _claude_report(events: list[dict[str, Any]]) -> _Report:
         cost_usd=result.get("total_cost_usd"),
     )
     ending = result.get("subtype", "success")
-    return _Report(text, usage, (text or ending) if result.get("is_error") or ending != "success" else None)
+    if result.get("is_error") or ending != "success":  # Only an error of the API is told in `result`.
+        return _Report(text, usage, text or ": ".join(map(str, [ending, *(result.get("errors") or ())])))
+    return _Report(text, usage, None)
 
 
 def _codex_report(events: list[dict[str, Any]]) -> _Report:
@@ -176,4 +181,6 @@ def _codex_report(events: list[dict[str, Any]]) -> _Report:
     tokens = last.get("turn.completed", {}).get("usage", {})
     usage = Usage(calls=1, input_tokens=tokens.get("input_tokens", 0), output_tokens=tokens.get("output_tokens", 0))
     error = last.get("turn.failed", {}).get("error", {}).get("message")
+    if not error and "turn.completed" not in last:  # In a turn that completes, `error` only tells of a retry.
+        error = last.get("error", {}).get("message")
     return _Report(messages[-1] if messages else "", usage, error)
