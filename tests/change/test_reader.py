@@ -126,3 +126,9 @@ def test_overlap_is_the_longest_part_in_one_hunk():
     spans = [Span(1, 3, 1, 3), Span(10, 5, 10, 5)]
     assert overlap(spans, "RIGHT", 3, 12) == range(10, 13)
     assert overlap(spans, "RIGHT", 5, 8) is None
+
+
+def test_broken_attribute_patterns_are_passed_over(make_change):
+    attributes = "[z-a] linguist-vendored\n! linguist-generated\ngen.py linguist-generated\n"
+    change = make_change({".gitattributes": attributes}, {"a.py": "1\n", "gen.py": "2\n"})
+    assert [file.skipped for file in change.files] == [None, "generated"]

@@ -70,12 +70,24 @@ def test_a_shallow_clone_is_an_error_and_never_an_empty_change(repo, tmp_path, t
         changed(tmp_path / "shallow", target)
 
 
-def test_an_unusual_default_branch_must_be_named(repo):
+def test_an_unusual_default_branch_must_be_named_if_there_is_a_choice(repo):
     repo.branch({"a": "1\n"}, {"b": "2\n"})
     repo.git("branch", "-m", "main", "stable")
+    assert changed(repo.path) == {"b": "added"}
+    repo.git("branch", "another")
     with pytest.raises(UsageError, match="--base"):
         changed(repo.path)
     assert changed(repo.path, base="stable") == {"b": "added"}
+    repo.git("config", "init.defaultBranch", "stable")
+    assert changed(repo.path) == {"b": "added"}
+
+
+def test_strict_line_ending_settings_do_not_stop_a_review(repo):
+    repo.commit({"a": "1\n"})
+    repo.git("config", "core.autocrlf", "true")
+    repo.git("config", "core.safecrlf", "true")
+    repo.write({"b": "2\n"})
+    assert changed(repo.path) == {"b": "added"}
 
 
 @pytest.mark.parametrize("target", ["nope", "--output=x", "nope..HEAD"])

@@ -38,7 +38,7 @@ def test_an_answer_is_stored_while_another_is_open(asker, database):
     first, second = waiting(asker("agent"), *tasks).tasks
     first.answer_path.write_text(f"```json\n{answer(TOKEN)}\n```\n", encoding="utf-8-sig", newline="\r\n")
     assert waiting(asker("agent"), *tasks).tasks == (second,)
-    assert TOKEN not in load_answer(database, first.id).answer
+    assert TOKEN not in load_answer(database, first.id).answer + first.answer_path.read_text()
 
     first.answer_path.unlink()
     second.answer_path.write_text(answer("second"))

@@ -80,7 +80,9 @@ require('node:test')('half', () => assert.equal(require('calc').half(require('on
     assert attempt(change, "half.test.js", "JSON.parse('{')").head.status == "failed"
 
 
-def test_go(attempt, make_change, monkeypatch):
+def test_go(attempt, make_change, monkeypatch, pytestconfig):
+    if cache := getattr(pytestconfig, "cache", None):  # Compiling Go's own library is most of this test's time.
+        monkeypatch.setattr("assay.proof.runners.data_folder", lambda: cache.mkdir("go"))
     put_on_path(monkeypatch, "go")
     source = "package calc\n\nfunc Half(n int) float64 { return %s }\n"
     before = {"go.mod": "module example.test/m\n\ngo 1.20\n", "calc/calc.go": source % "float64(n) / 2"}

@@ -1,5 +1,6 @@
 """Path patterns. Everywhere in Assay they are gitignore patterns."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -10,9 +11,20 @@ def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     return _compile(tuple(patterns))
 
 
+def is_valid(pattern: str) -> bool:
+    try:
+        matcher([pattern])
+    except ValueError:
+        return False
+    return True
+
+
 @cache
 def _compile(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    return GitIgnoreSpec.from_lines(patterns).match_file if patterns else lambda path: False
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file if patterns else lambda path: False
+    except re.error as error:
+        raise ValueError(f"Invalid git pattern: {error.msg}") from None
 
 
 is_test = matcher(

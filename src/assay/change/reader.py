@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,15 +10,16 @@ from assay.change.diff import Hunk, Line, parse_hunks
 from assay.change.git import decode
 from assay.change.model import Change, Commit, FileChange, FileStatus
 from assay.change.revisions import Revisions
-from assay.change.secrets import mask
-from assay.change.skipping import BINARY, SkipRules, has_generated_header, oversized_reason
-from assay.change.tree import MAX_FILE_BYTES, SUBMODULE, SYMLINK, Objects, is_binary
+from assay.change.secrets import MASK, mask, passwords_in
+from assay.change.skipping import BINARY, SkipRules, binary_reason, has_generated_header, oversized_reason
+from assay.change.tree import MAX_FILE_BYTES, SUBMODULE, SYMLINK, Objects, Tree, is_binary
 from assay.errors import UsageError
 
 MAX_FILES = 3_000
 MAX_CHANGED_LINES = 50_000
 MAX_TOTAL_BYTES = 100_000_000
 MAX_COMMITS = 250
+MAX_PASSWORDS = 200
 
 _STATUSES: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
 _BLOBS_OF_SECTION = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
@@ -48,6 +49,8 @@ def read_change(revisions: Revisions, exclude: Sequence[str] = ()) -> Change:
     entries = _mark_skipped(_list_entries(revisions), rules, revisions.objects)
     patches = _read_patches(revisions, [entry for entry in entries if not entry.file.skipped])
     files = {entry.file.path: entry.file for entry in entries}
+    if passwords := _passwords((head, patches), (base, [files[path].old_path for path in patches])):
+        base, head = base.hiding(rules.is_excluded, passwords), head.hiding(rules.is_excluded, passwords)
     for path, patch in patches.items():
         file = files[path]
         files[path] = replace(file, hunks=_masked_hunks(patch, base.lines(file.old_path), head.lines(path)))
@@ -60,9 +63,9 @@ def read_change(revisions: Revisions, exclude: Sequence[str] = ()) -> Change:
         base_sha=revisions.base_sha,
         head_sha=revisions.head_sha,
         files=tuple(files.values()),
-        commits=_read_commits(revisions),
-        label=revisions.label,
-        branch=revisions.branch,
+        commits=_read_commits(revisions, passwords),
+        label=mask(revisions.label),
+        branch=revisions.branch and mask(revisions.branch),
         uncommitted=revisions.uncommitted,
         checkout=revisions.checkout,
     )
@@ -97,7 +100,7 @@ def _mark_skipped(entries: list[_Entry], rules: SkipRules, objects: Objects) -> 
             continue
         contents = [objects.read(blob) for blob in blobs]
         if any(map(is_binary, contents)):
-            reasons[entry] = BINARY
+            reasons[entry] = BINARY if entry.file.status == "deleted" else binary_reason(entry.file.path)
         elif all(map(has_generated_header, contents)):  # On both sides: adding the header exempts nothing.
             reasons[entry] = "generated"
         elif (total := total + size) > MAX_TOTAL_BYTES:
@@ -130,6 +133,13 @@ def _read_patches(revisions: Revisions, entries: list[_Entry]) -> dict[str, byte
     return patches
 
 
+def _passwords(*sides: tuple[Tree, Iterable[str]]) -> tuple[str, ...]:
+    contents = (tree.read(path) for tree, paths in sides for path in paths if MASK in (tree.text(path) or ""))
+    return tuple(dict.fromkeys(value for each in contents for value in passwords_in(decode(each or b""))))[
+        :MAX_PASSWORDS
+    ]
+
+
 def _masked_hunks(patch: bytes, old: list[str], new: list[str]) -> tuple[Hunk, ...]:
     """Text comes from the masked files: a hunk alone can show the middle of a key, with nothing to know it by."""
 
@@ -140,7 +150,7 @@ def _masked_hunks(patch: bytes, old: list[str], new: list[str]) -> tuple[Hunk, .
     return tuple(Hunk(hunk.span, tuple(map(masked, hunk.lines))) for hunk in parse_hunks(decode(patch) + "\n"))
 
 
-def _read_commits(revisions: Revisions) -> tuple[Commit, ...]:
+def _read_commits(revisions: Revisions, passwords: Sequence[str]) -> tuple[Commit, ...]:
     if revisions.base_sha == revisions.head_sha:
         return ()
     from_root = revisions.base_sha == revisions.base.id
@@ -153,5 +163,5 @@ def _read_commits(revisions: Revisions) -> tuple[Commit, ...]:
     for record in re.split(rb"\0\0(?=[0-9a-f]{40,64}\0)", output)[1:]:
         sha, author, message, *paths = map(decode, record.split(b"\0"))
         touched = tuple(path.removeprefix("\n") for path in paths if path)
-        commits.append(Commit(sha, author, mask(message.strip()), touched))
+        commits.append(Commit(sha, author, mask(message.strip(), passwords), touched))
     return tuple(commits)

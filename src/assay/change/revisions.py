@@ -23,7 +23,10 @@ _OWN_FILES = (
     "/.claude/pr-review.local.md",
     "*.review-data.json",
 )
-_QUIETLY = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
+_QUIETLY = (
+    *("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"),
+    *("-c", "core.safecrlf=false", "-c", f"core.hooksPath={os.devnull}"),
+)
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "develop", "dev", "trunk")
 _SHALLOW = (
     "This clone is shallow, so the start of the change is missing. Run `git fetch --unshallow`, with the base branch."
@@ -127,8 +130,11 @@ def _default_branch(git: Git) -> str:
             return name
     if git.is_shallow():
         raise UsageError(_SHALLOW)
-    if len(branches) == 1:
-        return branches[0]
+    configured = git.text("config", "init.defaultBranch", ok=(0, 1))
+    others = [name for name in branches if name.removeprefix("origin/") not in (git.branch(), "HEAD", "origin")]
+    candidates = [configured] if configured in branches else others or branches
+    if len({name.removeprefix("origin/") for name in candidates}) == 1:
+        return candidates[-1]
     raise UsageError("Cannot tell which branch is the default. Name it with --base BRANCH.")
 
 

@@ -6,7 +6,7 @@ speed, and repeats nothing that it could give back.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 MASK = "[masked secret]"
@@ -26,10 +26,12 @@ class Secret(NamedTuple):
     """Worth hiding, but probably an example."""
 
 
-def mask(text: str) -> str:
-    """`text` with each secret replaced by `MASK`. Every line stays at its number."""
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    """`text` with each secret, and each `known` value, replaced by `MASK`. Every line stays at its number."""
+    spans = [span for secret in find_secrets(text) for span in secret.spans]
+    spans += (found.span() for value in known if value in text for found in re.finditer(re.escape(value), text))
     parts, done = [], 0
-    for start, end in sorted(span for secret in find_secrets(text) for span in secret.spans):
+    for start, end in sorted(spans):
         if start >= done:
             parts += [text[done:start], MASK]
         done = max(done, end)
@@ -40,6 +42,15 @@ def find_secrets(text: str) -> Iterator[Secret]:
     """The most specific kinds come first. Two secrets may overlap."""
     for finder in (_private_keys, _provider_tokens, _own_credentials, _url_passwords, _assigned_values):
         yield from finder(text)
+
+
+def passwords_in(text: str) -> Iterator[str]:
+    """The secrets that only their surroundings give away, and so must be known to be masked anywhere else."""
+    for secret in (*_url_passwords(text), *_assigned_values(text)):
+        value = text[slice(*secret.spans[0])]
+        # Hiding what could also be a name would damage ordinary code.
+        if not secret.doubtful and (_is_random(value) or (len(value) >= 8 and not value.isidentifier())):
+            yield value
 
 
 def _token(prefix: str, rest: str) -> re.Pattern[str]:

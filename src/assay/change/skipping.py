@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from assay.change.diff import split_lines
-from assay.change.globs import matcher
+from assay.change.globs import is_valid, matcher
 from assay.change.tree import MAX_FILE_BYTES
 
 BINARY = "binary"
 TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
 NO_PATCH = "the forge gave no patch"
-UNREAD = frozenset({TOO_LARGE, NO_PATCH})
+NOT_TEXT = "source code with NUL bytes, as in UTF-16"
+UNREAD = frozenset({TOO_LARGE, NO_PATCH, NOT_TEXT})
 """Reasons that may hide source code, and so leave a review partial."""
 
 _LOCK_FILES = (
@@ -26,6 +27,7 @@ _NOT_CODE = (
     "png jpg jpeg gif webp ico svg psd mp3 mp4 mov wav webm ttf otf woff woff2 pdf zip gz xz tar jar whl bin dat so "
     "dll exe wasm db sqlite parquet npy onnx gguf json jsonl csv tsv txt log xml xlsx docx pptx"
 )
+_CODE = "py js jsx mjs cjs ts tsx go java kt rs rb php c h cc cpp cs swift sh ps1 sql"
 _GENERATED_HEADER = re.compile(
     rb"^[ \t]*(?:#|//|/?\*+|<!--|--|;)[^\n]{0,200}?(?:@generated\b|generated\b[^\n]{0,200}do not (?:edit|modify))",
     re.IGNORECASE | re.MULTILINE,
@@ -52,6 +54,11 @@ def oversized_reason(path: str) -> str:
     return "large data or binary file" if path.rpartition(".")[2].lower() in _NOT_CODE.split() else TOO_LARGE
 
 
+def binary_reason(path: str) -> str:
+    """One NUL in a comment makes a script binary to git, and it still runs."""
+    return NOT_TEXT if path.rpartition(".")[2].lower() in _CODE.split() else BINARY
+
+
 def has_generated_header(content: bytes) -> bool:
     return bool(_GENERATED_HEADER.search(b"\n".join(content[:2000].split(b"\n")[:12])))
 
@@ -64,4 +71,4 @@ def _marked(gitattributes: str, attribute: str) -> list[str]:
             patterns.append(pattern)
         elif {f"-{attribute}", f"{attribute}=false"} & set(attributes):
             patterns.append(f"!{pattern}")
-    return patterns
+    return list(filter(is_valid, patterns))  # Git, too, passes over a broken one.

@@ -34,6 +34,8 @@ class Tree(ABC):
     def __init__(self, identity: str) -> None:
         self.id = identity
         self.is_hidden: Callable[[str], bool] = lambda path: False
+        self.passwords: Sequence[str] = ()
+        """Found in the change, and masked wherever else they stand."""
         self._texts: dict[str, str | None] = {}
 
     @abstractmethod
@@ -48,10 +50,13 @@ class Tree(ABC):
     def files_matching(self, patterns: Sequence[str], *, regex: bool = False) -> list[str]:
         """Visible text files that hold one of the whole words, or match one of the expressions."""
 
-    def hiding(self, is_hidden: Callable[[str], bool]) -> Self:
+    def hiding(self, is_hidden: Callable[[str], bool], passwords: Sequence[str] = ()) -> Self:
         tree = copy.copy(self)
-        tree.is_hidden, tree._texts = is_hidden, {}
+        tree.is_hidden, tree.passwords, tree._texts = is_hidden, passwords, {}
         return tree
+
+    def mask(self, text: str) -> str:
+        return mask(text, self.passwords)
 
     def paths(self) -> list[str]:
         return [path for path in self.all_paths() if not self.is_hidden(path)]
@@ -59,7 +64,7 @@ class Tree(ABC):
     def text(self, path: str) -> str | None:
         if path not in self._texts:
             content = None if self.is_hidden(path) else self.read(path)
-            self._texts[path] = None if content is None or is_binary(content) else mask(decode(content))
+            self._texts[path] = None if content is None or is_binary(content) else self.mask(decode(content))
         return self._texts[path]
 
     def lines(self, path: str) -> list[str]:
@@ -80,7 +85,7 @@ class Tree(ABC):
         for path in filter(is_safe_path, self.paths()):
             content = self.read(path)
             if content is not None and not is_binary(content):
-                _write(folder / path, mask(decode(content)).encode())
+                _write(folder / path, self.mask(decode(content)).encode())
 
     def checkout(self, folder: Path) -> None:
         """Write every file as it is, for code that will run in a sandbox."""

@@ -78,11 +78,16 @@ class Asker:
         return int((window - answer_tokens(window)) * _PROMPT_SHARE) * CHARACTERS_PER_TOKEN
 
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Outcome[Answer]]:
-        masked = [_masked(task) for task in tasks]
+        masked = [self._masked(task) for task in tasks]
         ids = [self._identify(task) for task in masked]
         distinct = dict(zip(ids, masked, strict=True))
         outcomes = self._collect(self._handoff, distinct) if self._handoff else self._call_all(distinct)
         return [replace(outcomes[task_id], task=task) for task_id, task in zip(ids, tasks, strict=True)]
+
+    def _masked(self, task: Task[Answer]) -> Task[Answer]:
+        mask = self._change.head.mask
+        prompt = mask(task.prompt.encode(errors="replace").decode())
+        return replace(task, prompt=prompt, shared_prefix=len(mask(task.prompt[: task.shared_prefix])))
 
     def _identify(self, task: Task[Any]) -> str:
         return digest(self._scope, task.role, task.name, task.prompt, task.schema.model_json_schema(), length=20)
@@ -157,7 +162,7 @@ class Asker:
             reply = conversation.reply(deadline - time.monotonic())
         except TimeoutError:
             raise ModelFailure(f"timed out after {self._settings.model_timeout:g} s (`model_timeout`)") from None
-        parsed = parse_answer(reply.text, task.schema)
+        parsed = parse_answer(reply.text, task.schema, self._change.head.passwords)
         if reply.cut_off:  # Even a whole object may be a draft of the answer that never came.
             parsed = Parsed(parsed.answer, "the reply was cut off at the model's output limit")
         if parsed.error:
@@ -201,8 +206,3 @@ class Asker:
             backend, self._backend = self._backend, None
         if backend:
             backend.close()
-
-
-def _masked(task: Task[Answer]) -> Task[Answer]:
-    prompt = mask(task.prompt.encode(errors="replace").decode())
-    return replace(task, prompt=prompt, shared_prefix=len(mask(task.prompt[: task.shared_prefix])))

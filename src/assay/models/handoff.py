@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from assay import __version__
 from assay.change.model import Change
+from assay.change.secrets import MASK
 from assay.errors import AssayError
 from assay.findings.record import digest
 from assay.models.exports import Export
@@ -59,9 +60,13 @@ class Handoff:
 
     def read(self, task_id: str, task: Task[Answer]) -> Parsed[Answer]:
         """With neither answer nor error, nothing has been written yet."""
+        path = self._answer_path(task_id)
         try:
-            with self._answer_path(task_id).open(encoding="utf-8-sig") as file:
-                return parse_answer(file.read(MAX_REPLY_CHARACTERS + 1), task.schema)
+            with path.open(encoding="utf-8-sig") as file:
+                parsed = parse_answer(file.read(MAX_REPLY_CHARACTERS + 1), task.schema, self._change.head.passwords)
+            if MASK in parsed.source:  # An agent can read the real checkout, and may have quoted a secret.
+                path.write_text(parsed.source, encoding="utf-8")
+            return parsed
         except FileNotFoundError:
             return Parsed()
         except UnicodeDecodeError:

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from assay.change.secrets import mask
+from assay.change.secrets import MASK, mask
 from assay.models.task import Answer
 
 MAX_REPLY_CHARACTERS = 1_000_000
@@ -39,12 +39,14 @@ class _Object(NamedTuple):
     cut_off: bool = False
 
 
-def parse_answer(reply: str, schema: type[Answer]) -> Parsed[Answer]:
+def parse_answer(reply: str, schema: type[Answer], passwords: Sequence[str] = ()) -> Parsed[Answer]:
     """The answer in `reply`, with secrets masked. An error never quotes the reply."""
     if not reply.strip():
         return Parsed(error="the reply was empty")
     if len(reply) > MAX_REPLY_CHARACTERS:
         return Parsed(error=f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
+    for password in passwords:  # None holds a quote or a backslash, so the JSON stays whole.
+        reply = reply.replace(password, MASK)
     try:
         return _choose([found for found in _objects(reply.rstrip()) if _is_attempt(found, schema)], schema)
     except (RecursionError, ValueError):

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from assay.change.diff import split_lines
 from assay.change.git import decode
-from assay.change.secrets import MASK, mask
+from assay.change.secrets import MASK, find_secrets, mask
 from assay.change.tree import Tree
 
 _HEAD_CHARS, _TAIL_CHARS = 2_500, 3_500
@@ -20,9 +19,8 @@ _VARYING = (
 
 def presentable(output: str, roots: Sequence[str], tree: Tree, changed: Sequence[str]) -> str:
     """Masked, shortened, with paths from the tree's root, and without timings and addresses."""
-    text = mask(_CONTROLS.sub("", output))
-    for secret in sorted(set(_secrets_of_tree(text, tree, changed)), key=len, reverse=True):
-        text = text.replace(secret, MASK)
+    text = tree.mask(_CONTROLS.sub("", output))
+    text = mask(text, {value for value in _secrets_of_tree(text, tree, changed) if len(value) >= 4})
     for root in roots:
         text = text.replace(f"file://{root}/", "").replace(f"{root}/", "").replace(root, ".")
     text = _shortened(text.strip())
@@ -42,17 +40,6 @@ def _secrets_of_tree(text: str, tree: Tree, changed: Sequence[str]) -> Iterator[
     words = dict.fromkeys(re.findall(r"\w{6,200}", _shortened(text), re.ASCII))
     unusual = [word for word in words if re.search(r"\d", word) and not word.isdigit()]
     for path in dict.fromkeys([*changed, *tree.files_matching(unusual[:_MAX_WORDS])[:_MAX_FILES]]):
-        if MASK not in (tree.text(path) or ""):
-            continue
-        for plain, masked in zip(split_lines(decode(tree.read(path) or b"")), tree.lines(path), strict=False):
-            if plain != masked:
-                yield from (value for value in _hidden_values(plain, masked) if len(value) >= 4)
-
-
-def _hidden_values(plain: str, masked: str) -> Iterator[str]:
-    position = len(masked.partition(MASK)[0])
-    for between in masked.split(MASK)[1:]:
-        end = plain.find(between, position + 1) if between else -1
-        end = len(plain) if end < 0 else end
-        yield plain[position:end].strip()
-        position = end + len(between)
+        if MASK in (tree.text(path) or ""):
+            plain = decode(tree.read(path) or b"")
+            yield from (plain[start:end] for secret in find_secrets(plain) for start, end in secret.spans)

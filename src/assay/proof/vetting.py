@@ -39,7 +39,7 @@ def _as_change(change: Change, edits: Mapping[str, bytes]) -> Change:
 class _EditedTree(Tree):
     def __init__(self, tree: Tree, edits: Mapping[str, bytes]) -> None:
         super().__init__(digest(tree.id, edits))
-        self.is_hidden = tree.is_hidden
+        self.is_hidden, self.passwords = tree.is_hidden, tree.passwords
         self._tree, self._edits = tree, MemoryTree(edits)
 
     def all_paths(self) -> Iterable[str]:
