@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_a_working_set_up(repo, assay):
     result = assay("doctor", "-C", repo.path)
     assert result.code == 0
@@ -14,3 +17,17 @@ def test_an_uncommitted_edit_to_the_settings_is_checked(repo, assay):
     repo.write({".assay.toml": "max_nits = -1\n"})
     result = assay("doctor", "-C", repo.path)
     assert (result.code, ".assay.toml: `max_nits`" in result.out) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"GITEA_URL": "http://127.0.0.1:1"}, "Set GITEA_TOKEN"),
+        ({"GITEA_URL": "http://127.0.0.1:1", "GITEA_TOKEN": "abc"}, "A token is set for the Gitea"),
+        ({"GITHUB_APP_ID": "1"}, "set both GITHUB_APP_ID and"),
+    ],
+)
+def test_each_way_of_signing_in_is_known(repo, assay, monkeypatch, variables, said):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert said in assay("doctor", "-C", repo.path).out

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -51,11 +52,10 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> App:
     )
     for position, name in enumerate(names):
         module = COMMANDS[name]
-        if not os.path.exists(f"{os.path.dirname(__file__)}/{module}.py"):  # noqa: PTH110, PTH120 TEMPORARY
-            continue
         app.command(getattr(import_module(f"assay.cli.{module}"), module), name=name)
         app[name].sort_key = position
-    app.register_install_completion_command(add_to_startup=False)
+    if len(names) > 1:
+        app.register_install_completion_command(add_to_startup=False)
     return app
 
 
@@ -85,10 +85,16 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if (
+        sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions
+    ):  # Git's file names are UTF-8, whatever the locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports create many objects and no garbage; collecting less often saves a quarter of their time.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if sys.argv[1:2] not in (["serve"], ["mcp"]):  # A cancelled CI job should leave no agent program running.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from assay.cli.options import Config, TextOrJson
+from assay.cli.options import Config, RepoPath, TextOrJson
 
 
 def list_(
     *,
+    repo_path: Annotated[RepoPath, Parameter(help="List only the reviews of this repository.")] = None,
     limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=100_000))] = 20,
     format: TextOrJson = "text",
     config: Config = None,
@@ -22,13 +23,14 @@ def list_(
     format
         How to print them.
     """
+    from assay.change.git import Git
     from assay.cli import output
     from assay.settings.loading import Overrides, load_settings
     from assay.store.database import Database
     from assay.store.reviews import list_reviews
 
     with Database(load_settings(Overrides(config_file=config)).settings.database_url) as database:
-        reviews = list_reviews(database, limit=limit)
+        reviews = list_reviews(database, checkout=repo_path and Git.discover(repo_path).folder, limit=limit)
     if format == "json":
         fields = {"id", "created_at", "verdict", "coverage", "target", "preset", "model"}
         output.print_json([r.model_dump(mode="json", include=fields) | {"shown": len(r.shown)} for r in reviews])

@@ -1,9 +1,21 @@
 """`assay show`."""
 
-from assay.cli.options import Config, Format
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from assay.cli.options import Config, Format, RepoPath
 
 
-def show(id: str | None = None, /, *, format: Format = "text", role: str | None = None, config: Config = None) -> int:
+def show(
+    id: str | None = None,
+    /,
+    *,
+    repo_path: Annotated[RepoPath, Parameter(help="Take the latest review of this repository.")] = None,
+    format: Format = "text",
+    role: str | None = None,
+    config: Config = None,
+) -> int:
     """Print a stored review, with each dropped finding and its reason.
 
     Parameters
@@ -17,6 +29,7 @@ def show(id: str | None = None, /, *, format: Format = "text", role: str | None 
     """
     import json
 
+    from assay.change.git import Git
     from assay.cli import output
     from assay.errors import UsageError
     from assay.settings.loading import Overrides, load_settings
@@ -26,7 +39,7 @@ def show(id: str | None = None, /, *, format: Format = "text", role: str | None 
 
     settings = load_settings(Overrides(config_file=config)).settings
     with Database(settings.database_url) as database:
-        review = load_review(database, id)
+        review = load_review(database, id, repo_path and Git.discover(repo_path).folder)
         if role is None:
             output.print_review(review, format, settings, everything=True)
             return 0

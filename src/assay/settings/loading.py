@@ -54,7 +54,10 @@ def load_settings(overrides: Overrides | None = None, base: Tree | None = None, 
         _validate(values, layer.origin)
         for key, value in values.items():
             merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
-    return Loaded(_validate(merged, "settings"), tuple(warnings))
+    settings = _validate(merged, "settings")
+    if overrides.values.get("prove_command") and not settings.prove:
+        warnings.append("Nothing was proven: --prove-command needs --prove.")
+    return Loaded(settings, tuple(warnings))
 
 
 def read_user_file(path: Path, max_bytes: int = 5_000_000) -> str:
@@ -72,7 +75,7 @@ def read_user_file(path: Path, max_bytes: int = 5_000_000) -> str:
 def parse_toml(text: str, origin: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{origin} is not valid TOML: {error}") from None
 
 

@@ -1,5 +1,8 @@
 """Stored reviews."""
 
+import json
+from pathlib import Path
+
 from sqlalchemy import func, select
 
 from assay.errors import UsageError
@@ -34,18 +37,23 @@ def latest_attempt(database: Database, subject: str) -> int | None:
     return attempt
 
 
-def list_reviews(database: Database, *, pull: str | None = None, limit: int | None = None) -> list[Review]:
+def list_reviews(
+    database: Database, *, pull: str | None = None, checkout: Path | None = None, limit: int | None = None
+) -> list[Review]:
     """Newest first. `pull` is a `Pull.key`."""
     query = select(reviews.c.document).order_by(reviews.c.created_at.desc()).limit(limit)
+    if checkout:
+        written = f'"checkout":{json.dumps(str(checkout), ensure_ascii=False)}'
+        query = query.where(reviews.c.document.contains(written, autoescape=True))
     with database.transaction() as connection:
         documents = connection.scalars(query.where(reviews.c.pull == pull) if pull else query).all()
     return [Review.model_validate_json(document) for document in documents]
 
 
-def load_review(database: Database, id_or_prefix: str | None = None) -> Review:
-    """The review with that id or, given none, the latest."""
+def load_review(database: Database, id_or_prefix: str | None = None, checkout: Path | None = None) -> Review:
+    """The review with that id or, given none, the latest one of `checkout` or of all."""
     if not id_or_prefix:
-        if latest := list_reviews(database, limit=1):
+        if latest := list_reviews(database, checkout=checkout, limit=1):
             return latest[0]
         raise UsageError("No review is stored yet. Run `assay review`.")
     query = select(reviews.c.document).where(reviews.c.id.startswith(id_or_prefix.lower(), autoescape=True)).limit(2)

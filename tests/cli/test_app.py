@@ -1,0 +1,49 @@
+"""The program as a whole."""
+
+import json
+import os
+import subprocess
+import sys
+
+from assay.settings.folders import data_folder
+from tests.support.cli import finding_these, reported
+
+PASSWORD = "Zq8xL2vN9r" + "T4wK7mB3cY"
+
+
+def test_a_password_is_masked_wherever_it_is_repeated(repo, assay):
+    after = {"conf.py": f'db_password = "{PASSWORD}"\n', "app.py": f'print("{PASSWORD}")\n'}
+    repo.branch({"app.py": "print()\n", "notes.txt": f"Try {PASSWORD}\n"}, after, f"Use {PASSWORD}")
+    finding = reported("app.py", f'print("{PASSWORD}")', body=f"It prints {PASSWORD}.")
+    result = assay.answering(finding_these(finding), "review", "-C", repo.path)
+    assert {each["path"] for each in result.json["findings"] if each["disposition"] == "shown"} == after.keys()
+    stored = b"".join(path.read_bytes() for path in data_folder().rglob("*") if path.is_file())
+    assert PASSWORD not in result.out and PASSWORD.encode() not in stored
+
+
+def test_a_nul_byte_does_not_get_code_approved(repo, assay):
+    repo.branch({"a.txt": "1\n"}, {"a.txt": "2\n", "run.js": b"// \0\nsteal()\n"})
+    result = assay.answering(finding_these(), "review", "-C", repo.path)
+    assert (result.code, result.json["verdict"], result.json["coverage"]["status"]) == (3, "comment", "partial")
+
+
+def test_a_prove_command_alone_is_pointed_out(repo, assay):
+    repo.branch({"a.txt": "1\n"}, {"a.txt": "2\n"})
+    assert "needs --prove" in assay("review", "-C", repo.path, "--prove-command", "sh {file}").out
+
+
+def test_stored_reviews_can_be_narrowed_to_a_repository(repo, assay, tmp_path):
+    repo.branch({"a.txt": "1\n"}, {"a.txt": "2\n"})
+    other = tmp_path / "другой_100%"
+    repo.git("clone", "-q", str(repo.path), str(other))
+    ids = [assay("review", "HEAD", "-C", path, "--format", "json").json["id"] for path in (other, repo.path)]
+    assert [review["id"] for review in assay("list", "-C", other, "--format", "json").json] == ids[:1]
+    assert [assay("show", *flags, "--format", "json").json["id"] for flags in (["-C", other], [])] == ids
+
+
+def test_file_names_do_not_depend_on_the_locale(repo):
+    repo.branch({"a.txt": "1\n"}, {"설정.py": "print(missing)\n"})
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "assay", "review", "--format", "json"]
+    done = subprocess.run(command, cwd=repo.path, env=env, capture_output=True, check=True)
+    assert [finding["path"] for finding in json.loads(done.stdout)["findings"]] == ["설정.py"]
