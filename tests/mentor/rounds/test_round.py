@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -260,6 +261,16 @@ def test_a_round_that_no_model_read_says_so_until_it_is_reviewed_again(scene, as
     flags = (*AUTO, "--review-source", "none", "--new-round")
     read = assay.answering(lambda task, prompt: {"findings": []}, *scene.arguments(*flags)).json
     assert (read["round"], "not a pass" in str(read["notes"])) == (2, False)
+
+
+def test_a_forge_that_cannot_reply_is_refused_before_the_push(scene, github, monkeypatch):
+    def on_gitea(forge, number):
+        details = forge.pull(number)
+        return replace(details, pull=details.pull.but(forge="gitea"))
+
+    monkeypatch.setattr("assay.mentor.rounds.flow.read_pull", on_gitea)
+    result = scene.run(*AUTO, "--live", "--review-source", "none")
+    assert (result.code, "Gitea" in result.err, github.writes) == (2, True, [])
 
 
 def test_a_named_document_is_mirrored_into_a_named_worktree(scene, tmp_path):
