@@ -103,6 +103,32 @@ def test_version_one_as_windows_saves_it(assay, why, tmp_path):
     assert (why("8")["blocking_gate"], why("8")["head_sha"]) == ("already_reviewed", "abc1234")
 
 
+@pytest.mark.parametrize(
+    ("document", "gate"),
+    [
+        ({"version": 1, "a/b#1": "abc"}, "already_reviewed"),
+        ({"version": 1, "prs": {"a/b#1": "abc"}}, "already_reviewed"),
+        ({"prs": {"a/b#1": {"status": "skipped"}}}, "skipped"),
+        ({"prs": {"a/b#1": {"status": "skipped", "skipReason": "wip_title"}}}, "skipped"),
+        ({"prs": {"a/b#1": {"status": "skipped", "skipReason": "wip_title", "title": "Wipe cache"}}}, None),
+    ],
+)
+def test_a_sparse_state_keeps_its_meaning(assay, why, tmp_path, document, gate):
+    (file := tmp_path / "state.json").write_text(json.dumps(document))
+    assert (assay("import", file).code, why("1")["blocking_gate"]) == (0, gate)
+
+
+def test_a_forge_that_is_down_or_silent_costs_only_the_size(assay, why, github, monkeypatch):
+    assay("import", STATE)
+    github.down = True
+    assert "503" in why("1")["diff"]["note"] and len(github.requests) == 1
+    monkeypatch.setattr("assay.service.diagnosis._SECONDS_TO_ANSWER", 0.01)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("GITHUB_API_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        found = why("1")
+    assert found["blocking_gate"] == "already_reviewed" and "did not answer" in found["diff"]["note"]
+
+
 def test_a_title_cannot_drive_the_terminal(assay, tmp_path):
     (file := tmp_path / "state.json").write_text(json.dumps({"prs": {"a/b#1": {"title": "x\x1b[2J\ny\x00"}}}))
     assay("import", file)

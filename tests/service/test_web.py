@@ -11,7 +11,7 @@ from assay.service.web import Secrets, create_app
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId, PullState
-from assay.store.tracking import add_states, hinted_pulls, open_hints
+from assay.store.tracking import Hint, add_states, hinted_pulls, open_hints
 from tests.support.github.webhooks import signature
 
 PULL = PullId("acme/shop", 7)
@@ -21,7 +21,7 @@ OPENED = {"action": "opened", "pull_request": {"number": 7}, **SHOP}
 
 def commented(text, kind="User", on_pull=True):
     issue = {"number": 7, "pull_request": {} if on_pull else None}
-    comment = {"body": text, "user": {"login": "dana", "type": kind}}
+    comment = {"id": 31, "body": text, "user": {"login": "dana", "type": kind}}
     return {"action": "created", "issue": issue, "comment": comment, **SHOP}
 
 
@@ -95,7 +95,18 @@ def test_what_is_refused_or_ignored_is_not_stored(database):
 @pytest.mark.parametrize("text", ["/review", "Thanks.\r\n  /Review --focus=x\r\n"])
 def test_a_review_comment_keeps_its_author(database, text):
     assert codes(database, delivery(commented(text), "issue_comment")) == [202]
-    assert [hint.commenter for hint in open_hints(database, PULL)] == ["dana"]
+    assert open_hints(database, PULL) == [Hint.of_comment(PULL, 31, "dana")]
+
+
+def test_an_oversized_body_is_drained_so_that_its_sender_hears_the_answer(database, monkeypatch):
+    monkeypatch.setattr("assay.service.web._DISCARD_SECONDS", 120)
+    unsent = [b" " * MAX_BODY_BYTES] * 4
+
+    async def chunks():
+        while unsent:
+            yield unsent.pop()
+
+    assert (codes(database, delivery(b"", content=chunks())), unsent) == ([413], [])
 
 
 def test_form_encoding_and_giteas_push(database):

@@ -16,7 +16,7 @@ from assay.service.work import Work
 from assay.settings.loading import Overrides
 from assay.settings.service import ServiceSettings
 from assay.store.pull_state import PullId
-from assay.store.tracking import Hint, save_hints
+from assay.store.tracking import Hint, forget_before, save_hints
 from tests.support.cli import keep_all, reported
 from tests.support.github import faults
 from tests.support.model_server import Fail, ModelServer
@@ -37,10 +37,9 @@ class Running:
     def now(self):
         return utc_now() + self.skew
 
-    def settle(self, seconds_later=0, commenter=None):
+    def settle(self, seconds_later=0):
         self.skew += timedelta(seconds=seconds_later)
-        if commenter:
-            save_hints(self.database, [Hint(commenter, PULL, commenter)], self.now())
+        self.work.check_posts()
         self.work.poll(PULL.repository)
         for _ in range(10):
             looks, reviews = plan_jobs(self.database, self.settings, self.now())
@@ -64,8 +63,7 @@ def model():
 
 
 @pytest.fixture
-def serve(database, model, github, monkeypatch):
-    monkeypatch.setattr("assay.forge.http.pause", lambda seconds: None)
+def serve(database, model, github):
     return lambda **settings: Running(database, model, **settings)
 
 
@@ -80,16 +78,49 @@ def test_it_approves_only_where_allowed(serve, pull, allowed, state):
     assert [review.state for review in pull.reviews] == [state]
 
 
-def test_only_a_writer_can_force_a_new_review(serve, pull, model):
+def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, pull, github, model, database):
+    def comment(author, text="/review"):
+        github.advance(5)
+        return pull.comment(author, text)
+
     pull.repo.grant("reader", "read")
     pull.repo.grant("writer", "write")
+    comment("writer")
     service = serve()
     service.settle()
     asked = len(model.requests)
-    service.settle(commenter="reader")
+    comment("reader")
+    comment("writer", "No need to /review again.")
+    service.settle()
     assert (len(pull.reviews), len(model.requests)) == (1, asked)
-    service.settle(commenter="writer")
+    said = comment("writer")
+    service.settle()
     assert len(pull.reviews) == 2 and len(model.requests) > asked
+    save_hints(database, [Hint.of_comment(PULL, said.id, "writer")], service.now())  # Its delivery comes late.
+    service.settle()
+    forget_before(database, service.now() + timedelta(days=1))
+    comment("reader", "Thanks.")
+    service.settle()
+    assert len(pull.reviews) == 2
+
+
+def test_a_deleted_review_is_posted_again_without_the_model(serve, pull, model):
+    service = serve()
+    service.settle()
+    asked, [first] = len(model.requests), pull.reviews
+    assert service.settle(3601).status == "reviewed" and pull.reviews == [first]
+    pull.reviews.clear()
+    assert service.settle().history[-1].posted
+    assert ([review.body for review in pull.reviews], len(model.requests)) == ([first.body], asked)
+
+
+def test_a_pull_request_that_stays_out_of_reach_is_given_up(serve, pull, github, database):
+    service, rule = serve(dry_run=True), github.fail("GET", "/pulls", faults.Refuse(404, "Not Found"), times=None)
+    save_hints(database, [Hint("1", PULL)], service.now())
+    assert diagnose(database, PULL, service.settings, service.now()).status == "pending_review"
+    assert [service.settle(days * 86_400).status for days in (0, 6, 2)] == [*["pending_review"] * 2, "closed"]
+    github.rules.remove(rule)
+    assert service.settle().status == "reviewed"
 
 
 def test_a_push_supersedes_the_running_review(serve, pull, model):

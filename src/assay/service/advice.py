@@ -46,48 +46,43 @@ SKIPS: dict[SkipReason, Explanation] = {
         "Split the change, `exclude` its generated files, or raise `max_diff_lines`.",
     ),
     "empty_diff": Explanation("it changes nothing; the next push clears this", "Push a change."),
+    "unknown": Explanation(
+        "the earlier service gave no reason; the next push clears this", "Push, or run `assay retry`."
+    ),
 }
 
-Advice = tuple[str, tuple[str, ...]]
+
+class Situation(NamedTuple):
+    pull: PullId
+    state: PullState | None
+    decision: Decision | None
+    hinted: bool
+    hold: str | None
+    """The spending limit that is reached."""
+    workers: Collection[str]
 
 
 def explain_phase(phase: str) -> Explanation:
     return _PHASES.get(phase, Explanation("a step of the earlier service failed", "Read the error's message."))
 
 
-def advise(
-    pull: PullId,
-    state: PullState | None,
-    decision: Decision | None,
-    settings: ServiceSettings,
-    now: datetime,
-    hinted: bool,
-    hold: str | None,
-    workers: Collection[str],
-) -> Advice:
-    if pull.repository and not settings.tracks(pull.repository):
-        cause, steps = f"The service does not watch {pull.repository}.", (f"Add `--repo {pull.repository}`.",)
-        return cause, steps
-    cause, *rest = _situation(pull, state, decision, settings, now, hinted, hold, workers)
-    if not workers and (state is None or state.is_open):
-        rest.append("No worker is running on this database. Start `assay serve`.")
-    return cause, tuple(rest)
-
-
-def _situation(
-    pull: PullId,
-    state: PullState | None,
-    decision: Decision | None,
-    settings: ServiceSettings,
-    now: datetime,
-    hinted: bool,
-    hold: str | None,
-    workers: Collection[str],
-) -> list[str]:
+def advise(situation: Situation, settings: ServiceSettings, now: datetime) -> list[str]:
     """The cause, then the steps."""
+    repository, state = situation.pull.repository, situation.state
+    if repository and not settings.tracks(repository):
+        return [f"The service does not watch {repository}.", f"Add `--repo {repository}`."]
+    advice = _cause_and_steps(situation, settings, now)
+    if not situation.workers and (state is None or state.is_open):
+        advice.append("No worker is running on this database. Start `assay serve`.")
+    return advice
+
+
+def _cause_and_steps(situation: Situation, settings: ServiceSettings, now: datetime) -> list[str]:
+    pull, state, decision, hinted, hold, workers = situation
     if state and state.outage and (hinted or not decision or not decision.block):
-        retry = f"It tries again {relative(max(state.outage.retry_at, now), now).replace('0s ago', 'now')}."
-        return [f"The forge could not be read: {state.outage.message}", f"{retry} If this lasts, check the token."]
+        when = relative(state.outage.retry_at, now) if state.outage.retry_at > now else "now"
+        cause = f"The forge could not be read: {state.outage.message}"
+        return [cause, f"It tries again {when}. If this lasts, check the token."]
     if hinted:
         return ["An event has arrived. The service reads the pull request again, and then decides."]
     if not state or not decision:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from datetime import datetime
 
 from assay.change.secrets import mask
 from assay.findings.review import Review, Usage
@@ -17,7 +18,9 @@ from assay.service.transitions import Sighting
 from assay.settings.loading import Overrides
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
+from assay.store.postings import load_posting
 from assay.store.pull_state import PullId
+from assay.store.tracking import Hint
 
 
 def diff_lines(job: Job) -> int:
@@ -35,6 +38,20 @@ class Backend:
 
     def open_pulls(self, repository: str) -> dict[int, Sighting]:
         return {details.pull.number: _sighting(details) for details in self._reader(repository).open_pulls()}
+
+    def review_requests(self, pull: PullId, after: datetime) -> list[Hint]:
+        return [
+            Hint.of_comment(pull, comment.id, comment.author.login)
+            for comment in self._reader(pull.repository).conversation(pull.number)
+            if datetime.fromisoformat(comment.created_at) > after and self._settings.asks_for_review(comment.body)
+            if comment.author.login and not comment.author.is_bot
+        ]
+
+    def has_vanished(self, pull: PullId, review_id: str) -> bool:
+        posting = load_posting(self._database, review_id)
+        if not posting or not posting.forge_id:
+            return False
+        return all(review.id != posting.forge_id for review in self._reader(pull.repository).reviews(pull.number))
 
     def may_force(self, repository: str, login: str) -> bool:
         try:
@@ -70,5 +87,5 @@ class Backend:
 
 
 def _sighting(details: PullDetails) -> Sighting:
-    pull = details.pull
-    return Sighting(pull.state, mask(details.title), pull.draft, details.head_sha, pull.base_branch)
+    pull, updated = details.pull, datetime.fromisoformat(details.updated_at) if details.updated_at else None
+    return Sighting(pull.state, mask(details.title), pull.draft, details.head_sha, pull.base_branch, updated)

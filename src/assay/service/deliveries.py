@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import re
 from collections.abc import Mapping
 from urllib.parse import parse_qs
 
@@ -45,6 +44,7 @@ class _User(BaseModel):
 
 
 class _Comment(BaseModel):
+    id: int | None = None
     body: str | None = None
     user: _User | None = None
 
@@ -86,8 +86,9 @@ def _hint(name: str, event: str, payload: str | bytes, settings: ServiceSettings
         return Hint(name, PullId.of(changed.repository.full_name, changed.pull_request.number))
     if event == "issue_comment" and action == "created":
         said = _CommentEvent.model_validate_json(payload)
-        user, text = said.comment.user, (said.comment.body or "").replace("\r\n", "\n")
-        asks = re.search(settings.comment_trigger, text, re.MULTILINE | re.IGNORECASE)
-        if asks and said.issue.pull_request is not None and user and user.type != "Bot":
-            return Hint(name, PullId.of(said.repository.full_name, said.issue.number), user.login)
+        comment, user = said.comment, said.comment.user
+        on_pull = said.issue.pull_request is not None
+        if on_pull and user and user.type != "Bot" and settings.asks_for_review(comment.body or ""):
+            pull = PullId.of(said.repository.full_name, said.issue.number)
+            return Hint.of_comment(pull, comment.id or name, user.login)
     return None

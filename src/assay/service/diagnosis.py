@@ -1,34 +1,30 @@
 """Why a pull request is, or is not, being reviewed."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from datetime import datetime, timedelta
 from threading import Thread
-from typing import Literal
+from typing import TypeVar
 
 from assay.change.git import GitError
 from assay.errors import AssayError, UsageError
 from assay.findings.record import Record
-from assay.forge.references import parse_reference
-from assay.service.advice import advise
+from assay.forge.references import Reference, parse_reference
+from assay.service.advice import Situation, advise
 from assay.service.clones import fetched_pulls, find_clone, last_used
-from assay.service.gates import Block, Step, backoff_seconds, decide, next_step, spending_hold
+from assay.service.gates import Block, Gate, Step, backoff_seconds, decide, next_step, spending_hold
 from assay.service.times import utc_now
 from assay.service.transitions import settled
 from assay.settings.loading import Overrides, load_settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
-from assay.store.pull_state import Failure, PastReview, PullId, Skip, Status
+from assay.store.pull_state import Failure, PastReview, PullId, PullState, Skip, Status
 from assay.store.spending import spent_in_last_day
 from assay.store.tracking import hinted_pulls, list_states, load_state, open_hints
 from assay.store.workers import live_workers
 
-_FORGE_PATIENCE_SECONDS = 15
-
-
-class GateResult(Record):
-    name: str
-    outcome: Literal["pass", "bypassed", "blocked"]
-    detail: str
+_SECONDS_TO_ANSWER, _SECONDS_TO_MEASURE = 4, 15
+_T = TypeVar("_T")
 
 
 class Clone(Record):
@@ -66,7 +62,7 @@ class Diagnosis(Record):
     backoff_expires_at: datetime | None = None
     history: tuple[PastReview, ...] = ()
     skip: Skip | None = None
-    gates: tuple[GateResult, ...] = ()
+    gates: tuple[Gate, ...] = ()
     clone: Clone | None = None
     diff: DiffSize | None = None
     workers: int
@@ -103,16 +99,19 @@ def service_settings(database: Database, fallback: ServiceSettings, now: datetim
 def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: datetime) -> Diagnosis:
     """From the database alone."""
     state, hinted = load_state(database, pull), bool(open_hints(database, pull))
+    if hinted and not state:
+        state = PullState.first_seen(pull, now)
     spent, workers = spent_in_last_day(database, now), live_workers(database, now)
     decision = decide(state, settings, now) if state else None
     hold = spending_hold(state, settings, spent) if state else None
-    cause, steps = advise(pull, state and settled(state, settings), decision, settings, now, hinted, hold, workers)
+    situation = Situation(pull, state and settled(state, settings), decision, hinted, hold, workers)
+    cause, *steps = advise(situation, settings, now)
     found = Diagnosis(
         pull=str(pull),
         at=now,
         next_step=next_step(state, hinted, settings, spent, now),
         root_cause=cause,
-        recommendations=steps,
+        recommendations=tuple(steps),
         workers=len(workers),
         settings=settings,
     )
@@ -125,7 +124,7 @@ def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: d
         blocking_gate=decision.block,
         force_would_help=decision.force_would_help,
         blocked_until=decision.until,
-        gates=tuple(GateResult(**gate._asdict()) for gate in decision.gates),
+        gates=decision.gates,
         backoff_seconds=wait,
         backoff_expires_at=state.last_error.at + timedelta(seconds=wait) if state.last_error and wait else None,
     )
@@ -142,34 +141,47 @@ def _inspect_clone(pull: PullId) -> Clone | None:
 
 
 def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
-    """As the service counts it. A slow forge does not hold up the rest of the diagnosis."""
-    answer: Future[DiffSize] = Future()
+    """As the service counts it. A forge that is down, slow or odd does not cost the rest of the diagnosis."""
+    from assay.forge.connecting import connect
 
-    def measure() -> None:
-        try:
-            answer.set_result(_measure(pull, overrides))
-        except Exception as error:  # Raised again by `result`.
-            answer.set_exception(error)
+    def reach() -> None:
+        with connect(pull.repository, read_only=True) as forge:
+            try:
+                forge.check_signed_in()
+            except UsageError:
+                raise UsageError(f"This shell is not signed in to {forge.host}. Give it the service's token.") from None
+            forge.stop_retrying()
+            forge.pull(pull.number)
 
-    Thread(target=measure, daemon=True).start()
     try:
-        return answer.result(_FORGE_PATIENCE_SECONDS)
-    except TimeoutError:
-        return DiffSize(note=f"The forge did not answer within {_FORGE_PATIENCE_SECONDS} s.")
+        _within(_SECONDS_TO_ANSWER, reach)
+        return _within(_SECONDS_TO_MEASURE, lambda: _measure(pull, overrides))
     except AssayError as error:
         return DiffSize(note=str(error))
+    except (LookupError, TypeError, ValueError) as error:
+        return DiffSize(note=f"The forge's answer could not be read: {error!r}")
 
 
 def _measure(pull: PullId, overrides: Overrides) -> DiffSize:
-    from assay.forge.connecting import connect
-    from assay.forge.references import Reference
     from assay.pipeline.pulls import open_pull_job
     from assay.service.backend import diff_lines
 
-    with connect(pull.repository, read_only=True) as forge:
-        try:
-            forge.check_signed_in()
-        except UsageError:
-            return DiffSize(note=f"This shell is not signed in to {forge.host}. Give it the service's token.")
     with open_pull_job(Reference(pull.number, pull.repository), None, overrides, source="off") as opened:
         return DiffSize(lines=diff_lines(opened.job), head_sha=opened.job.change.head_sha)
+
+
+def _within(seconds: float, ask_forge: Callable[[], _T]) -> _T:
+    """In a daemon thread, because Python would wait for a pool's."""
+    answer: Future[_T] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(ask_forge())
+        except Exception as error:  # Raised again by `result`.
+            answer.set_exception(error)
+
+    Thread(target=ask, daemon=True).start()
+    try:
+        return answer.result(seconds)
+    except TimeoutError:
+        raise AssayError(f"The forge did not answer within {seconds} s.") from None

@@ -1,6 +1,7 @@
 """The eight gates. The service acts on `decide`, and `assay why` prints it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -18,7 +19,8 @@ Step = Literal["wait", "look", "review", "continue"]
 _FORCE_BYPASSES: frozenset[Block] = frozenset({"already_reviewed", "debounce", "max_retries", "backoff"})
 
 
-class Gate(NamedTuple):
+@dataclass(frozen=True)
+class Gate:
     name: str
     outcome: Literal["pass", "bypassed", "blocked"]
     detail: str
@@ -125,7 +127,7 @@ def _already_reviewed(state: PullState, settings: ServiceSettings, now: datetime
 
 def _debounce(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
     if not state.last_push_at:
-        return _Check("no push since it was first seen")
+        return _Check(f"no push since it was first seen, debounce_seconds = {settings.debounce_seconds:g}")
     detail = f"pushed {relative(state.last_push_at, now)}, debounce_seconds = {settings.debounce_seconds:g}"
     until = state.last_push_at + timedelta(seconds=settings.debounce_seconds)
     if now >= until:

@@ -86,16 +86,13 @@ class _Entry(_Theirs):
 
 def is_state(document: Mapping[Any, Any]) -> bool:
     """Version 2 keeps its entries under `prs`. Version 1 maps each pull request to its reviewed commit."""
-    return "prs" in document or all("#" in str(key) and isinstance(sha, str) for key, sha in document.items())
+    return "prs" in document or all("#" in str(key) for key in document.keys() - {"version"})
 
 
 def read_states(document: Mapping[str, Any], origin: str, now: datetime) -> list[PullState]:
-    if "prs" in document:
-        entries = document["prs"]
-        if str(document.get("version", 2)) not in ("1", "2", "2.0"):
-            raise UsageError(f"{origin} has version {document['version']!r}. Assay reads versions 1 and 2.")
-    else:
-        entries = {key: {"status": "reviewed", "headSha": sha, "lastReviewedSha": sha} for key, sha in document.items()}
+    if str(document.get("version", 2)) not in ("1", "2", "2.0"):
+        raise UsageError(f"{origin} has version {document['version']!r}. Assay reads versions 1 and 2.")
+    entries = document.get("prs", {key: entry for key, entry in document.items() if key != "version"})
     if not isinstance(entries, dict):
         raise UsageError(f"{origin}: `prs` must map each owner/repo#N to its entry.")
     states = []
@@ -103,6 +100,8 @@ def read_states(document: Mapping[str, Any], origin: str, now: datetime) -> list
         reference = parse_reference(str(key))
         if not reference or not reference.repository:
             raise UsageError(f"{origin}: the key {key!r} is not owner/repo#N. Nothing was imported.")
+        if isinstance(entry, str):
+            entry = {"status": "reviewed", "headSha": entry}
         try:
             states.append(_state(PullId.of(reference.repository, reference.number), _Entry.model_validate(entry), now))
         except ValidationError as error:
@@ -112,7 +111,7 @@ def read_states(document: Mapping[str, Any], origin: str, now: datetime) -> list
 
 def _state(pull: PullId, entry: _Entry, now: datetime) -> PullState:
     updated, error, head = entry.updated_at or now, entry.last_error, entry.head_sha or entry.last_reviewed_sha
-    reason = entry.skip_reason if entry.status == "skipped" else None
+    reason = (entry.skip_reason or "unknown") if entry.status == "skipped" else None
     return PullState(
         repository=pull.repository,
         number=pull.number,

@@ -21,6 +21,11 @@ def log(event: str, *, error: Exception | None = None, **fields: object) -> None
         _logger.error(event, extra={"fields": fields}, exc_info=error)
 
 
+def describe(error: Exception) -> str:
+    """For `assay why` and the pages."""
+    return mask(str(error) if isinstance(error, AssayError) else f"A bug in Assay: {error!r}")[:2000]
+
+
 def log_as_json() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())

@@ -20,6 +20,11 @@ class Sighting(NamedTuple):
     draft: bool
     head_sha: str
     base_branch: str
+    updated_at: datetime | None = None
+
+    def matches(self, state: PullState) -> bool:
+        known = (state.is_open, state.title, state.draft, state.head_sha, state.base_branch)
+        return known == (self.state == "open", self.title, self.draft, self.head_sha, self.base_branch)
 
 
 def configured_skip(state: PullState, settings: ServiceSettings) -> SkipReason | None:
@@ -46,6 +51,7 @@ def sighted(state: PullState, seen: Sighting, settings: ServiceSettings, now: da
     before = state
     state = state.but(title=seen.title, draft=seen.draft, head_sha=seen.head_sha, base_branch=seen.base_branch)
     state = state.but(outage=None, reads=state.reads + 1)
+    state = state.but(comments_read_until=state.comments_read_until or seen.updated_at)
     if seen.state != "open":
         return settled(state.but(status=seen.state, skip=None), settings)
     if before.head_sha and seen.head_sha != before.head_sha:
@@ -61,7 +67,20 @@ def unreachable(
 ) -> PullState:
     failures = state.outage.failures + 1 if state.outage else 1
     wait = retry_after or min(2 ** min(failures - 1, 10), _LONGEST_REFUSAL_WAIT if refused else _LONGEST_OUTAGE_WAIT)
-    return state.but(outage=Outage(message=message, failures=failures, retry_at=now + timedelta(seconds=wait)))
+    since = ((state.outage and state.outage.refused_since) or now) if refused else None
+    retry_at = now + timedelta(seconds=wait)
+    return state.but(outage=Outage(message=message, failures=failures, refused_since=since, retry_at=retry_at))
+
+
+def is_out_of_reach(state: PullState, settings: ServiceSettings, now: datetime) -> bool:
+    """As when its repository is deleted, or the App is uninstalled."""
+    since = state.outage.refused_since if state.outage else None
+    return since is not None and now - since > timedelta(days=settings.keep_days)
+
+
+def abandoned(state: PullState, settings: ServiceSettings) -> PullState:
+    """It counts as closed until the forge shows it again."""
+    return settled(state.but(status="closed", skip=None, outage=None), settings)
 
 
 def forced(state: PullState) -> PullState:
@@ -121,6 +140,13 @@ def finished(state: PullState) -> PullState:
     return _without_errors(state).but(status="reviewed", claim=None, outage=None)
 
 
+def vanished(state: PullState, past: PastReview) -> PullState:
+    """The head's review is no longer on the forge. It is posted again, without the model."""
+    if state.status != "reviewed" or state.history[-1:] != (past,):
+        return state
+    return _at_rest(state.but(history=(*state.history[:-1], past.but(posted=False, posted_as=None))))
+
+
 def _without_errors(state: PullState) -> PullState:
     return state.but(last_error=None, consecutive_errors=0, interruptions=0)
 
@@ -129,8 +155,11 @@ def _skip_holds(state: PullState, settings: ServiceSettings) -> bool:
     skip = state.skip
     if skip is None or skip.sha != state.head_sha:
         return False
-    too_large = skip.reason == "diff_too_large" and (skip.lines is None or skip.lines > settings.max_diff_lines)
-    return too_large or skip.reason == "empty_diff"
+    if skip.reason == "diff_too_large":
+        return skip.lines is None or skip.lines > settings.max_diff_lines
+    if skip.reason == "wip_title":  # An imported state may lack the title.
+        return settings.skip_wip and not state.title
+    return skip.reason != "draft"
 
 
 def _at_rest(state: PullState) -> PullState:

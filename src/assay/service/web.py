@@ -1,9 +1,11 @@
 """The HTTP routes."""
 
+import asyncio
 import base64
 import hmac
 import ipaddress
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Query, Request, Response
@@ -23,6 +25,8 @@ from assay.store.database import Database, StoreError
 from assay.store.pull_state import PullId, Status
 from assay.store.workers import live_workers
 
+_DISCARD_SECONDS = 2
+_MAX_DISCARDED_BYTES = 25 * 2**20  # The most that GitHub sends.
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -142,12 +146,21 @@ def _offered_token(authorization: str) -> bytes:
 
 
 async def _limited_body(request: Request) -> bytes | None:
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > MAX_BODY_BYTES:
-        return None
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            return None
-    return bytes(body)
+    declared, chunks = request.headers.get("content-length", ""), request.stream()
+    if not (declared.isdecimal() and int(declared) > MAX_BODY_BYTES):
+        body = bytearray()
+        while len(body) <= MAX_BODY_BYTES:
+            if (chunk := await anext(chunks, None)) is None:
+                return bytes(body)
+            body += chunk
+    await _discard(chunks)
+    return None
+
+
+async def _discard(chunks: AsyncIterator[bytes]) -> None:
+    """Or a client that is still sending would see a reset connection instead of the answer."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_DISCARD_SECONDS):
+            size = 0
+            while size < _MAX_DISCARDED_BYTES and (chunk := await anext(chunks, None)):
+                size += len(chunk)

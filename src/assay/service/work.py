@@ -1,36 +1,26 @@
 """The service's three jobs: look at a pull request, poll a repository, and review. Each can safely run again."""
 
 import threading
-import time
 import uuid
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 
-from assay.change.reader import ChangeTooLarge
-from assay.change.secrets import mask
 from assay.errors import AssayError
-from assay.findings.review import Review, Usage
-from assay.findings.severity import tier
 from assay.forge.protocol import ForgeError
-from assay.pipeline.job import Job
 from assay.service import transitions
-from assay.service.backend import Backend, diff_lines
+from assay.service.attempt import Attempt
+from assay.service.backend import Backend
 from assay.service.gates import may_start
-from assay.service.logs import log
+from assay.service.logs import describe, log
 from assay.service.times import utc_now
-from assay.service.transitions import Sighting
 from assay.settings.service import ServiceSettings
-from assay.store.database import Database, StoreError
-from assay.store.pull_state import Claim, Failure, PastReview, PullId, PullState, Skip
-from assay.store.reviews import load_review
-from assay.store.spending import Expense, save_expense, spent_in_last_day
+from assay.store.database import Database
+from assay.store.pull_state import Claim, PullId, PullState
+from assay.store.spending import spent_in_last_day
 from assay.store.tracking import Hint, change_state, list_states, load_state, open_hints, save_hints
 
-
-class Superseded(AssayError):
-    """The run is no longer wanted."""
+_CHECK_POSTS_AFTER = timedelta(hours=1)
 
 
 class _Overtaken(Exception):
@@ -49,6 +39,8 @@ class Work:
         self.database, self.settings, self.backend = database, settings, backend
         self.worker, self.clock = worker, clock
         self.stopping = threading.Event()
+        self.claims: set[Claim] = set()
+        """Of the reviews that this worker is running."""
 
     def take_stock(self) -> None:
         """At start-up, since new settings may lift a skip and a new token may end an outage."""
@@ -65,7 +57,7 @@ class Work:
             commenters = {hint.commenter for hint in hints if hint.commenter}
             allowed = {login for login in commenters if self.backend.may_force(pull.repository, login)}
         except Exception as error:  # Recorded for `assay why`. Left to rise, it would repeat without a pause.
-            self._note_outage(pull, error)
+            self._note_outage(pull, error, hints)
             return False
         for login in commenters - allowed:
             log("force_refused", pull=pull, commenter=login)
@@ -86,20 +78,34 @@ class Work:
 
     def poll(self, repository: str) -> None:
         """Leave a hint for every pull request that is not as it was last seen."""
-        states = list_states(self.database, repository=repository.lower())
-        known = {
-            state.number: Sighting("open", state.title, state.draft, state.head_sha, state.base_branch)
-            for state in states
-            if state.is_open
-        }
+        states = {state.number: state for state in list_states(self.database, repository=repository.lower())}
         try:
             listed = self.backend.open_pulls(repository)
         except AssayError as error:
             log("poll_failed", repository=repository, error=error)
             return
-        changed = [number for number in known.keys() | listed.keys() if known.get(number) != listed.get(number)]
+        changed = [number for number, seen in listed.items() if not (number in states and seen.matches(states[number]))]
+        changed += [number for number, state in states.items() if state.is_open and number not in listed]
         hints = [Hint(f"poll {uuid.uuid4()}", PullId.of(repository, number)) for number in changed]
         save_hints(self.database, hints, self.clock())
+        for number, seen in listed.items():
+            if number in states and seen.updated_at and seen.updated_at != states[number].comments_read_until:
+                self._poll_comments(states[number], seen.updated_at)
+
+    def check_posts(self) -> None:
+        """Notice a head's review that has been deleted from the forge."""
+        for state in list_states(self.database, status="reviewed"):
+            past = state.history[-1] if state.history and self.settings.tracks(state.repository) else None
+            if not (past and past.posted and past.review_id) or self.clock() - past.at < _CHECK_POSTS_AFTER:
+                continue
+            try:
+                if past.sha == state.head_sha and self.backend.has_vanished(state.id, past.review_id):
+                    log("review_vanished", pull=state.id, review=past.review_id)
+                    self.change(state.id, partial(transitions.vanished, past=past))
+            except ForgeError as error:
+                log("post_not_checked", pull=state.id, error=error)
+                if not error.permanent:
+                    return
 
     def review(self, pull: PullId, sha: str) -> None:
         """The queue runs one job at a time for a commit, so a claim that is found on it belongs to a dead run."""
@@ -117,124 +123,37 @@ class Work:
 
         def start(state: PullState) -> PullState:
             is_due = state.head_sha == sha and may_start(state, self.settings, spent, now)
-            return transitions.started(state, claim) if is_due else state
+            return transitions.started(state, claim) if is_due and not self.stopping.is_set() else state
 
         state = self.change(pull, start)
         if state.claim == claim:
-            _Run(self, state).run()
+            self.claims.add(claim)
+            try:
+                Attempt(self, state).run()
+            finally:
+                self.claims.remove(claim)
 
     def change(self, pull: PullId, change: Callable[[PullState], PullState]) -> PullState:
         return change_state(self.database, pull, self.clock(), change)
 
-    def _note_outage(self, pull: PullId, error: Exception) -> None:
+    def _poll_comments(self, state: PullState, until: datetime) -> None:
+        # An older comment's hint may be forgotten, and it would count a second time.
+        after = max(state.comments_read_until or until, self.clock() - timedelta(days=self.settings.keep_days))
+        try:
+            asked = self.backend.review_requests(state.id, after) if after < until else []
+        except ForgeError as error:  # The next poll tries again.
+            log("poll_failed", pull=state.id, error=error)
+            return
+        save_hints(self.database, asked, self.clock())
+        self.change(state.id, lambda state: state.but(comments_read_until=until))
+
+    def _note_outage(self, pull: PullId, error: Exception, hints: list[Hint]) -> None:
         log("forge_unreadable", pull=pull, error=error)
         wait, refused = (error.retry_after, error.permanent) if isinstance(error, ForgeError) else (None, True)
-        message, now = _describe(error), self.clock()
-        self.change(pull, lambda state: transitions.unreachable(state, message, now, retry_after=wait, refused=refused))
-
-
-class _Run:
-    """One attempt at reviewing and posting a commit. It changes the state only while it holds the claim."""
-
-    def __init__(self, work: Work, state: PullState) -> None:
-        self._work, self._state, self._pull = work, state, state.id
-        self._phase = "diff_fetch"
-        self._thread = threading.current_thread()
-
-    def run(self) -> None:
-        pull, sha, clock = self._pull, self._state.head_sha, self._work.clock
-        log("review_started", pull=pull, head=sha)
-        try:
-            self._review_and_post()
-        except Superseded as reason:
-            log("review_stopped", pull=pull, head=sha, reason=str(reason))
-            self._change(transitions.released)
-        except ChangeTooLarge:
-            self._skip(Skip(reason="diff_too_large", sha=sha))
-        except StoreError:
-            raise  # Nothing can be recorded. The next job finds the claim, and starts over.
-        except Exception as error:  # A bug too is recorded, shown by `assay why`, and retried only so often.
-            phase = "clone_prepare" if isinstance(error, ForgeError) and error.phase == "clone" else self._phase
-            log("review_failed", pull=pull, head=sha, phase=phase, error=error)
-            failure = Failure(phase=phase, message=_describe(error), at=clock(), sha=sha)
-            if wait := isinstance(error, ForgeError) and error.retry_after:
-                self._change(lambda state: _rate_limited(state, failure, wait))
-            else:
-                self._change(lambda state: transitions.failed(state, failure))
-
-    def _review_and_post(self) -> None:
-        work, sha = self._work, self._state.head_sha
-        if unposted := self._state.unposted_review_id:
-            self._phase = "comment_post"
-        with work.backend.open(self._pull) as opened:
-            job = replace(opened.job, fresh=self._state.fresh)
-            if job.change.head_sha != sha:
-                raise Superseded("the head moved")
-            if not job.change.files:
-                return self._skip(Skip(reason="empty_diff", sha=sha))
-            if not unposted and (lines := diff_lines(job)) > work.settings.max_diff_lines:
-                return self._skip(Skip(reason="diff_too_large", sha=sha, lines=lines))
-            review = load_review(work.database, unposted) if unposted else self._review(job)
-            self._phase = "comment_post"
-            work.look(self._pull)  # The delivery for a push may be minutes behind.
-            self._check_claim()
-            address = None if work.settings.dry_run else work.backend.post(review, opened)
-
-        def finish(state: PullState) -> PullState:
-            state = transitions.delivered(state, review.id, address)
-            return transitions.finished(state) if state.claim == self._state.claim else state
-
-        work.change(self._pull, finish)
-        return log("review_finished", pull=self._pull, head=sha, review=review.id, verdict=review.verdict, url=address)
-
-    def _review(self, job: Job) -> Review:
-        self._phase = "review"
-        work, started = self._work, time.monotonic()
-
-        def record(usage: Usage) -> None:
-            tokens, seconds = usage.input_tokens + usage.output_tokens, time.monotonic() - started
-            spent = Expense(uuid.uuid4().hex, self._pull.repository, work.clock(), usage.cost_usd or 0, tokens, seconds)
-            save_expense(work.database, spent)
-
-        review = work.backend.review(job, self._between_stages, record)
-        if review.coverage.status == "failed":
-            raise AssayError(" ".join(review.coverage.gaps) or "No reviewer answered.")
-        self._change(lambda state: transitions.saved(state, _summary(review, work.clock()), work.settings))
-        return review
-
-    def _between_stages(self, progress: str) -> None:
-        if threading.current_thread() is self._thread:
-            if self._work.stopping.is_set():
-                raise Superseded("the worker is stopping")
-            self._check_claim()
-
-    def _check_claim(self) -> None:
-        state = load_state(self._work.database, self._pull)
-        if not state or state.claim != self._state.claim:
-            raise Superseded("the pull request changed")
-
-    def _skip(self, skip: Skip) -> None:
-        log("skipped", pull=self._pull, reason=skip.reason, lines=skip.lines)
-        self._change(lambda state: transitions.skipped(state, skip))
-
-    def _change(self, change: Callable[[PullState], PullState]) -> None:
-        self._work.change(self._pull, lambda state: change(state) if state.claim == self._state.claim else state)
-
-
-def _rate_limited(state: PullState, failure: Failure, seconds: float) -> PullState:
-    return transitions.unreachable(transitions.released(state), failure.message, failure.at, retry_after=seconds)
-
-
-def _summary(review: Review, now: datetime) -> PastReview:
-    return PastReview(
-        sha=review.target.head,
-        at=now,
-        verdict=review.verdict,
-        review_id=review.id,
-        counts=Counter(finding.severity or finding.kind for finding in review.shown),
-        blocking=sum(tier(finding.severity) == 1 for finding in review.shown),
-    )
-
-
-def _describe(error: Exception) -> str:
-    return mask(str(error) if isinstance(error, AssayError) else f"A bug in Assay: {error!r}")[:2000]
+        message, now = describe(error), self.clock()
+        noted = self.change(
+            pull, lambda state: transitions.unreachable(state, message, now, retry_after=wait, refused=refused)
+        )
+        if transitions.is_out_of_reach(noted, self.settings, now):
+            log("abandoned", pull=pull)
+            change_state(self.database, pull, now, lambda state: transitions.abandoned(state, self.settings), hints)

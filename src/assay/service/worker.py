@@ -80,11 +80,13 @@ class Worker:
         self._repeat(self._dispatch, _TICK_SECONDS, work.stopping)
         self._repeat(_delete_finished_jobs, 60, work.stopping)
         self._repeat(self._tidy, 3600, work.stopping)
+        self._repeat(work.check_posts, 3600, work.stopping)
 
     def stop(self) -> None:
         """Reviews stop after their current stage. The answers so far are stored, so the next worker resumes them."""
         self._work.stopping.set()
-        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=round(self._settings.shutdown_seconds))
+        patience = self._settings.shutdown_seconds if self._work.claims else 0  # A cut-off read costs nothing.
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=round(patience))
         self._stopped.set()
         self._heart.join(5)  # A last heartbeat would bring the row back.
         retire_worker(self._database, self._work.worker)

@@ -58,5 +58,8 @@ class ServiceSettings(Record):
                 raise ValueError("write each repository as owner/name")
         return names
 
+    def asks_for_review(self, comment: str) -> bool:
+        return bool(re.search(self.comment_trigger, comment.replace("\r\n", "\n"), re.MULTILINE | re.IGNORECASE))
+
     def tracks(self, repository: str) -> bool:
         return not self.repos or repository.lower() in (name.lower() for name in self.repos)

@@ -8,7 +8,8 @@ from assay.findings.record import Record
 from assay.findings.review import Verdict
 
 Status = Literal["pending_review", "reviewing", "reviewed", "changes_pushed", "error", "skipped", "closed", "merged"]
-SkipReason = Literal["draft", "wip_title", "diff_too_large", "empty_diff"]
+SkipReason = Literal["draft", "wip_title", "diff_too_large", "empty_diff", "unknown"]
+"""The last comes only from an imported state."""
 
 
 class PullId(NamedTuple):
@@ -66,6 +67,8 @@ class Outage(Record):
 
     message: str
     failures: int
+    refused_since: datetime | None = None
+    """Set while the forge answers, but denies access or says that there is no such pull request."""
     retry_at: datetime
 
 
@@ -93,8 +96,14 @@ class PullState(Record):
     claim: Claim | None = None
     interruptions: int = 0
     outage: Outage | None = None
+    comments_read_until: datetime | None = None
+    """By the forge's clock. Polling takes a `/review` only from later comments."""
     reads: int = 0
     """Counts answers from the forge, so that a slow one cannot overwrite a newer one."""
+
+    @classmethod
+    def first_seen(cls, pull: PullId, now: datetime) -> "PullState":
+        return cls(repository=pull.repository, number=pull.number, updated_at=now)
 
     @property
     def id(self) -> PullId:

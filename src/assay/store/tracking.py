@@ -41,6 +41,11 @@ class Hint(NamedTuple):
     commenter: str | None = None
     """Who asked for a review. Their permission has not been checked."""
 
+    @classmethod
+    def of_comment(cls, pull: PullId, comment: object, commenter: str) -> "Hint":
+        """Named after the comment, so that it counts once when both a delivery and a poll bring it."""
+        return cls(f"comment {pull} {comment}", pull, commenter)
+
 
 def save_hints(database: Database, new: Sequence[Hint], now: datetime) -> None:
     """A hint whose id is known is ignored."""
@@ -115,11 +120,12 @@ def change_state(
     handled: Sequence[Hint] = (),
 ) -> PullState:
     """Apply `change` under the row's lock, and close the hints that it answers in the same transaction."""
-    blank = PullState(repository=pull.repository, number=pull.number, updated_at=now)
     locked = select(pull_states.c.document).where(_about(pull_states, pull)).with_for_update()
     with database.transaction() as connection:
         while (document := connection.scalar(locked)) is None:
-            connection.execute(database.insert(pull_states).on_conflict_do_nothing(), _row(blank))
+            connection.execute(
+                database.insert(pull_states).on_conflict_do_nothing(), _row(PullState.first_seen(pull, now))
+            )
         before = PullState.model_validate_json(document)
         after = change(before)
         if after != before:
