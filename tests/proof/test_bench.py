@@ -57,6 +57,19 @@ def test_the_reviewed_code_wins_over_an_installed_copy(attempt, make_change, rep
     assert attempt(change, "repro.py", code, prove_command=command).comparison == "base"
 
 
+@pytest.mark.parametrize(
+    ("command", "code", "status"),
+    [
+        ("true", CHECK, "broken"),
+        ("python3 repro.py", CHECK, "failed"),
+        ("python3 {file}", "def test_it():\n    assert False\n", "broken"),
+        ("python3 {file}", "def test_it():\n    pass\ntest_it()\n", "passed"),
+    ],
+)
+def test_a_command_that_ran_nothing_does_not_refute(attempt, make_change, command, code, status):
+    assert attempt(make_change(PACKAGE, FLOORED), "repro.py", code, prove_command=command).head.status == status
+
+
 def test_an_editable_install_leads_into_the_reviewed_tree(attempt, make_change, repo):
     change = make_change({"lib/calc.py": "half = lambda n: n / 2"}, {"lib/calc.py": "half = lambda n: n // 2"})
     (make_venv(repo.path / "venv") / "editable.pth").write_text(str(repo.path / "lib"))

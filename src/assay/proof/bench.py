@@ -50,6 +50,16 @@ class Bench:
             return "only Python, JavaScript, TypeScript and Go can be run without --prove-command"
         return None
 
+    def doubt(self, reproduction: Reproduction, result: Result) -> str | None:
+        """Why a pass under the user's own command may only mean that nothing was tried."""
+        if not self.settings.prove_command or result.status != "passed":
+            return None
+        if "{file}" not in self.settings.prove_command:
+            return "--prove-command passed, but has no {file}, so it may not have run it"
+        tests = re.findall(r"^(?:async )?def (test\w*)", reproduction.code, re.MULTILINE)
+        never_called = tests and all(reproduction.code.count(name) == 1 for name in tests)
+        return "it only defines tests, and the command ran none" if never_called and not result.output else None
+
     def run(self, reproduction: Reproduction, tree: Tree, edits: Mapping[str, bytes] | None = None) -> Result:
         """Results are kept, so that the prompts made from them are the same when a review is run again."""
         edits = edits or {}

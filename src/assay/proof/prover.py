@@ -64,7 +64,7 @@ class Prover:
         outcomes = self.model.ask([judging_task(batch, self.material, settings, budget) for batch in batches])
         findings = []
         for batch, outcome in zip(batches, outcomes, strict=True):
-            decided = {item.id: item for item in outcome.answer.decisions} if outcome.answer else {}
+            decided = {item.id.strip().lower(): item for item in outcome.answer.decisions} if outcome.answer else {}
             if missing := batch.keys() - decided.keys():
                 cause = outcome.error or "it made no decision"
                 self.notes.append(f"The judge failed, so {len(missing)} reproduction(s) prove nothing: {cause}")

@@ -46,6 +46,8 @@ def try_out(bench: Bench, finding: Finding, reproduction: Reproduction, provers_
     if refusal := bench.refusal(reproduction):
         return Trial(finding, reproduction, Result(status="broken", obstacle=refusal))
     trial = Trial(finding, reproduction, bench.run(reproduction, change.head))
+    if doubt := bench.doubt(reproduction, trial.head):
+        return replace(trial, head=trial.head.but(status="broken", obstacle=doubt))
     if trial.head.status != "failed":
         return trial
     trial = replace(trial, base=bench.run(reproduction, change.base))
