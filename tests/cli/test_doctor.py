@@ -1,5 +1,7 @@
 import pytest
 
+from assay.settings.folders import data_folder
+
 
 def test_a_working_set_up(repo, assay):
     result = assay("doctor", "-C", repo.path)
@@ -31,3 +33,10 @@ def test_each_way_of_signing_in_is_known(repo, assay, monkeypatch, variables, sa
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert said in assay("doctor", "-C", repo.path).out
+
+
+def test_a_store_that_cannot_be_written_is_an_error(repo, assay, monkeypatch):
+    assert assay("list").code == 0
+    monkeypatch.setenv("ASSAY_DATABASE_URL", f"sqlite:///file:{data_folder()}/assay.db?mode=ro&uri=true")
+    result = assay("doctor", "-C", repo.path)
+    assert (result.code, "readonly database" in result.out) == (2, True)

@@ -64,7 +64,7 @@ class Asker:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        self._stop()
+        self.stop()
         if self._handoff and not failure:
             self._handoff.clean_up(lambda task_id: load_answer(self._database, task_id) is not None)
 
@@ -127,7 +127,7 @@ class Asker:
                 threading.Thread(target=self._work, args=(task_id, task, futures[task_id]), daemon=True).start()
             return {task_id: future.result() for task_id, future in futures.items()}
         except KeyboardInterrupt:
-            self._stop()
+            self.stop()
             raise
 
     def _work(self, task_id: str, task: Task[Answer], future: Future[Outcome[Answer]]) -> None:
@@ -192,6 +192,7 @@ class Asker:
     def _create_backend(self) -> Backend:
         if self._route.kind == "none":
             raise UsageError("This needs a model. Choose one with --model; `agent` needs no key.")
+        self._database.require_writable()  # Or an answer would be paid for and lost.
         if self._route.kind in PROGRAMS:
             from assay.models.programs import ProgramBackend
 
@@ -200,7 +201,7 @@ class Asker:
 
         return ChatBackend(self._route, self._settings, self._change, self._spending)
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         self._stopped.set()
         with self._backend_lock:
             backend, self._backend = self._backend, None

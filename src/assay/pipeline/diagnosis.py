@@ -78,6 +78,7 @@ def _settings_at_head(folder: Path, overrides: Overrides) -> Loaded:
 
 def _open_store(settings: Settings) -> str:
     with Database(settings.database_url) as database:
+        database.require_writable()
         return str(database.engine.url)
 
 

@@ -61,7 +61,12 @@ class Database:
             with self.engine.begin() as connection:
                 yield connection
         except DBAPIError as error:
-            raise StoreError(mask(f"The database at {self.engine.url} failed: {error.orig}")) from error
+            advice = ". Mend it, or set ASSAY_HOME to another folder." if self.engine.name == "sqlite" else ""
+            raise StoreError(mask(f"The database at {self.engine.url} failed: {error.orig}{advice}")) from error
+
+    def require_writable(self) -> None:
+        with self.transaction() as connection:
+            connection.execute(text("UPDATE alembic_version SET version_num = version_num"))
 
     def insert(self, table: Table) -> Any:
         """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
