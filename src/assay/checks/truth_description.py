@@ -1,12 +1,15 @@
 """A change's description: its header, the author's own part of it, and what it claims."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
 
 MAX_CHARACTERS = 200_000
 LOGIN = r"[A-Za-z0-9][\w.-]{0,38}(?:\[bot\])?"
@@ -103,6 +106,8 @@ def split_off_bots(text: str) -> tuple[str, list[str]]:
 
 def blocks(description: str) -> Iterator[Block]:
     """Each top-level block, with what its headings say about it. A line such as `**Files:**` is a heading too."""
+    from markdown_it.tree import SyntaxTreeNode  # Most local changes have no description.
+
     above: dict[int, str] = {}
     for node in SyntaxTreeNode(_parser().parse(description)).children:
         text = source_of(node)
@@ -156,4 +161,6 @@ def _plain(node: SyntaxTreeNode) -> str:
 
 @cache
 def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
     return MarkdownIt("commonmark").enable("table").disable("inline")  # Only the blocks are needed.

@@ -1,13 +1,17 @@
 """The files that a description lists, in tables, lists and trees, as opposed to those that it only mentions."""
 
+from __future__ import annotations
+
 import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-
-from markdown_it.tree import SyntaxTreeNode
+from typing import TYPE_CHECKING
 
 from assay.checks.truth_description import blocks, source_of
+
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
 
 _EXTENSIONS = (
     "py pyi js jsx mjs cjs ts tsx mts vue svelte astro go rs java kt kts scala rb php cs swift c h cc cpp hpp dart ex "

@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -157,7 +156,6 @@ def review(
             from assay.cli.gate import post_review
 
             consent = {"yes": posting.yes, "dry_run": posting.dry_run}
-            again = partial(run, fresh=True)
-            return post_review(result, forge, job.settings, database, **consent, format=format, run_again=again)
+            return post_review(result, forge, job.settings, database, **consent, format=format, run_again=run)
         output.print_review(result, format, job.settings)
         return output.exit_code(result, job.settings.fail_on)

@@ -25,6 +25,7 @@ DroppedBy = Literal[
     "nit_budget",
     "earlier_review",
     "person",
+    "overlap",
 ]
 
 

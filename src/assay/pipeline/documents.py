@@ -91,4 +91,4 @@ def _with_document(job: Job, path: Path) -> Job:
     if not (sidecar.is_file() or document.bot_sections):
         return job
     said = Sidecar(sidecar, source) if sidecar.is_file() else Pasted(document.bot_sections, source)
-    return replace(job, read_comments=said.comments)
+    return replace(job, read_comments=said.comments, read_walkthroughs=said.walkthroughs)

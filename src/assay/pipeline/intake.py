@@ -11,6 +11,7 @@ from assay.errors import UsageError
 from assay.forge.references import Reference, parse_reference
 from assay.pipeline.job import Job, Progress
 from assay.pipeline.local import open_local_job
+from assay.pipeline.staff import means_branch_pull
 from assay.settings.loading import Overrides
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def open_job(
     progress: Progress = lambda status: None,
 ) -> Iterator[Opened]:
     """With `needs_pull` and no target, the current branch's pull request. The forge is read-only unless `posting`."""
+    needs_pull = needs_pull or (not (target or base_branch or staged) and means_branch_pull(folder, overrides))
     reference = _pull_reference(target, folder) if target else None
     if not (reference or needs_pull):
         with open_local_job(target, folder, overrides, base_branch, staged=staged) as job:

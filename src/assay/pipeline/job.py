@@ -1,10 +1,11 @@
 """What to review and how, and what each stage is handed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from assay.change.model import Change, FileChange
+from assay.findings.audit import Provider
 from assay.findings.earlier import Earlier
 from assay.findings.finding import Finding
 from assay.findings.review import Pull, Review
@@ -32,6 +33,8 @@ class Job:
     """What earlier reviews of this pull request raised."""
     read_comments: Callable[[], Sequence[Finding]] | None = None
     """Fetches other reviewers' comments, for the audit. Not called until our own reviewers have finished."""
+    read_walkthroughs: Callable[[], Mapping[Provider, str]] | None = None
+    """Fetches each review bot's own summary of the change, under the same rule."""
 
     references: tuple[tuple[str, str], ...] = ()
     """Documents to review against, as name and text."""

@@ -16,7 +16,7 @@ from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_
 from assay.pipeline.describing import describe, settle_description, verify_description
 from assay.pipeline.documents import scoped
 from assay.pipeline.job import Job, Progress, Run, Stage
-from assay.pipeline.mentoring import ask_mentor, classify, look_again
+from assay.pipeline.mentoring import ask_mentor, check_walkthroughs, classify, look_again
 from assay.pipeline.opening import blank_review, subject_of
 from assay.pipeline.proving import check_claims, prove, vet_suggestions
 from assay.pipeline.recording import Recording
@@ -37,6 +37,7 @@ STAGES: tuple[Stage, ...] = (
     check_claims,
     staff.require_core_reviewers,
     audit,
+    check_walkthroughs,
     staff.give_handles,
     challenge,
     prove,
@@ -56,10 +57,12 @@ def run_review(
     database: Database,
     progress: Progress = lambda status: None,
     spent: Callable[[Usage], None] = lambda usage: None,
+    stoppable: Callable[[Callable[[], None]], None] = lambda stop: None,
 ) -> Review:
     """Review and store. Run again, it repeats the stages over the stored answers, which is also how it resumes.
 
-    `progress` may raise to stop the review. `spent` is told the usage however the review ends.
+    `progress` may raise to stop the review. `spent` is told the usage however the review ends. `stoppable` is
+    handed a function that cancels the model's calls, from any thread.
     """
     started = time.monotonic()
     preset = load_preset(job.settings.preset)
@@ -75,9 +78,10 @@ def run_review(
         if asker:
             stack.callback(lambda: spent(asker.usage))
             stack.enter_context(asker)
+            stoppable(asker.stop)
         model = Recording(asker) if asker else None
         run = Run(job, preset, model, progress)
-        for stage in TRIAGE_STAGES if preset.name == triage.PRESET else STAGES:
+        for stage in TRIAGE_STAGES if preset.audit_only else STAGES:
             review = stage(run, review)
         progress("Finishing")
     review = review.but(usage=asker.usage if asker else Usage(), seconds=round(time.monotonic() - started, 2))

@@ -9,6 +9,7 @@ from assay.findings.finding import Finding
 from assay.findings.proof import Proof
 from assay.findings.review import Review
 from assay.findings.severity import rank
+from assay.findings.tally import filter_counts
 from assay.report.locales import Translator, translator
 
 
@@ -37,6 +38,13 @@ class Wording:
     @property
     def set_aside(self) -> list[Finding]:
         return [finding for finding in self.review.findings if not finding.is_live]
+
+    @property
+    def filtered(self) -> str:
+        """How many findings were dropped, and by what."""
+        counts = filter_counts(self.review.findings)
+        causes = ", ".join(f"{self.t('filtered.' + name)}: {count}" for name, count in counts.items())
+        return f"{sum(counts.values())} ({causes})"
 
     @property
     def earlier(self) -> list[Earlier]:

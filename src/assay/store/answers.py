@@ -1,5 +1,6 @@
 """Stored answers to model tasks."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -31,3 +32,9 @@ def load_answer(database: Database, task_id: str) -> StoredAnswer | None:
     if row is None:
         return None
     return StoredAnswer(row.task_id, row.role, row.name, row.model, row.answer, Usage.model_validate_json(row.usage))
+
+
+def forget_answers(database: Database, task_ids: Iterable[str]) -> None:
+    """So that these tasks are asked anew."""
+    with database.transaction() as connection:
+        connection.execute(answers.delete().where(answers.c.task_id.in_(list(task_ids))))

@@ -97,6 +97,7 @@ def _begin(request: Request, opening: Opening, job: Job, discussion: Discussion)
         ticket=ticket_in(site.details.head_branch) or job.ticket,
         unreviewed=None,
         read_comments=None if source == "none" else lambda: latest_only(discussion.comments(source)),
+        read_walkthroughs=discussion.walkthroughs,
     )
     with Database(job.settings.database_url) as database:
         with request.working() as progress:
