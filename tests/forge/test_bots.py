@@ -32,6 +32,14 @@ def test_coderabbit_layout_with_counts_after_a_colon():
     assert (places([point]), coderabbit.title(point.text)) == ([("a-b.md", 5, 6)], "Say why.")
 
 
+def test_coderabbit_comments_that_failed_to_post_have_bare_ranges():
+    body = (
+        "<details>\n<summary>Comments failed to post (1)</summary>\n<details>\n<summary>a.py (1)</summary>\n\n"
+        "3-4: _Potential issue_\n\n**Close it.**\n\n404: is what it then answers.\n</details>\n</details>"
+    )
+    assert places(coderabbit.body_points(body)) == [("a.py", 3, 4)]
+
+
 def test_a_section_in_an_unknown_layout_is_kept_whole():
     [point] = coderabbit.body_points("<details><summary>Minor comments (2)</summary>\n1. Leak\n2. Race\n</details>")
     assert point.path is None

@@ -102,6 +102,15 @@ def test_a_repeat_in_new_words_on_rewritten_code_is_not_posted(pull, post):
     assert len(pull.comments) == 1
 
 
+@pytest.mark.parametrize(("answer", "comments"), [({"different": ["n1"]}, 2), ({"earlier": []}, 1)])
+def test_a_second_defect_on_a_line_is_posted_only_if_the_follow_up_says_that_it_differs(pull, post, answer, comments):
+    post("--no-judge", findings=[CRASH])
+    other = reported("cart.py", DIVIDE, "Cents are lost to a float", severity="critical")
+    for _ in range(2):
+        assert post("--fresh", findings=[other], follow_up=lambda prompt: answer).code == 0
+        assert len(pull.comments) == comments
+
+
 def test_a_fixed_finding_that_comes_back_blocks_again_without_a_second_comment(pull, post):
     post("--no-judge", findings=[CRASH])
     pull.push(FIXED)

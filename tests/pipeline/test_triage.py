@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -108,6 +109,42 @@ def test_rounds_sources_and_findings_without_a_thread(pull, assay):
     only = assay("review", "--triage-only", pull.url, "--review-source", "copilot", "--format", "json")
     assert list(outcomes(only).values()) == ["unread"]
     assert "No comments were found" in assay("triage", pull.url, "--review-source", "none").out
+
+
+def test_a_round_that_overflows_and_the_rest_of_the_conversation(github, pull, assay):
+    rabbit = "coderabbitai[bot]"
+    pull.comment(rabbit, CODERABBIT_BODY.replace("Name it head.", "Stale."))
+    github.advance(60)
+    pull.review(rabbit, "COMMENT", "**Actionable comments posted: 2**", [inline("**First batch.**")])
+    pull.review(rabbit, "COMMENT", "**Review continued from previous batch...**", [inline("**Second batch.**")])
+    pull.comment(rabbit, CODERABBIT_BODY)
+    for author, text in [
+        (rabbit, "## Walkthrough"),
+        ("author", "Ready."),
+        ("dana", "/review"),
+        ("dana", "Add a test."),
+    ]:
+        pull.comment(author, text)
+    pull.comment("cursor[bot]", "The total can overflow.")
+    findings = assay.answering(auditor(), "triage", pull.url).json["findings"]
+    assert Counter(finding["audit"]["outcome"] for finding in findings) == {"actionable": 7, "earlier_round": 3}
+    current = {finding["title"] for finding in findings if finding["audit"]["outcome"] == "actionable"}
+    assert current >= {"First batch.", "Second batch.", "Name it head.", "Add a test.", "The total can overflow."}
+
+
+def test_the_same_point_is_found_across_batches(pull, assay):
+    pull.review("cursor[bot]", "COMMENT", "", [inline(f"Point {number}.") for number in range(20)])
+    pull.review("dana", "COMMENT", "On the whole, point 0.")
+
+    def script(task, prompt):
+        if task["name"] == "same-point":
+            one, other = re.findall(r"^## (c\d+)\n`+\n.*[Pp]oint 0\.", prompt, re.MULTILINE)
+            return {"comments": [{"id": one, "same_as": other}, {"id": "c99", "same_as": "c3"}]}
+        return auditor()(task, prompt)
+
+    findings = assay.answering(script, "triage", pull.url).json["findings"]
+    assert [set(each["sources"]) for each in findings if len(each["sources"]) > 1] == [{"cursor[bot]", "dana"}]
+    assert Counter(finding["disposition"] for finding in findings) == {"shown": 20, "merged": 1}
 
 
 def test_what_the_auditor_sees(github, assay):

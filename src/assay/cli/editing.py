@@ -8,7 +8,7 @@ import questionary
 
 from assay.change.secrets import mask
 from assay.findings.finding import Finding
-from assay.findings.review import Review
+from assay.findings.review import Review, ReviewerRun
 from assay.findings.severity import SEVERITIES
 from assay.findings.verdict import recommend
 from assay.report.plain import one_line, printable
@@ -21,6 +21,12 @@ _PLACE = re.compile(r"(?P<path>.*?)(?::(?P<line>[1-9]\d{0,8}))?")
 def next_step(*, can_run_again: bool) -> str:
     again = {"Run again": "again"} if can_run_again else {}
     return str(_choose("What now?", {"Post": "post", "Edit": "edit", **again, "Keep local": "keep"}, cancelled="keep"))
+
+
+def one_pass(review: Review) -> ReviewerRun | None:
+    """The reviewer to run again, or None for all of them."""
+    runs = {one_line(f"Only {run.name}"): run for run in review.reviewers if run.status != "skipped"}
+    return _choose("Run what again? Edits are lost.", {"Everything": None, **runs}) if len(runs) > 1 else None
 
 
 def edit(review: Review, settings: Settings) -> tuple[Review, Settings]:

@@ -1,7 +1,8 @@
 """The gate between a finished review and the forge: preview, consent, posting and the closing summary."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 from rich.console import Console
 from rich.rule import Rule
@@ -10,7 +11,7 @@ from rich.text import Text
 from assay.cli import output
 from assay.cli.options import Format
 from assay.errors import AssayError, UsageError
-from assay.findings.review import Review
+from assay.findings.review import Review, ReviewerRun
 from assay.forge.protocol import Forge, ForgeError
 from assay.pipeline.planning import NotPosted, Plan, plan_posting, pull_to_post_on, wanted_event
 from assay.pipeline.publishing import publish
@@ -25,6 +26,11 @@ from assay.store.reviews import update_review
 _MAX_RERUNS = 2
 
 
+class RunAgain(Protocol):
+    def __call__(self, *, fresh: bool) -> Review:
+        """Unless `fresh`, it asks only for the answers that are not stored."""
+
+
 def post_review(
     review: Review,
     forge: Forge,
@@ -34,7 +40,7 @@ def post_review(
     yes: bool = False,
     dry_run: bool = False,
     format: Format = "text",
-    run_again: Callable[[], Review] | None = None,
+    run_again: RunAgain | None = None,
 ) -> int:
     """Show a stored review, post it if that is agreed, and return the exit code."""
     pull_to_post_on(review)
@@ -81,7 +87,7 @@ class _Gate:
             _preview(plan, self.console)
         return self.keep("already" if plan.already_posted else "dry_run", plan.event)
 
-    def ask(self, run_again: Callable[[], Review] | None) -> bool:
+    def ask(self, run_again: RunAgain | None) -> bool:
         """Whether to post. Edits are stored at once, so that they outlive a failed posting."""
         from assay.cli import editing  # Its prompts are slow to import.
 
@@ -96,9 +102,17 @@ class _Gate:
                 self.review, self.settings = editing.edit(self.review, self.settings)
                 update_review(self.database, self.review)
             elif choice == "again" and run_again:
-                self.review, reruns = run_again(), reruns + 1
+                with suppress(KeyboardInterrupt, EOFError):
+                    self.review, reruns = self._rerun(editing.one_pass(self.review), run_again), reruns + 1
             else:
                 return choice == "post"
+
+    def _rerun(self, only: ReviewerRun | None, run_again: RunAgain) -> Review:
+        if only:
+            from assay.store.answers import forget_answers
+
+            forget_answers(self.database, only.task_ids)
+        return run_again(fresh=only is None)
 
     def keep(self, why: str, event: str | None = None, *, can_post: bool = True) -> int:
         self._summarise(translate(self.review.language, f"completion.{why}"), event, can_post)

@@ -6,6 +6,7 @@ from assay.findings.finding import Finding
 from assay.findings.severity import tier
 
 Status = Literal["open", "fixed", "wont_fix"]
+RESOLVED = "Its thread was resolved."
 
 
 class Earlier(Finding):

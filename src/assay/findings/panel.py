@@ -9,6 +9,8 @@ from assay.findings.finding import Finding
 from assay.findings.record import Record
 from assay.findings.severity import tier
 
+MAX_SUGGESTIONS = 20
+
 
 class Consensus(Record):
     """Findings are named by id."""
@@ -16,6 +18,7 @@ class Consensus(Record):
     p1: tuple[str, ...] = ()
     """To fix before merging."""
     p2: tuple[str, ...] = ()
+    """Capped. The rest are still among the findings."""
     p3: tuple[str, ...] = ()
     convergence: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Each finding that several sources raised, and those sources."""
@@ -30,7 +33,7 @@ def consensus_of(shown: Sequence[Finding], naming_decision: str | None) -> Conse
 
     return Consensus(
         p1=of_tier(1),
-        p2=of_tier(2),
+        p2=of_tier(2)[:MAX_SUGGESTIONS],
         p3=of_tier(3),
         convergence={finding.id: finding.sources for finding in shown if len(finding.sources) > 1},
         strengths=tuple(finding.id for finding in shown if finding.kind == "praise"),

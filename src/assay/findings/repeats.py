@@ -57,6 +57,12 @@ def find_repeats(findings: Sequence[Finding], earlier: Sequence[Earlier], *, by_
     return repeats
 
 
+def is_doubtful(new: Finding, old: Earlier) -> bool:
+    """Whether only their place says that they are the same. One line can hold two defects."""
+    are_opinions = new.kind == "issue" and "checked" not in (new.evidence, old.evidence)
+    return are_opinions and is_tracked(old) and not similar_titles(new.title, old.title)
+
+
 def without_repeats(review: Review, repeats: Mapping[str, Earlier], earlier: Sequence[Earlier]) -> Review:
     """Drop the repeats, and see that no new finding goes by the id of an earlier one."""
     old_ids = {old.id for old in earlier}
@@ -84,7 +90,7 @@ def is_tracked(earlier: Earlier) -> bool:
 
 
 def _comparable(new: Finding, old: Earlier) -> bool:
-    now_sure = old.disposition == "unsure" and new.confidence >= SHOWN_FROM
+    now_sure = old.disposition == "unsure" and old.is_open and new.confidence >= SHOWN_FROM
     # Two checks on one line make two points, but two passes of a model may make the same one.
     other_check = new.rule != old.rule and "checked" in (new.evidence, old.evidence)
     return (new.path, new.kind) == (old.path, old.kind) and not other_check and not now_sure
@@ -114,6 +120,8 @@ def _same_check_elsewhere(new: Finding, old: Earlier) -> bool:
 
 def _same_words(new: Finding, old: Earlier) -> bool:
     distance = _distance(new, old)
+    if not old.title:  # It was removed before posting, and its words were not recorded.
+        return new.id == old.id and not _is_graver(new, old)
     if new.evidence == "checked":
         return distance is None and new.title.startswith(old.title)
     return (distance is None or distance <= _NEARBY_LINES) and similar_titles(new.title, old.title)

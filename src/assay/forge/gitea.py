@@ -38,7 +38,7 @@ class Gitea(RestForge):
 
     def _diff(self, number: int) -> list[FileChange]:
         read = partial(self._api.send, "GET", f"{self._root}/pulls/{number}.diff")
-        return shapes.parse_diff(http.retrying(read).content)
+        return shapes.parse_diff(self._api.retrying(read).content)
 
     def _wait_for_push(self, number: int) -> None:
         """Gitea names a new head at once, but its diff and its comments follow a ref that moves a little later."""

@@ -170,7 +170,7 @@ class GitHub(RestForge):
         return {"owner": owner, "name": name, "number": number}
 
     def _query(self, query: str, **variables: Any) -> Any:
-        return self._signed(lambda: http.retrying(lambda: self._graphql(query, variables)))
+        return self._signed(lambda: self._api.retrying(lambda: self._graphql(query, variables)))
 
     def _graphql(self, query: str, variables: Json) -> Any:
         """Errors come with HTTP 200, perhaps beside data that is then incomplete."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from assay.errors import UsageError
 from assay.forge.hosts import Host, configured_host
-from assay.forge.http import Api, parse_json, retrying
+from assay.forge.http import Api, parse_json
 from assay.forge.protocol import ForgeError
 from assay.settings.loading import read_user_file
 
@@ -45,7 +45,7 @@ class Installation:
             self.login = f"{found['app_slug']}[bot]"
             path = f"/app/installations/{found['id']}/access_tokens"
             only = {"repositories": [self._repository.partition("/")[2]]}
-            return str(retrying(lambda: parse_json(api.send("POST", path, only)))["token"])
+            return str(api.retrying(lambda: parse_json(api.send("POST", path, only)))["token"])
 
     def _jwt(self) -> str:
         from gidgethub.apps import get_jwt  # Slow to import.

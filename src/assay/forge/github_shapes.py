@@ -7,6 +7,7 @@ from assay.change.diff import parse_hunks
 from assay.change.model import FileChange, FileStatus
 from assay.change.skipping import BINARY, NO_PATCH
 from assay.findings.review import Pull
+from assay.forge.hosts import Host
 from assay.forge.protocol import Account, Comment, PostedReview, PullDetails, Refusal, Size, Thread
 
 Json = dict[str, Any]
@@ -57,35 +58,38 @@ def account(user: Json | None) -> Account:
     return Account(login, user.get("type") == "Bot" or login.endswith("[bot]"))
 
 
-def pull_details(host: str, data: Json) -> PullDetails:
-    base, head = data["base"], data["head"]
-    sized = "changed_files" in data
+def pull_details(host: Host, repository: str, data: Json) -> PullDetails:
+    """Only the number and the commits are needed. A proxy may leave out the rest."""
+    base, head, number = data["base"], data["head"], data["number"]
+    base_repository = base.get("repo") or {}
+    repository = base_repository.get("full_name", repository)
+    size = Size(*(data.get(key, 0) for key in ("changed_files", "additions", "deletions")))
     return PullDetails(
         pull=Pull(
-            host=host,
-            repository=base["repo"]["full_name"],
-            number=data["number"],
-            url=data["html_url"],
-            state="merged" if data.get("merged_at") or data.get("merged") else data["state"],
+            host=host.name,
+            repository=repository,
+            number=number,
+            url=data.get("html_url") or f"{host.origin}/{repository}/pull/{number}",
+            state="merged" if data.get("merged_at") or data.get("merged") else data.get("state", "open").lower(),
             draft=bool(data.get("draft")),
-            base_branch=base["ref"],
+            base_branch=base.get("ref", ""),
         ),
-        title=data["title"],
+        title=data.get("title") or "",
         description=data.get("body") or "",
         author=account(data.get("user")),
-        labels=tuple(label["name"] for label in data.get("labels", ())),
+        labels=tuple(label["name"] for label in data.get("labels") or ()),
         head_sha=head["sha"],
-        head_branch=head["ref"],
+        head_branch=head.get("ref", ""),
         head_repository=(head.get("repo") or {}).get("full_name"),
         base_sha=base["sha"],
-        clone_url=base["repo"].get("clone_url", ""),
+        clone_url=base_repository.get("clone_url", ""),
         updated_at=data.get("updated_at", ""),
-        size=Size(data["changed_files"], data["additions"], data["deletions"]) if sized else None,
+        size=size if "changed_files" in data else None,
     )
 
 
 def file_change(data: Json) -> FileChange:
-    path, status = data["filename"], _STATUSES.get(data["status"], "modified")
+    path, status = data["filename"], _STATUSES.get(data.get("status", ""), "modified")
     old_path = data.get("previous_filename") or path if status == "renamed" else path
     if data.get("patch"):
         return FileChange(path, old_path, status, parse_hunks(data["patch"] + "\n"))
@@ -99,9 +103,9 @@ def posted_review(data: Json) -> PostedReview:
     return PostedReview(
         id=data["id"],
         author=account(data.get("user")),
-        state=data["state"].lower(),
+        state=data.get("state", "commented").lower(),
         body=data.get("body") or "",
-        url=data["html_url"],
+        url=data.get("html_url", ""),
         commit=data.get("commit_id"),
         submitted_at=data.get("submitted_at"),
     )
@@ -109,7 +113,8 @@ def posted_review(data: Json) -> PostedReview:
 
 def comment(data: Json) -> Comment:
     author, body = account(data.get("user")), data.get("body") or ""
-    return Comment(data["id"], author, body, data["html_url"], data["created_at"], data.get("pull_request_review_id"))
+    url, created_at = data.get("html_url", ""), data.get("created_at", "")
+    return Comment(data["id"], author, body, url, created_at, data.get("pull_request_review_id"))
 
 
 def thread(node: Json, comments: list[Json]) -> Thread:

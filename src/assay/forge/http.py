@@ -33,18 +33,6 @@ def origin_of(url: str) -> str:
     return f"{address.scheme}://{address.netloc.decode()}"
 
 
-def retrying(read: Callable[[], Result]) -> Result:
-    """Repeat a read after a passing fault, or after a rate limit that ends soon."""
-    for seconds in _READ_PAUSES:
-        try:
-            return read()
-        except ForgeError as error:
-            if error.permanent or (error.retry_after or 0) > LONGEST_WAIT_SECONDS:
-                raise
-            pause(error.retry_after or seconds)
-    return read()
-
-
 def rate_limit_wait(response: httpx2.Response) -> float:
     retry_after, reset = (response.headers.get(name, "") for name in ("retry-after", "x-ratelimit-reset"))
     if retry_after.isdecimal():
@@ -64,6 +52,7 @@ def parse_json(response: httpx2.Response) -> Any:
 class Api:
     def __init__(self, root: str, token: Callable[[], str | None], headers: Mapping[str, str]) -> None:
         self._root, self._token = root, token
+        self.read_pauses: tuple[float, ...] = _READ_PAUSES
         self._client = httpx2.Client(
             headers={"User-Agent": f"assay/{__version__}", **headers},
             timeout=TIMEOUT_SECONDS,
@@ -73,15 +62,26 @@ class Api:
     def close(self) -> None:
         self._client.close()
 
+    def retrying(self, read: Callable[[], Result]) -> Result:
+        """Repeat a read after a passing fault, or after a rate limit that ends soon."""
+        for seconds in self.read_pauses:
+            try:
+                return read()
+            except ForgeError as error:
+                if error.permanent or (error.retry_after or 0) > LONGEST_WAIT_SECONDS:
+                    raise
+                pause(error.retry_after or seconds)
+        return read()
+
     def get(self, path: str, **query: str | int) -> Any:
-        return retrying(lambda: parse_json(self.send("GET", str(httpx2.URL(self._url(path), params=query)))))
+        return self.retrying(lambda: parse_json(self.send("GET", str(httpx2.URL(self._url(path), params=query)))))
 
     def pages(self, path: str, **query: str | int) -> Iterator[Any]:
         url: str | None = str(httpx2.URL(self._url(path), params=query))
         for _ in range(_MAX_PAGES):
             if url is None:
                 return
-            page, url = retrying(partial(self._page, url))
+            page, url = self.retrying(partial(self._page, url))
             yield page
         raise ForgeError(f"{path} has more than {_MAX_PAGES:,} pages.", 400)
 

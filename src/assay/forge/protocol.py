@@ -126,6 +126,9 @@ class Forge(Protocol):
 
     def close(self) -> None: ...
 
+    def stop_retrying(self) -> None:
+        """From now on a read fails at its first fault, for a caller that can do without the answer."""
+
     def viewer(self) -> Account | None:
         """Whose token this is, if the forge will say."""
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from assay.errors import UsageError
-from assay.forge.hosts import how_to_name_gitea, is_known
 
 _REPOSITORY = r"(?P<repository>[\w-][\w.-]*/(?!\.\.?(?![\w.-]))[\w.-]+)"
 _NUMBER = r"(?P<number>[1-9]\d{0,8})"
@@ -30,6 +29,8 @@ def parse_reference(text: str) -> Reference | None:
     text = text.strip()
     if found := _ADDRESS.fullmatch(text):
         origin = f"{found['scheme'] or 'https'}://{found['host']}".lower()
+        from assay.forge.hosts import how_to_name_gitea, is_known  # A local review has no use for an HTTP client.
+
         if found["gitea"] and not is_known(origin):
             raise UsageError(f"That looks like an address on a Gitea that is not set up. {how_to_name_gitea(origin)}")
         return Reference(int(found["number"]), found["repository"], origin)

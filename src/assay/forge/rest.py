@@ -38,6 +38,9 @@ class RestForge(ABC):
     def close(self) -> None:
         self._api.close()
 
+    def stop_retrying(self) -> None:
+        self._api.read_pauses = ()
+
     def check_signed_in(self) -> None:
         if not self._token():
             raise UsageError(f"Writing to {self.host} needs a token. {self._how_to_sign_in()}")
@@ -92,7 +95,7 @@ class RestForge(ABC):
         return shapes.comment(self._write("POST", f"/issues/{number}/comments", {"body": body}))
 
     def _details(self, data: Json) -> PullDetails:
-        return shapes.pull_details(self.host, data)
+        return shapes.pull_details(self._host, self.repository, data)
 
     def _issues_linked_by_hand(self, details: PullDetails) -> dict[int, Json]:
         return {}

@@ -1,5 +1,6 @@
 """Other reviewers' comments on a pull request, as findings that await the audit."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +11,7 @@ from assay.findings.finding import Finding
 from assay.findings.record import digest
 from assay.forge.bots import coderabbit, copilot, provider_of
 from assay.forge.bots.sections import Point
-from assay.forge.protocol import Account, Comment, Forge, PostedReview, PullDetails, Thread
+from assay.forge.protocol import Account, Comment, Forge, ForgeError, PostedReview, PullDetails, Thread
 from assay.pipeline.job import Job
 from assay.report.markers import parse_finding_marker, parse_review_marker
 from assay.report.plain import clip
@@ -21,6 +22,8 @@ from assay.settings.presets import load_preset
 _MAX_REPLIES = 6
 _MAX_REPLY = 1_000
 _HUNK_LINES = 12
+_NO_POINT = re.compile(r"(?:/[a-z-]+(?: --?\S+)*|@(?:coderabbitai|codex|cursor) (?:full )?review)?", re.IGNORECASE)
+"""Nothing, or a bare command to a bot."""
 _BODY_PARSERS: dict[Provider, Callable[[str], list[Point]]] = {
     "coderabbit": coderabbit.body_points,
     "copilot": copilot.body_points,
@@ -56,9 +59,19 @@ class Discussion:
             if (audit := finding.audit) and source in ("all", audit.provider)
         ]
 
+    def walkthroughs(self) -> dict[Provider, str]:
+        """Each bot's latest summary of the change. CodeRabbit's is in the conversation, Copilot's in its review."""
+        own = (post.body for post in reversed(self.conversation) if provider_of(post.author) == "coderabbit")
+        summary = self._latest_summary("copilot")
+        return {
+            "coderabbit": next((body for body in own if "# walkthrough" in body.lower()), ""),
+            "copilot": summary.body if summary else "",
+        }
+
     def _latest_summary(self, provider: Provider) -> PostedReview | None:
         own = [review for review in self.reviews if provider_of(review.author) == provider and review.body.strip()]
-        return max(own, key=lambda review: (review.submitted_at or "", review.id), default=None)
+        rounds = [review for review in own if not coderabbit.continues_a_round(review.body)]
+        return max(rounds, key=lambda review: (review.submitted_at or "", review.id), default=None)
 
     def _is_audited(self, author: Account, body: str) -> bool:
         """Anyone can paste a marker, so it makes a comment Assay's own only under this account or a bot's."""
@@ -93,19 +106,22 @@ class Discussion:
                 yield from _numbered(points, audit, "review", review.id)
 
     def _in_conversation(self) -> Iterator[Finding]:
-        """What does not fit in CodeRabbit's review overflows into the conversation."""
+        """Of CodeRabbit's posts, only what overflowed a review. Its walkthrough and status ask for nothing."""
         summary = self._latest_summary("coderabbit")
         since = (summary and summary.submitted_at) or ""
         for comment in self.conversation:
-            if provider_of(comment.author) == "coderabbit":
-                audit = _by(comment.author).but(url=comment.url, latest=comment.created_at >= since)
-                yield from _numbered(coderabbit.body_points(comment.body), audit, "conversation", comment.id)
+            audit = _by(comment.author).but(url=comment.url)
+            if audit.provider == "coderabbit":
+                audit, points = audit.but(latest=comment.created_at >= since), coderabbit.body_points(comment.body)
+                yield from _numbered(points, audit, "conversation", comment.id)
+            elif self._is_audited(comment.author, comment.body) and not _NO_POINT.fullmatch(comment.body.strip()):
+                yield as_finding(Point(comment.body), audit, ("conversation", comment.id))
 
 
 def read_discussion(forge: Forge, details: PullDetails) -> Discussion:
     number = details.pull.number
     # Threads come last: a review that arrives meanwhile must not make an unread round the latest.
-    reviews, conversation = forge.reviews(number), forge.conversation(number)
+    reviews, conversation = forge.reviews(number), _conversation(forge, number)
     return Discussion(details.author, forge.viewer(), reviews, forge.threads(number), conversation)
 
 
@@ -118,10 +134,15 @@ def comment_reader(
 
 def with_comments(job: Job, forge: Forge, details: PullDetails) -> Job:
     """Where the preset audits comments, let the job fetch them."""
-    if not load_preset(job.settings.preset).audits_comments:
+    preset = load_preset(job.settings.preset)
+    if not preset.audits_comments:
         return job
-    source, all_rounds = job.settings.default_review_source, job.settings.preset == "staff"
-    return replace(job, read_comments=comment_reader(forge, details, source, all_rounds=all_rounds))
+    source, all_rounds = job.settings.default_review_source, preset.audits_all_rounds
+    return replace(
+        job,
+        read_comments=comment_reader(forge, details, source, all_rounds=all_rounds),
+        read_walkthroughs=lambda: read_discussion(forge, details).walkthroughs(),
+    )
 
 
 def latest_only(comments: Iterable[Finding]) -> list[Finding]:
@@ -156,6 +177,16 @@ def as_finding(point: Point, audit: Audit, identity: object) -> Finding:
 def _read(forge: Forge, details: PullDetails, source: ReviewSource, all_rounds: bool) -> list[Finding]:
     comments = read_discussion(forge, details).comments(source)
     return comments if all_rounds else latest_only(comments)
+
+
+def _conversation(forge: Forge, number: int) -> list[Comment]:
+    """A host that serves the pull request but not this list has no conversation to miss."""
+    try:
+        return forge.conversation(number)
+    except ForgeError as error:
+        if error.status != 404:
+            raise
+        return []
 
 
 def _by(author: Account) -> Audit:

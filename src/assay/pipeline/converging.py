@@ -2,12 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-from assay.findings.earlier import Earlier
-from assay.findings.repeats import code_is_gone, find_repeats, is_tracked, relocate, without_repeats
+from assay.findings.earlier import RESOLVED, Earlier
+from assay.findings.record import digest
+from assay.findings.repeats import code_is_gone, find_repeats, is_doubtful, is_tracked, relocate, without_repeats
 from assay.findings.review import Review
-from assay.pipeline.history import RESOLVED, basis_of
 from assay.pipeline.job import Run
 from assay.reviewers.follow_up import FollowUp, follow_up
+from assay.settings.schema import Settings
+
+_BASIS = {"model", "preset", "roles", "passes", "path_rules", "exclude", "judge", "prove", "conventions"}
+
+
+def basis_of(settings: Settings) -> str:
+    return digest(settings.model_dump(mode="json", include=_BASIS), length=8)
 
 
 def converge(run: Run, review: Review) -> Review:
@@ -16,8 +23,10 @@ def converge(run: Run, review: Review) -> Review:
     if not earlier:
         return review
     repeats = find_repeats(review.findings, earlier)
-    answer = _ask(run, review, earlier, repeats)
-    repeats |= answer.repeats
+    doubtful = {new.id for new in review.findings if new.id in repeats and is_doubtful(new, repeats[new.id])}
+    answer = _ask(run, review, earlier, {id: old for id, old in repeats.items() if id not in doubtful})
+    # Where the follow-up is silent, or there is none, a finding in the same place stays a repeat.
+    repeats = {id: old for id, old in repeats.items() if id not in answer.different} | answer.repeats
     raised_again = {finding.id for finding in repeats.values()}
     settled = [_settle(finding, finding.id in raised_again, answer, run, review) for finding in earlier]
     review = without_repeats(review, repeats, earlier).adding(notes=answer.notes)

@@ -11,24 +11,21 @@ from assay.change.model import FileChange
 from assay.change.reader import ChangeTooLarge, read_change
 from assay.change.revisions import open_commits
 from assay.change.secrets import mask
-from assay.findings.earlier import Earlier
-from assay.findings.record import digest
+from assay.findings.earlier import RESOLVED, Earlier
 from assay.forge.clones import fetch_commit
 from assay.forge.protocol import Account, Forge, ForgeError, PostedReview, PullDetails, Thread
+from assay.pipeline.converging import basis_of
 from assay.pipeline.job import Job
 from assay.pipeline.unreviewed import new_since
 from assay.report.locales import translate
 from assay.report.markers import FindingMarker, ReviewMarker, parse_finding_marker, parse_review_marker
-from assay.settings.schema import Settings
 
-RESOLVED = "Its thread was resolved."
 _DISMISSAL = re.compile(
     r"^[\s*_]*(?:(?:this|that|it)(?: is|['’]s) (?:an? )?)?"
     r"(?:won['’]?t[ -]?fix|will not fix|false positive|not a bug|by design|intentional|(?:works as )?intended"
     r"|dismiss(?:ed)?|오탐|의도된|수정하지 않)(?![a-z])(?![^.\n]*\?)",
     re.IGNORECASE,
 )
-_BASIS = {"model", "preset", "roles", "passes", "path_rules", "exclude", "judge", "prove", "conventions"}
 
 
 class OwnReview(NamedTuple):
@@ -70,10 +67,6 @@ class History:
             if first.review_id == own.posted.id and (marker := parse_finding_marker(first.body)):
                 raised.append(_as_earlier(marker, thread.start_line or thread.line, first.url))
         return raised
-
-
-def basis_of(settings: Settings) -> str:
-    return digest(settings.model_dump(mode="json", include=_BASIS), length=8)
 
 
 def own_reviews(reviews: Sequence[PostedReview], viewer: Account | None) -> list[OwnReview]:

@@ -8,7 +8,6 @@ from assay.findings.repeats import find_repeats, is_tracked, without_repeats
 from assay.findings.review import Pull, Review
 from assay.findings.verdict import recommend
 from assay.forge.protocol import Forge, PullDetails
-from assay.pipeline import triage
 from assay.pipeline.history import History, OwnReview, read_history
 from assay.report.locales import translate
 from assay.report.posted import review_payload
@@ -64,7 +63,7 @@ def pull_to_post_on(review: Review) -> Pull:
         raise UsageError(
             f"Review {review.id} is of {review.target.label}, not of a pull request, so it cannot be posted."
         )
-    if review.preset == triage.PRESET:
+    if load_preset(review.preset).audit_only:
         raise UsageError(f"{review.id} is a triage, which has no findings of its own to post.")
     return review.target.pull
 

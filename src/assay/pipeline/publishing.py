@@ -17,7 +17,7 @@ from assay.pipeline.planning import NotPosted, Plan, check_may_post, plan_postin
 from assay.pipeline.settling import settle
 from assay.report.completion import Posted
 from assay.report.locales import translate
-from assay.report.markers import parse_review_marker, without_marker
+from assay.report.markers import parse_review_marker
 from assay.settings.schema import Settings
 from assay.store.database import Database
 from assay.store.postings import forget_posting, load_posting, posting_lock, record_posting
@@ -58,7 +58,9 @@ def publish(
     except ForgeError as error:
         error.phase = "post"
         raise
-    return Posted(posted.url, _EVENTS.get(posted.state, "COMMENT"), inline, already, tuple(notes))
+    return Posted(
+        posted.url or plan.details.pull.url, _EVENTS.get(posted.state, "COMMENT"), inline, already, tuple(notes)
+    )
 
 
 def _wait_for_unfinished(database: Database, review: Review) -> None:
@@ -79,21 +81,22 @@ def _posted_before(plan: Plan, forge: Forge, database: Database) -> PostedReview
     if recorded and recorded.forge_id:
         known = (review for review in forge.reviews(plan.details.pull.number) if review.id == recorded.forge_id)
         return next(known, None)
-    return None if plan.history.viewer else _arrived(plan, forge)
+    if plan.history.viewer:
+        return None
+    # Only an installation's token goes unnamed, and it writes as a bot.
+    return next((posted for posted in _marked_as(plan, forge) if posted.author.is_bot), None)
 
 
-def _arrived(plan: Plan, forge: Forge) -> PostedReview | None:
-    """This review, if it has appeared since the plan was made."""
+def _marked_as(plan: Plan, forge: Forge) -> list[PostedReview]:
+    """Reviews that carry this one's marker: this account's or, if that is unknown, anyone's."""
     reviews, viewer = forge.reviews(plan.details.pull.number), plan.history.viewer
-    if viewer:
-        marked = [(own.posted, own.marker) for own in own_reviews(reviews, viewer)]
-    else:  # Only an installation's token goes unnamed, and it writes as a bot.
-        marked = [(r, marker) for r in reviews if r.author.is_bot and (marker := parse_review_marker(r.body))]
-    seen = {own.posted.id for own in plan.history.reviews}
-    return next((posted for posted, marker in marked if marker.id == plan.review.id and posted.id not in seen), None)
+    ours = [own.posted for own in own_reviews(reviews, viewer)] if viewer else reviews
+    return [posted for posted in ours if (marker := parse_review_marker(posted.body)) and marker.id == plan.review.id]
 
 
 def _send(plan: Plan, plan_now: Callable[[], Plan], forge: Forge, database: Database) -> tuple[Plan, PostedReview]:
+    known = [own.posted for own in plan.history.reviews] if plan.history.viewer else _marked_as(plan, forge)
+    there_before = {posted.id for posted in known}
     failures: Counter[str] = Counter()
     while True:
         record_posting(database, plan.review)
@@ -109,7 +112,7 @@ def _send(plan: Plan, plan_now: Callable[[], Plan], forge: Forge, database: Data
         if gives_up and kind in ("limit", "denied"):
             raise failure
         http.pause(_SECONDS_TO_APPEAR if kind == "fault" else failure.retry_after or 0)
-        if posted := _arrived(plan, forge):
+        if posted := next((each for each in _marked_as(plan, forge) if each.id not in there_before), None):
             if kind == "refusal" and not failures["fault"]:
                 _add_lost_comments(plan, posted, forge)
             return plan, posted
@@ -130,7 +133,7 @@ def _kind(error: ForgeError) -> str:
 def _add_lost_comments(plan: Plan, posted: PostedReview, forge: Forge) -> None:
     """A refused review has been seen to leave its body behind, without its comments."""
     if plan.payload["comments"] and not _count_comments(plan, posted, forge):
-        forge.comment(plan.details.pull.number, without_marker(replace(plan, inline=False).payload["body"]))
+        forge.comment(plan.details.pull.number, replace(plan, inline=False).payload["body"])
 
 
 def _count_comments(plan: Plan, posted: PostedReview, forge: Forge) -> int:

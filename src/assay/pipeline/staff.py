@@ -1,42 +1,34 @@
-"""What is particular to `staff`: size tiers, reviewers that must not fail, and handles for the findings."""
+"""Presets with size tiers: a cast by size, reviewers that must not fail, and handles for the findings."""
 
 from collections import Counter
 from dataclasses import replace
-from functools import cache
-from importlib.resources import files
-from tomllib import loads
+from pathlib import Path
 
+from assay.change.git import Git
 from assay.change.globs import matcher
 from assay.findings.finding import Finding
-from assay.findings.record import Record
 from assay.findings.review import Review
+from assay.forge.references import parse_remote
 from assay.pipeline.job import Job, Run
 from assay.report.locales import translator
-
-PRESET = "staff"
-
-
-class Tiers(Record):
-    """The `[tiers]` table of the preset's file."""
-
-    core: tuple[str, ...]
-    light: tuple[str, ...]
-    light_paths: tuple[str, ...]
-    large_lines: int
-    large_files: int
+from assay.settings.loading import Overrides, load_settings
+from assay.settings.presets import load_preset
 
 
-@cache
-def load_tiers() -> Tiers:
-    text = files("assay.settings").joinpath(f"data/{PRESET}.toml").read_text(encoding="utf-8")
-    return Tiers.model_validate(loads(text)["tiers"])
+def means_branch_pull(folder: Path, overrides: Overrides) -> bool:
+    """Whether a review with no target is of the branch's pull request. A clone with no forge has none."""
+    if not load_preset(load_settings(overrides).settings.preset).prefers_pull:
+        return False
+    from assay.forge.connecting import remote_urls  # A local review has no use for an HTTP client.
+
+    return any(remote and remote[0] for remote in map(parse_remote, remote_urls(Git.discover(folder))))
 
 
 def prepare_staff(job: Job) -> Job:
     """Cast by the size and kind of the change, unless the user named the roles."""
-    if job.settings.preset != PRESET:
+    if not (tiers := load_preset(job.settings.preset).tiers):
         return job
-    t, tiers, changed = translator(job.settings.output_language), load_tiers(), job.change.files
+    t, changed = translator(job.settings.output_language), job.change.files
     if not job.pull:
         job = replace(job, notes=(*job.notes, t("staff.no_pull")))
     if job.settings.roles or not changed:
@@ -53,11 +45,11 @@ def prepare_staff(job: Job) -> Job:
 
 def require_core_reviewers(run: Run, review: Review) -> Review:
     """The review fails with any of its core reviewers. It goes on without one of the others."""
-    if run.preset.name != PRESET:
+    if not (tiers := run.preset.tiers):
         return review
     t = translator(review.language)
     for failed in (reviewer for reviewer in review.reviewers if reviewer.status == "error"):
-        if failed.name in load_tiers().core:
+        if failed.name in tiers.core:
             review = review.adding(gaps=[t("staff.core_failed", name=failed.name)])
             review = review.but(coverage=review.coverage.but(status="failed"))
         else:
@@ -67,9 +59,9 @@ def require_core_reviewers(run: Run, review: Review) -> Review:
 
 def give_handles(run: Run, review: Review) -> Review:
     """`t1` for the core reviewers and the checks, `l1` for the other reviewers, `a1` for bots, `h1` for people."""
-    if run.preset.name != PRESET:
+    if not (tiers := run.preset.tiers):
         return review
-    others = {reviewer.name for reviewer in review.reviewers} - set(load_tiers().core)
+    others = {reviewer.name for reviewer in review.reviewers} - set(tiers.core)
     counts: Counter[str] = Counter()
 
     def with_handle(finding: Finding) -> Finding:

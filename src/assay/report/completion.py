@@ -7,18 +7,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from assay.findings.finding import DroppedBy
 from assay.findings.review import Review
+from assay.findings.tally import filter_counts
+from assay.report.locales import phrases
 from assay.report.plain import one_line
 from assay.report.wording import Wording
-
-_FILTERS: dict[str, tuple[DroppedBy, ...]] = {
-    "false_positive": ("grounding", "lookup", "judge", "proof", "confidence"),
-    "below_threshold": ("threshold",),
-    "nit_budget": ("nit_budget",),
-    "suppressed": ("suppression",),
-    "repeated": ("earlier_review",),
-}
 
 
 class Posted(NamedTuple):
@@ -38,7 +31,7 @@ def print_posted(review: Review, posted: Posted, console: Console, *, unattended
     if unattended:
         severities = Counter(finding.severity for finding in review.shown)
         counts = {name: severities[name] for name in ("blocker", "critical", "major")}
-        _line(console, t("completion.short", total=len(review.shown), event=posted.event, **counts))
+        _line(console, t("completion.short", total=len(Wording(review).raised), event=posted.event, **counts))
     else:
         _tables(review, posted.inline, console)
     already = [t("completion.already")] if posted.already else []
@@ -70,19 +63,18 @@ def _heading(review: Review, form: str, action: str, console: Console) -> None:
 
 
 def _tables(review: Review, inline: int, console: Console) -> None:
-    t = Wording(review).t
-    severities = Counter(finding.severity for finding in review.shown)
-    dropped = Counter(finding.dropped_by for finding in review.findings if finding.disposition == "dropped")
-    filtered = {name: sum(dropped[cause] for cause in causes) for name, causes in _FILTERS.items()}
+    t, raised = Wording(review).t, Wording(review).raised
+    severities = Counter(finding.severity for finding in raised)
+    over_budget = filter_counts(review.findings)["nit_budget"]
     completed = sum(run.status == "completed" for run in review.reviewers)
     rows = {
         "passes": t("completion.of", count=completed, total=len(review.reviewers)),
-        "findings": len(review.shown),
+        "findings": len(raised),
         "inline": inline,
         "blockers": severities["blocker"],
         "criticals": severities["critical"],
-        "nits": f"{severities['minor'] + severities['nit']} / {filtered['nit_budget']}",
-        "filtered": t("completion.filtered_by", total=sum(filtered.values()), **filtered),
+        "nits": f"{severities['minor'] + severities['nit']} / {over_budget}",
+        "filtered": getattr(Wording(review), "filtered", ""),
     }
     summary = Table(t("completion.metric"), t("completion.value"), box=None, pad_edge=False)
     for name, value in rows.items():
@@ -90,9 +82,11 @@ def _tables(review: Review, inline: int, console: Console) -> None:
     console.print("", summary)
     if review.reviewers:
         passes = Table(*(t(f"completion.{name}") for name in ("pass", "raised", "status")), box=None, pad_edge=False)
+        all_have_titles = all(f"pass_name.{run.name}" in phrases(review.language) for run in review.reviewers)
         for run in review.reviewers:
-            count = sum(run.name in finding.sources for finding in review.shown)
-            passes.add_row(Text(one_line(run.name)), str(count), t(f"reviewer_status.{run.status}"))
+            count = sum(run.name in finding.sources for finding in raised)
+            name = t(f"pass_name.{run.name}") if all_have_titles else run.name
+            passes.add_row(Text(one_line(name)), str(count), t(f"reviewer_status.{run.status}"))
         console.print("", passes)
 
 

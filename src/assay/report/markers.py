@@ -55,7 +55,11 @@ class ReviewMarker(Record):
 
 
 def review_marker(review: Review, in_body: Iterable[Finding] = ()) -> str:
-    target, findings = review.target, tuple(map(_recorded, in_body))
+    target, removed = review.target, [finding for finding in review.findings if finding.dropped_by == "person"]
+    # What a person removed is kept as a dismissed doubt: never repeated and never listed. Its words stay private.
+    withheld = (finding.but(title="", body="", disposition="unsure") for finding in removed)
+    findings = tuple(map(_recorded, [*in_body, *withheld]))
+    statuses: dict[str, Status] = {finding.id: "wont_fix" for finding in removed}
     return _written(
         "review",
         ReviewMarker(
@@ -66,7 +70,7 @@ def review_marker(review: Review, in_body: Iterable[Finding] = ()) -> str:
             findings=findings,
             verdict=review.verdict,
             basis=review.basis,
-            statuses={earlier.id: earlier.status for earlier in review.earlier if earlier.changed},
+            statuses=statuses | {earlier.id: earlier.status for earlier in review.earlier if earlier.changed},
         ),
     )
 

@@ -44,10 +44,12 @@ def review_payload(
 
 
 def _comment(review: Review, finding: Finding, anchor: Anchor) -> str:
-    limit = TEXT_LIMIT
+    limit, pull = TEXT_LIMIT, review.target.pull
+    # Gitea has no button to apply one, so there a labelled diff reads better.
+    applies = can_apply(finding) and not anchor.moved and not (pull and pull.forge == "gitea")
     while True:
         code = finding.suggestion or ""
-        one_click = safe.suggestion(code) if can_apply(finding) and not anchor.moved and len(code) <= limit else None
+        one_click = safe.suggestion(code) if applies and len(code) <= limit else None
         text = render_template(
             "comment.md.j2", review, finding=finding, moved=anchor.moved, one_click=Markup(one_click or ""), limit=limit
         )

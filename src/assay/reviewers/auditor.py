@@ -1,8 +1,9 @@
 """The auditor: reads the code to decide what other reviewers' comments are worth."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -10,7 +11,6 @@ from assay.change.model import Change
 from assay.context.render import GAP, source_row
 from assay.findings.audit import Outcome
 from assay.findings.finding import Finding, Owner
-from assay.findings.merging import merge
 from assay.findings.review import Language
 from assay.findings.rules import AnySeverity
 from assay.findings.severity import tier
@@ -20,6 +20,7 @@ from assay.reviewers.judge import slice_diff
 from assay.reviewers.material import DIFF_SHARE, Material
 from assay.reviewers.prompts import render_prompt
 from assay.reviewers.rulings import Salvaged
+from assay.reviewers.same_point import merge_alike
 
 _MAX_BATCH = 20
 _MAX_COMMENT = 4_000
@@ -47,17 +48,20 @@ class AuditAnswer(BaseModel):
     comments: list[Annotated[Assessment | None, Salvaged]]
 
 
-class Audited(NamedTuple):
-    findings: list[Finding]
+@dataclass
+class Audited:
+    findings: list[Finding] = field(default_factory=list)
     """One for each comment. Those that got no assessment are still unread."""
-    errors: list[str]
+    errors: list[str] = field(default_factory=list)
+    batches: int = 0
+    """Comments have been merged only within each."""
 
 
 def assess(
     comments: Sequence[Finding], model: Asks, material: Material, language: Language, out_of_scope: set[str]
 ) -> Audited:
     """`out_of_scope` holds the paths that belong to another piece of work."""
-    audited = Audited([], [])
+    audited = Audited()
     batches = list(_batches(comments, material.change, model.prompt_budget))
     while batches:
         handled = [_with_handles(batch) for batch in batches]
@@ -68,6 +72,7 @@ def assess(
                 members = list(batch.values())
                 batches += [members[: len(members) // 2], members[len(members) // 2 :]]
                 continue
+            audited.batches += 1
             given = {each.id: each for each in outcome.answer.comments if each} if outcome.answer else {}
             audited.findings.extend(_apply_all(batch, given, out_of_scope))
             if batch.keys() - given.keys():
@@ -80,14 +85,7 @@ def _apply_all(batch: Mapping[str, Finding], given: Mapping[str, Assessment], ou
         handle: _apply(comment, given[handle], comment.path in out_of_scope) if handle in given else comment
         for handle, comment in batch.items()
     }
-    # Comments with different outcomes keep their rows, or one of the outcomes would be hidden.
-    outcomes = {handle: comment.audit.outcome for handle, comment in ruled.items() if comment.audit}
-    pairs = (
-        (ruled[handle].id, ruled[other].id)
-        for handle in batch
-        if handle in given and (other := given[handle].same_as) and outcomes.get(other) == outcomes[handle]
-    )
-    return merge(list(ruled.values()), pairs)
+    return merge_alike(ruled, ((handle, assessment.same_as) for handle, assessment in given.items()))
 
 
 def _apply(comment: Finding, assessment: Assessment, out_of_scope: bool) -> Finding:

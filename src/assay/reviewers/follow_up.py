@@ -30,6 +30,7 @@ class Resolution(BaseModel):
 
 class FollowUpAnswer(BaseModel):
     earlier: list[Annotated[Resolution | None, Salvaged]] = []
+    different: list[str] = Field([], description="ids of new findings that no earlier finding makes")
 
 
 @dataclass
@@ -38,6 +39,8 @@ class FollowUp:
     """A status and its reason, by the id of the earlier finding."""
     repeats: dict[str, Earlier] = field(default_factory=dict)
     """By the id of the new finding."""
+    different: set[str] = field(default_factory=set)
+    """The new findings that every batch called new."""
     failed: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
@@ -65,8 +68,10 @@ def follow_up(
                 diff += f"{part}\n\n"
         return Task("judge", "follow-up", render_prompt("follow_up", diff=diff, **values), FollowUpAnswer)
 
-    result = FollowUp()
+    result = FollowUp(different={finding.id for finding in new} if batches else set())
     for batch, outcome in zip(batches, model.ask([task(batch) for batch in batches]), strict=True):
+        different = outcome.answer.different if outcome.answer else []
+        result.different &= {new_by_handle[handle].id for handle in different if handle in new_by_handle}
         if outcome.answer is None:
             result.failed |= {finding.id for finding in batch.values()}
             result.notes.append(f"{len(batch)} earlier finding(s) could not be checked again: {outcome.error}")

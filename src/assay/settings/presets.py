@@ -18,6 +18,18 @@ class Triggers(Record):
     content: tuple[Regex, ...] = ()
 
 
+class Tiers(Record):
+    """Fewer reviewers for a large or a light change."""
+
+    core: tuple[str, ...]
+    """The review fails if one of these does. They alone read a large change."""
+    large_lines: int
+    large_files: int
+    light: tuple[str, ...]
+    """These alone read a change whose files all match `light_paths`."""
+    light_paths: Globs
+
+
 class Preset(Record):
     name: str
     description: str
@@ -30,6 +42,7 @@ class Preset(Record):
     """Whether a user's own personas are specialists too."""
     more_triggers: dict[str, Triggers] = Field(default_factory=dict)
     """By persona, beside its own."""
+    tiers: Tiers | None = None
     documentation_reviewer: str | None = None
     """Reviews alone where nothing but documentation changed."""
     afterwards: tuple[str, ...] = ()
@@ -47,6 +60,14 @@ class Preset(Record):
     """The event that is posted unless `--verdict` says otherwise."""
     can_post: bool = True
     audits_comments: bool = False
+    audits_all_rounds: bool = False
+    """Whether a bot's earlier rounds are read too."""
+    audit_only: bool = False
+    """Whether the audit is all: no check runs and nobody reviews."""
+    prefers_pull: bool = False
+    """Whether no target means the branch's pull request, in a clone that has a forge."""
+    announces: bool = False
+    """Whether it states its mode and, on a terminal, asks before it starts."""
     judge_minimum: int = 0
     """If set, the judge runs only on this many findings or more, and only if one is above minor."""
     nit_budget: bool = True

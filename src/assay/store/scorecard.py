@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from assay.findings.finding import Finding
 from assay.findings.review import Review
+from assay.findings.tally import REFUTED_BY
 from assay.store.database import Database
 from assay.store.reviews import list_reviews
 
 Kind = Literal["bot", "person", "persona"]
 
-_REFUTED_BY = ("grounding", "lookup", "judge", "proof", "confidence")
 _NOT_READ = ("unread", "earlier_round")
 
 
@@ -80,7 +80,7 @@ def _fates(review: Review) -> Iterator[tuple[_Key, _Fate]]:
     personas = {reviewer.name for reviewer in review.reviewers}
     for finding in review.findings:
         kept = _merged_into(finding, by_id)
-        refuted, duplicate = kept.dropped_by in _REFUTED_BY, len(kept.sources) > 1
+        refuted, duplicate = kept.dropped_by in REFUTED_BY, len(kept.sources) > 1
         is_repeat = kept.dropped_by == "earlier_review"  # It was counted when it was first raised.
         if audit := finding.audit:
             # Nobody reads the comments of earlier rounds, which are the likeliest to have been fixed.

@@ -7,7 +7,9 @@ from assay.forge.bots.sections import Point, Section, parse_sections
 
 _FINDINGS = re.compile(r"\bcomments?\b(?![\w./-])", re.IGNORECASE)
 _ASIDES = re.compile(r"^\W*(?:prompt (?:for|to) |analysis chain$|tools$|committable suggestion$)", re.IGNORECASE)
-_LINES = re.compile(r"(?:Line range hint )?`L?(\d{1,9})(?:-L?(\d{1,9}))?`:\s*")
+# Under "Comments failed to post", a range has no back-ticks.
+_LINES = re.compile(r"(?:Line range hint )?(?:`|(?=\d+-\d+:))L?(\d{1,9})(?:-L?(\d{1,9}))?`?:\s*")
+_CONTINUED = re.compile(r"^\W*review continued from previous batch", re.IGNORECASE | re.MULTILINE)
 _RANGE_SUFFIX = re.compile(r"-\d+-\d+$")
 _TITLE = re.compile(r"^\*\*((?:(?!\*\*).)+)\*\*\s*$", re.MULTILINE)
 
@@ -15,6 +17,11 @@ _TITLE = re.compile(r"^\*\*((?:(?!\*\*).)+)\*\*\s*$", re.MULTILINE)
 def body_points(body: str) -> list[Point]:
     sections = parse_sections(body).without(_ASIDES).find(_FINDINGS)
     return [point for section in sections for point in section.points(_by_file)]
+
+
+def continues_a_round(body: str) -> bool:
+    """A round with many comments is posted as several reviews."""
+    return bool(_CONTINUED.search(body))
 
 
 def comment_text(body: str) -> str:
