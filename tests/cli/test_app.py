@@ -47,3 +47,10 @@ def test_file_names_do_not_depend_on_the_locale(repo):
     command = [sys.executable, "-m", "assay", "review", "--format", "json"]
     done = subprocess.run(command, cwd=repo.path, env=env, capture_output=True, check=True)
     assert [finding["path"] for finding in json.loads(done.stdout)["findings"]] == ["설정.py"]
+
+
+def test_a_local_review_loads_no_client(repo):
+    repo.branch({"a.txt": "1\n"}, {"a.txt": "2\n"})
+    command = [sys.executable, "-X", "importtime", "-m", "assay", "review", "HEAD"]
+    imported = subprocess.run(command, cwd=repo.path, capture_output=True, text=True, check=True).stderr.split()
+    assert "sqlalchemy" in imported and not {"httpx2", "pydantic_ai"} & set(imported)
