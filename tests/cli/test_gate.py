@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from assay.cli import editing, output
+from assay.report.markers import parse_review_marker
+from tests.support.model_server import ModelServer
 from tests.support.pulls import CRASH, OFF_BY_ONE, pauses, post, pull, seeing
 
 __all__ = ["pauses", "post", "pull"]
@@ -77,6 +79,43 @@ def test_run_again_makes_a_new_review_at_most_twice(github, pull, assay, monkeyp
     result = assay("review", pull.url, "--post")
     assert (result.code, offers, github.writes) == (0, [True, True, False], []) and "Local Only" in result.out
     assert len(assay("list", "--format", "json").json) == 3
+
+
+def choosing(monkeypatch, *labels):
+    """Answer the gate's questions with the options that start so."""
+    waiting = list(labels)
+
+    def choose(question, options, cancelled=None):
+        label = waiting.pop(0)
+        return next(value for name, value in options.items() if name.startswith(label))
+
+    monkeypatch.setattr(output, "is_interactive", lambda: True)
+    monkeypatch.setattr(editing, "_choose", choose)
+
+
+@pytest.mark.parametrize(("choice", "calls"), [("Only security", 5), ("Everything", 8)])
+def test_one_pass_can_be_run_again_alone(pull, assay, monkeypatch, choice, calls):
+    choosing(monkeypatch, "Run again", choice, "Post")
+    pull.edit(body="")
+    with ModelServer() as server:
+        model = ("--model", "openai:scripted", "--base-url", server.base_url)
+        assert assay("review", pull.url, "--post", "--preset", "passes", *model).code == 0
+    assert len(server.requests) == calls
+    assert [review.state for review in pull.reviews] == ["APPROVED"] and "No issues found." in pull.reviews[0].body
+
+
+def test_a_removed_finding_stays_away_and_its_words_stay_private(pull, assay, stored, post, monkeypatch):
+    choosing(monkeypatch, "Edit", "Remove", "1.", "Post")
+    assert "removed before posting: 1" in " ".join(assay("post", stored).out.split())
+    assert CRASH["title"] not in str(parse_review_marker(pull.reviews[0].body))
+    pull.push({"notes.py": "NOTE = 1\n"})
+    later = post("--fresh", "--no-judge", findings=[CRASH | {"title": "ZeroDivisionError"}]).json
+    assert [finding["dropped_by"] for finding in later["findings"] if finding["path"] == "cart.py"] == [
+        "earlier_review"
+    ]
+    assert (
+        [comment.path for comment in pull.comments] == [earlier["path"] for earlier in later["earlier"]] == ["page.py"]
+    )
 
 
 def test_a_dry_run_shows_exactly_what_is_then_posted(github, assay, stored):

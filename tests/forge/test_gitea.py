@@ -9,9 +9,10 @@ from assay.errors import UsageError
 from assay.forge.connecting import connect
 from assay.forge.protocol import ForgeError, ReviewRefused
 from tests.support.cli import reported
-from tests.support.gitea import GiteaPull, eventually, running_gitea
+from tests.support.gitea import GiteaPull, running_gitea
 from tests.support.model_server import ModelServer
 from tests.support.pulls import CRASH, DIVIDE, FILLER, MEAN, seeing
+from tests.support.servers import wait_for
 from tests.support.service import SECRET, Service
 
 CHECK, SLICE, PAGE = "require_admin(user)", "return items[1:count]", "목록/첫 쪽.py"
@@ -166,7 +167,7 @@ def test_a_merged_pull_request_still_shows_its_change(pull, assay):
         with suppress(AssertionError):  # Refused while Gitea is looking for conflicts.
             return pull.call("author", "POST", "/pulls/1/merge", Do="merge", delete_branch_after_merge=True) is None
 
-    eventually(merge)
+    wait_for(merge)
     assert review(assay, pull, "--post", "--yes", "--verdict", "auto").code == 0
     [posted] = pull.reviews()
     assert (posted["state"], places(posted)) == ("COMMENT", PLACES)

@@ -106,7 +106,7 @@ def test_a_repeat_in_new_words_on_rewritten_code_is_not_posted(pull, post):
 def test_a_second_defect_on_a_line_is_posted_only_if_the_follow_up_says_that_it_differs(pull, post, answer, comments):
     post("--no-judge", findings=[CRASH])
     other = reported("cart.py", DIVIDE, "Cents are lost to a float", severity="critical")
-    for _ in range(2):
+    for _ in range(comments):  # Once it is posted, it is not posted again.
         assert post("--fresh", findings=[other], follow_up=lambda prompt: answer).code == 0
         assert len(pull.comments) == comments
 

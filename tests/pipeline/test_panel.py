@@ -104,7 +104,16 @@ def test_conventions_go_last_are_capped_and_leave_raised_lines_alone(assay, revi
         ("Capital in a local", "minor", "shown"),
         ("Vague name", "minor", "dropped"),
     ]
-    assert assay("show", found["id"], "--format", "github").json["event"] == "REQUEST_CHANGES"
+    payload = assay("show", found["id"], "--format", "github").json
+    assert payload["event"] == "REQUEST_CHANGES" and "suppressed: 0, overlapping another pass: 1)" in payload["body"]
+
+
+def test_suggestions_past_twenty_are_folded_away(assay, review):
+    lines = [f"value_{number} = {number}" for number in range(22)]
+    answers = {"bug-hunter": [reported("many.py", line, f"Point {line}") for line in lines]}
+    found = review(answers, "--preset", "team", "--roles", "bug-hunter", files={"many.py": "\n".join(lines)}).json
+    listed, folded = assay("show", found["id"], "--format", "github").json["body"].split("More suggestions (2)")
+    assert (len(found["consensus"]["p2"]), listed.count("Point value"), folded.count("Point value")) == (20, 20, 2)
 
 
 def test_settings_skip_raise_and_suppress_passes(assay, review):
@@ -131,4 +140,6 @@ def test_settings_skip_raise_and_suppress_passes(assay, review):
         assert "Findings filtered: 1 (false positive: 0, below threshold: 0, nit budget: 0, suppressed: 1)" in text
     console = Console(record=True, width=200)
     print_local(Review.model_validate(found), "COMMENT", "", console, command=None)
-    assert re.search(r"2 of 4.*security +1 +completed.*conventions +0 +skipped", console.export_text(), re.DOTALL)
+    assert re.search(
+        r"2 of 4.*Security +1 +completed.*Conventions & Polish +0 +skipped", console.export_text(), re.DOTALL
+    )

@@ -95,6 +95,18 @@ def test_it_refuses_to_post(github, assay):
     assert "read-only" in result.err
 
 
+def test_with_no_target_it_takes_the_branchs_pull_request(github, assay, tmp_path):
+    pull = github.pull(BEFORE, AFTER)
+    clone = pull.repo.clone(tmp_path / "clone")
+    command = ("review", "-C", clone.path, *STAFF, "--format", "json")
+    assert "no open pull request" in assay(*command).err
+    clone.git("checkout", "-q", pull.branch)
+    result = assay(*command)
+    assert result.json["target"]["pull"]["number"] == 1 and "Mode: staff-review (judge: enabled)." in result.err
+    clone.git("remote", "remove", "origin")
+    assert assay(*command).json["target"]["pull"] is None
+
+
 @pytest.mark.parametrize(("brief", "status"), [("pass as success", "failed"), ("what worked before", "partial")])
 def test_only_a_core_reviewers_failure_ends_the_review(github, assay, brief, status):
     pull = github.pull(BEFORE, AFTER)

@@ -45,7 +45,6 @@ _SWITCHED_OFF = ("cron.update_checker", "mirror", "oauth2", "actions", "packages
 _PASSWORD = "only-for-tests"
 _DOCUMENTED_SCOPES = "write:repository,write:issue,read:user"
 _NUMBERS = count(1)
-eventually = wait_for
 
 
 class GiteaServer:

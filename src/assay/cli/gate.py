@@ -20,6 +20,7 @@ from assay.report.locales import translate
 from assay.report.markers import without_marker
 from assay.report.plain import one_line, printable
 from assay.settings.schema import Settings
+from assay.store.answers import forget_answers
 from assay.store.database import Database
 from assay.store.reviews import update_review
 
@@ -109,8 +110,6 @@ class _Gate:
 
     def _rerun(self, only: ReviewerRun | None, run_again: RunAgain) -> Review:
         if only:
-            from assay.store.answers import forget_answers
-
             forget_answers(self.database, only.task_ids)
         return run_again(fresh=only is None)
 

@@ -50,7 +50,7 @@ def without_overlap(later: Sequence[Finding], raised: Sequence[Finding]) -> list
         other = next((other for other in sure if finding.is_live and _share_lines(finding, other)), None)
         if other is None:
             return finding
-        return finding.but(disposition="dropped", reason=f"Overlaps a finding of {other.sources[0]}: {other.title}")
+        return finding.dropped("overlap", f"Overlaps a finding of {other.sources[0]}: {other.title}")
 
     return list(map(checked, later))
 

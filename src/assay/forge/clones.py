@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from assay.forge.protocol import Forge, PullDetails
 from assay.forge.references import parse_remote
 from assay.store.locks import file_lock
 
+PULL_REFS = "refs/assay"
+"""Under it, `NUMBER/head` and `NUMBER/base` keep a pull request's commits."""
 _COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 _ONE_COMMIT_SECONDS = 120
 _FETCH = (
@@ -25,6 +27,15 @@ class Commits(NamedTuple):
     merge_base: str
     base_tip: str
     """Settings are read here, so that branching from an old commit does not bring back old rules."""
+
+
+def clone_folder(clones: Path, host: str, repository: str) -> Path:
+    parts = f"{host}/{repository}.git".lower().split("/")
+    return clones.joinpath(*(re.sub(r"^\.|[^\w.-]", "_", part) for part in parts)).absolute()
+
+
+def clone_lock(folder: Path) -> AbstractContextManager[None]:
+    return file_lock(f"clone {folder}")
 
 
 def is_clone_of(git: Git, details: PullDetails) -> bool:
@@ -66,14 +77,13 @@ def _own_remotes(git: Git, details: PullDetails) -> list[str]:
 
 
 def _cached_clone(details: PullDetails, clones: Path) -> Git:
-    parts = f"{details.pull.host}/{details.pull.repository}.git".lower().split("/")
-    folder = clones.joinpath(*(re.sub(r"^\.|[^\w.-]", "_", part) for part in parts)).absolute()
+    folder = clone_folder(clones, details.pull.host, details.pull.repository)
     try:
         clones.mkdir(parents=True, exist_ok=True, mode=0o700)
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise GitError(f"Cannot keep a clone in {folder}: {error.strerror}.") from None
-    with file_lock(f"clone {folder}"):
+    with clone_lock(folder):
         for stale in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):  # Left by a git that was killed.
             stale.unlink(missing_ok=True)
         Git(folder).run("init", "--quiet", "--bare", "--template=")  # Also mends one that was left half made.
@@ -82,13 +92,13 @@ def _cached_clone(details: PullDetails, clones: Path) -> Git:
 
 def _fetch(git: Git, forge: Forge, details: PullDetails, timeout: float) -> Commits:
     pull = details.pull
-    private = f"refs/assay/{pull.number}"
+    private = f"{PULL_REFS}/{pull.number}"
     by_name = (f"+refs/pull/{pull.number}/head:{private}/head", f"+refs/heads/{pull.base_branch}:{private}/base")
     # For when the head has just been force-pushed away, or the base branch is gone.
     by_id = (f"+{details.head_sha}:{private}/head", f"+{details.base_sha}:{private}/base")
     local = [url for url in remote_urls(git) if Path(git.folder, url).is_dir()]
     failure = GitError(f"The commits of {pull.repository}#{pull.number} could not be fetched.")
-    with file_lock(f"clone {git.folder}"):
+    with clone_lock(git.folder):
         for url in filter(None, dict.fromkeys([details.clone_url, *_own_remotes(git, details), *local])):
             for refspecs in (by_name, by_id):
                 try:

@@ -74,7 +74,7 @@ def _tables(review: Review, inline: int, console: Console) -> None:
         "blockers": severities["blocker"],
         "criticals": severities["critical"],
         "nits": f"{severities['minor'] + severities['nit']} / {over_budget}",
-        "filtered": getattr(Wording(review), "filtered", ""),
+        "filtered": Wording(review).filtered,
     }
     summary = Table(t("completion.metric"), t("completion.value"), box=None, pad_edge=False)
     for name, value in rows.items():
