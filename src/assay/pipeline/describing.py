@@ -27,7 +27,7 @@ def describe(run: Run, review: Review) -> Review:
     written = run.change.intent.description or ""
     if len(written) > MAX_CHARACTERS:
         return review.adding(notes=[t("truth.too_long", count=MAX_CHARACTERS)])
-    if not (description := split_off_bots(written)[0]):
+    if not (description := written and split_off_bots(written)[0]):
         return review
     said = statements(description)
     if len(said) > MAX_CLAIMS and run.model:
