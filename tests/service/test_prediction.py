@@ -75,7 +75,7 @@ class World:
         change = Change(MemoryTree({}), MemoryTree({}), "base", self.seen.head_sha, files)
         yield PullJob(Job(change, Settings()), None, None)
 
-    def review(self, job, progress, spent):
+    def review(self, job, progress, spent, stoppable):
         sha = job.change.head_sha
         assert self.lines <= SERVICE.max_diff_lines
         spent(Usage(input_tokens=100))

@@ -1,6 +1,7 @@
 """The service's jobs, with the real pipeline, against the GitHub double and a scripted model."""
 
 import re
+import threading
 from datetime import timedelta
 from html.parser import HTMLParser
 
@@ -132,6 +133,23 @@ def test_a_push_supersedes_the_running_review(serve, pull, model):
     model.script = push_once
     serve().settle()
     assert [review.commit_id for review in pull.reviews] == [pull.heads[1]]
+
+
+def test_a_superseded_review_does_not_wait_for_its_model(serve, pull, model):
+    service, finished, answered = serve(), threading.Event(), []
+
+    def close_and_hang(prompt):
+        pull.close()
+        service.work.look(PULL)
+        service.work.cancel_superseded()
+        finished.wait(60)
+        answered.append(prompt)
+        return {"findings": []}
+
+    model.script = close_and_hang
+    found = service.settle()
+    assert (found.status, found.last_error, found.history, answered) == ("closed", None, (), [])
+    finished.set()
 
 
 def test_a_review_that_failed_to_post_is_posted_later_without_the_model(serve, pull, github, model):

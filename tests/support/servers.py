@@ -30,10 +30,11 @@ class Home:
     """The folder of a server that refuses to run as root. Under root, the server runs as `nobody`."""
 
     def __init__(self, name):
-        # Not under pytest's folder, which only its owner may enter.
-        self.folder = Path(tempfile.mkdtemp(prefix=f"assay-{name}-"))
+        is_root = os.geteuid() == 0
+        # Only its owner may enter pytest's folder, and perhaps TMPDIR.
+        self.folder = Path(tempfile.mkdtemp(prefix=f"assay-{name}-", dir="/tmp" if is_root else None))
         self._options = {"cwd": self.folder, "env": {"HOME": str(self.folder), "PATH": os.environ["PATH"]}}
-        if os.geteuid() == 0:
+        if is_root:
             nobody = pwd.getpwnam("nobody")
             self._options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 

@@ -16,7 +16,7 @@ from assay.findings.severity import tier
 from assay.forge.protocol import ForgeError
 from assay.pipeline.job import Job
 from assay.service import transitions
-from assay.service.backend import diff_lines
+from assay.service.backend import Cancel, diff_lines
 from assay.service.logs import describe, log
 from assay.store.database import StoreError
 from assay.store.pull_state import Failure, PastReview, PullState, Skip
@@ -39,6 +39,7 @@ class Attempt:
         self._work, self._state, self._pull = work, state, state.id
         self._phase = "diff_fetch"
         self._thread = threading.current_thread()
+        self._cancel_calls: Cancel = lambda: None
 
     def run(self) -> None:
         pull, sha, clock = self._pull, self._state.head_sha, self._work.clock
@@ -60,6 +61,11 @@ class Attempt:
                 self._change(lambda state: _rate_limited(state, failure, wait))
             else:
                 self._change(lambda state: transitions.failed(state, failure))
+
+    def cancel_if_superseded(self) -> None:
+        """From another thread, while this one waits for the model."""
+        if not self._holds_claim():
+            self._cancel_calls()
 
     def _review_and_post(self) -> None:
         work, sha = self._work, self._state.head_sha
@@ -95,7 +101,14 @@ class Attempt:
             spent = Expense(uuid.uuid4().hex, self._pull.repository, work.clock(), usage.cost_usd or 0, tokens, seconds)
             save_expense(work.database, spent)
 
-        review = work.backend.review(job, self._between_stages, record)
+        def keep(cancel: Cancel) -> None:
+            self._cancel_calls = cancel
+
+        try:
+            review = work.backend.review(job, self._between_stages, record, keep)
+        except AssayError:
+            self._check_claim()  # A cancelled call is not a failure.
+            raise
         if review.coverage.status == "failed":
             raise AssayError(" ".join(review.coverage.gaps) or "No reviewer answered.")
         self._change(lambda state: transitions.saved(state, _summary(review, work.clock()), work.settings))
@@ -108,9 +121,12 @@ class Attempt:
             self._check_claim()
 
     def _check_claim(self) -> None:
-        state = load_state(self._work.database, self._pull)
-        if not state or state.claim != self._state.claim:
+        if not self._holds_claim():
             raise Superseded("the pull request changed")
+
+    def _holds_claim(self) -> bool:
+        state = load_state(self._work.database, self._pull)
+        return state is not None and state.claim == self._state.claim
 
     def _skip(self, skip: Skip) -> None:
         log("skipped", pull=self._pull, reason=skip.reason, lines=skip.lines)

@@ -22,6 +22,8 @@ from assay.store.postings import load_posting
 from assay.store.pull_state import PullId
 from assay.store.tracking import Hint
 
+Cancel = Callable[[], None]
+
 
 def diff_lines(job: Job) -> int:
     """What `max_diff_lines` limits. Lock files, generated and excluded files do not count."""
@@ -71,8 +73,10 @@ class Backend:
             clones=clones_folder(),
         )
 
-    def review(self, job: Job, progress: Progress, spent: Callable[[Usage], None]) -> Review:
-        return run_review(job, self._database, progress, spent=spent)
+    def review(
+        self, job: Job, progress: Progress, spent: Callable[[Usage], None], stoppable: Callable[[Cancel], None]
+    ) -> Review:
+        return run_review(job, self._database, progress, spent, stoppable)
 
     def post(self, review: Review, opened: PullJob) -> str:
         """Returns the posted review's address. Posting one twice does nothing."""

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from assay.change.git import Git, GitError
+from assay.forge.clones import PULL_REFS, clone_folder, clone_lock
 from assay.service.logs import log
 from assay.settings.folders import data_folder
 from assay.store.database import Database
-from assay.store.locks import file_lock
 from assay.store.tracking import list_states
 
 
@@ -18,7 +18,9 @@ def clones_folder() -> Path:
 
 
 def find_clone(repository: str) -> Path | None:
-    return next(clones_folder().glob(f"*/{repository.replace('/.', '/_')}.git"), None)
+    """On whichever host, since a service talks to one forge."""
+    folders = (clone_folder(host.parent, host.name, repository) for host in clones_folder().glob("*"))
+    return next((folder for folder in folders if folder.is_dir()), None)
 
 
 def last_used(clone: Path) -> datetime:
@@ -28,15 +30,15 @@ def last_used(clone: Path) -> datetime:
 def fetched_pulls(clone: Path) -> dict[int, list[str]]:
     """The refs that keep each pull request's commits in the clone."""
     pulls: dict[int, list[str]] = {}
-    for ref in Git(clone).text("--git-dir=.", "for-each-ref", "--format=%(refname)", "refs/assay/").split():
-        pulls.setdefault(int(ref.split("/")[2]), []).append(ref)
+    for ref in Git(clone).text("--git-dir=.", "for-each-ref", "--format=%(refname)", PULL_REFS).split():
+        pulls.setdefault(int(ref.split("/")[-2]), []).append(ref)
     return pulls
 
 
 def tidy_clones(database: Database, idle_since: datetime) -> None:
     """Delete idle clones, and let go of the commits of pull requests that are no longer open."""
     for clone in clones_folder().glob("*/*/*.git"):
-        with file_lock(f"clone {clone}"):  # The lock that a fetch holds.
+        with clone_lock(clone):
             if not clone.exists():
                 continue
             if last_used(clone) < idle_since:

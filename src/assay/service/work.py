@@ -39,8 +39,8 @@ class Work:
         self.database, self.settings, self.backend = database, settings, backend
         self.worker, self.clock = worker, clock
         self.stopping = threading.Event()
-        self.claims: set[Claim] = set()
-        """Of the reviews that this worker is running."""
+        self.attempts: set[Attempt] = set()
+        """Those that this worker is running."""
 
     def take_stock(self) -> None:
         """At start-up, since new settings may lift a skip and a new token may end an outage."""
@@ -127,11 +127,15 @@ class Work:
 
         state = self.change(pull, start)
         if state.claim == claim:
-            self.claims.add(claim)
+            self.attempts.add(attempt := Attempt(self, state))
             try:
-                Attempt(self, state).run()
+                attempt.run()
             finally:
-                self.claims.remove(claim)
+                self.attempts.remove(attempt)
+
+    def cancel_superseded(self) -> None:
+        for attempt in self.attempts.copy():
+            attempt.cancel_if_superseded()
 
     def change(self, pull: PullId, change: Callable[[PullState], PullState]) -> PullState:
         return change_state(self.database, pull, self.clock(), change)

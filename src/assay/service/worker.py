@@ -24,6 +24,8 @@ from assay.store.workers import forget_workers_before, live_workers, retire_work
 _JOBS_VERSION = "1"
 _TICK_SECONDS = 0.25
 _LOOKS_AT_ONCE = 4
+_SECONDS_FOR_READS = 2
+"""At shutdown. A read that is cut off costs nothing."""
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -78,6 +80,7 @@ class Worker:
             on_conflict="always_update",
         )
         self._repeat(self._dispatch, _TICK_SECONDS, work.stopping)
+        self._repeat(work.cancel_superseded, 1, work.stopping)
         self._repeat(_delete_finished_jobs, 60, work.stopping)
         self._repeat(self._tidy, 3600, work.stopping)
         self._repeat(work.check_posts, 3600, work.stopping)
@@ -85,7 +88,7 @@ class Worker:
     def stop(self) -> None:
         """Reviews stop after their current stage. The answers so far are stored, so the next worker resumes them."""
         self._work.stopping.set()
-        patience = self._settings.shutdown_seconds if self._work.claims else 0  # A cut-off read costs nothing.
+        patience = self._settings.shutdown_seconds if self._work.attempts else _SECONDS_FOR_READS
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=round(patience))
         self._stopped.set()
         self._heart.join(5)  # A last heartbeat would bring the row back.
