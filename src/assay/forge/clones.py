@@ -34,7 +34,7 @@ def clone_folder(clones: Path, host: str, repository: str) -> Path:
     return clones.joinpath(*(re.sub(r"^\.|[^\w.-]", "_", part) for part in parts)).absolute()
 
 
-def clone_lock(folder: Path) -> AbstractContextManager[None]:
+def clone_lock(folder: Path) -> AbstractContextManager[object]:
     return file_lock(f"clone {folder}")
 
 
