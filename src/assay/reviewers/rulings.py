@@ -66,7 +66,8 @@ def _apply(finding: Finding, ruling: Ruling | None) -> Finding:
         return finding.but(judgement=judgement).dropped("judge", ruling.reason)
     if ruling.decision == "downgrade":
         lower = [severity for severity in SEVERITIES if rank(severity) < rank(finding.severity)]
-        if ruling.severity in lower or (lower and not ruling.severity):
+        # A description that promises what the code lacks is grave by rule; the judge decides only whether that is so.
+        if finding.category != "description" and (ruling.severity in lower or (lower and not ruling.severity)):
             judgement = judgement.but(original_severity=finding.severity)
             finding = finding.but(severity=ruling.severity or lower[0])
         else:
