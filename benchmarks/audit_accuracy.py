@@ -21,11 +21,11 @@ from assay.findings.record import digest
 from assay.forge.bots.sections import Point
 from assay.models.asker import Asker
 from assay.models.handoff import Waiting
-from assay.pipeline.auditing import audit_comments
-from assay.pipeline.comments import as_finding
 from assay.pipeline.job import Run
 from assay.pipeline.local import open_local_job
 from assay.pipeline.opening import blank_review
+from assay.pipeline.pulls.comments import as_finding
+from assay.pipeline.stages.auditing import audit_comments
 from assay.settings.loading import Overrides
 from assay.settings.presets import load_preset
 from assay.store.database import Database

@@ -7,8 +7,8 @@ from assay.findings.finding import Finding
 from assay.forge import http
 from assay.forge.connecting import connect_to
 from assay.forge.protocol import ForgeError
-from assay.pipeline.planning import NotPosted
-from assay.pipeline.publishing import publish
+from assay.pipeline.pulls.planning import NotPosted
+from assay.pipeline.pulls.publishing import publish
 from assay.report.markers import parse_review_marker, review_marker
 from assay.settings.schema import Settings
 from assay.store.database import Database
@@ -26,7 +26,7 @@ def review(pull):
     """A finished review of the pull request, made without a model."""
     from assay.forge.references import parse_reference
     from assay.pipeline.opening import blank_review
-    from assay.pipeline.pulls import open_pull_job
+    from assay.pipeline.pulls.opening import open_pull_job
 
     with open_pull_job(parse_reference(pull.url), None, source="off") as opened:
         blank = blank_review(opened.job, 0)

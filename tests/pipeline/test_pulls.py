@@ -5,7 +5,7 @@ import pytest
 from assay.errors import UsageError
 from assay.forge.protocol import ForgeError
 from assay.forge.references import parse_reference
-from assay.pipeline.pulls import open_pull_job
+from assay.pipeline.pulls.opening import open_pull_job
 from assay.settings.folders import data_folder
 from tests.support.github import faults
 from tests.support.pulls import AFTER, BEFORE, pauses, post, pull

@@ -1,7 +1,7 @@
 import pytest
 
 from assay.cli import staff as staff_command
-from assay.pipeline import stages
+from assay.pipeline import running
 from assay.store.database import StoreError
 from tests.support.auditing import AFTER, BEFORE, auditor
 from tests.support.cli import handles, reported
@@ -128,7 +128,7 @@ def test_it_goes_on_without_the_comments_and_without_the_store(github, assay, mo
 
     pull = github.pull(BEFORE, AFTER)
     github.fail("GET", "/issues/1/comments", faults.Refuse(403, "Forbidden"), times=9)
-    monkeypatch.setattr(stages, "save_review", full)
+    monkeypatch.setattr(running, "save_review", full)
     result = assay("review", pull.url, *STAFF)
     assert result.code == 0
     assert "could not be fetched" in result.out

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from assay.change.diff import parse_hunks
 from assay.change.model import Change, FileChange
 from assay.change.tree import MemoryTree
-from assay.pipeline.unreviewed import new_since
+from assay.pipeline.pulls.unreviewed import new_since
 
 BASE = [f"line {number}" for number in range(40)]
 

@@ -6,7 +6,7 @@ import questionary
 from assay.cli import output
 from assay.cli.casting import confirm_cast
 from assay.pipeline.job import Job
-from assay.pipeline.reviewing import cast_for
+from assay.pipeline.stages.reviewing import cast_for
 from assay.settings.presets import load_preset
 from assay.settings.schema import Settings
 

@@ -17,7 +17,7 @@ from assay.change.tree import MemoryTree
 from assay.findings.review import Coverage, Review, Target, Usage
 from assay.forge.protocol import ForgeError
 from assay.pipeline.job import Job
-from assay.pipeline.pulls import PullJob
+from assay.pipeline.pulls.opening import PullJob
 from assay.service.diagnosis import diagnose
 from assay.service.planning import plan_jobs
 from assay.service.retrying import retry_pull

@@ -16,7 +16,7 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     from assay.cli import output
     from assay.errors import AssayError
     from assay.forge.actions import append_to, read_event
-    from assay.pipeline.action import review_event
+    from assay.pipeline.pulls.action import review_event
     from assay.report.annotations import annotations, command
     from assay.report.render import render
 

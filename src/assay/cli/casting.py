@@ -6,7 +6,7 @@ from dataclasses import replace
 from assay.cli import output
 from assay.models.routes import parse_route
 from assay.pipeline.job import Job
-from assay.pipeline.reviewing import cast_for
+from assay.pipeline.stages.reviewing import cast_for
 from assay.report.locales import translator
 from assay.report.plain import one_line
 from assay.reviewers.casting import Role

@@ -13,8 +13,8 @@ from assay.cli.options import Format
 from assay.errors import AssayError, UsageError
 from assay.findings.review import Review, ReviewerRun
 from assay.forge.protocol import Forge, ForgeError
-from assay.pipeline.planning import NotPosted, Plan, plan_posting, pull_to_post_on, wanted_event
-from assay.pipeline.publishing import publish
+from assay.pipeline.pulls.planning import NotPosted, Plan, plan_posting, pull_to_post_on, wanted_event
+from assay.pipeline.pulls.publishing import publish
 from assay.report.completion import print_local, print_posted
 from assay.report.locales import translate
 from assay.report.markers import without_marker

@@ -31,7 +31,7 @@ def post(
     """
     from assay.cli.gate import post_review
     from assay.forge.connecting import connect_to
-    from assay.pipeline.planning import pull_to_post_on
+    from assay.pipeline.pulls.planning import pull_to_post_on
     from assay.settings.loading import Overrides, load_settings
     from assay.store.database import Database
     from assay.store.reviews import load_review

@@ -112,7 +112,7 @@ def review(
     from assay.cli.casting import confirm_cast
     from assay.cli.staff import confirm_staff
     from assay.pipeline.intake import open_job
-    from assay.pipeline.stages import run_review
+    from assay.pipeline.running import run_review
     from assay.settings.locating import find_repository
     from assay.store.database import Database
 

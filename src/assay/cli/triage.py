@@ -34,10 +34,10 @@ def triage(
         How to print the triage.
     """
     from assay.cli import output
-    from assay.pipeline.comments import comment_reader
     from assay.pipeline.intake import open_job
-    from assay.pipeline.stages import run_review
-    from assay.pipeline.triage import PRESET
+    from assay.pipeline.pulls.comments import comment_reader
+    from assay.pipeline.running import run_review
+    from assay.pipeline.stages.triage import PRESET
     from assay.store.database import Database
 
     overrides = models.overrides(preset=PRESET, default_review_source=review_source)

@@ -14,7 +14,7 @@ from assay.evaluation.results import CaseResult
 from assay.findings.review import Review
 from assay.models.handoff import OpenTask, Waiting
 from assay.pipeline.job import Job, Progress
-from assay.pipeline.stages import run_review
+from assay.pipeline.running import run_review
 from assay.settings.schema import Settings
 from assay.store.answers import load_answer
 from assay.store.database import Database

@@ -9,11 +9,11 @@ from assay.errors import UsageError
 from assay.findings.review import Review
 from assay.forge.connecting import connect_to
 from assay.models.handoff import OpenTask, Waiting
-from assay.pipeline import triage
 from assay.pipeline.intake import open_job
-from assay.pipeline.planning import pull_to_post_on
-from assay.pipeline.publishing import publish
-from assay.pipeline.stages import run_review
+from assay.pipeline.pulls.planning import pull_to_post_on
+from assay.pipeline.pulls.publishing import publish
+from assay.pipeline.running import run_review
+from assay.pipeline.stages import triage
 from assay.service.diagnosis import explain
 from assay.settings.loading import Overrides, load_settings
 from assay.store.database import Database

@@ -1,1 +1,1 @@
-"""The stages of a review, in order, and what happens to a review afterwards."""
+"""From a target to a job, through the stages to a review, and on to its pull request."""

@@ -11,7 +11,7 @@ from assay.errors import UsageError
 from assay.forge.references import Reference, parse_reference
 from assay.pipeline.job import Job, Progress
 from assay.pipeline.local import open_local_job
-from assay.pipeline.staff import means_branch_pull
+from assay.pipeline.stages.staff import means_branch_pull
 from assay.settings.loading import Overrides
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ def open_job(
         raise UsageError(f"This needs a pull request, and {target!r} is not one. Give its number or its address.")
     if base_branch or staged:
         raise UsageError("--base and --staged do not go with a pull request.")
-    from assay.pipeline.comments import with_comments
-    from assay.pipeline.pulls import open_pull_job  # A local review has no use for an HTTP client.
+    from assay.pipeline.pulls.comments import with_comments
+    from assay.pipeline.pulls.opening import open_pull_job  # A local review has no use for an HTTP client.
 
     with open_pull_job(reference, folder, overrides, posting=posting, fresh=fresh, progress=progress) as opened:
         yield Opened(with_comments(*opened), *opened[1:])

@@ -7,7 +7,7 @@ from typing import Any
 from assay.errors import UsageError
 from assay.findings.review import Review
 from assay.pipeline.intake import open_job
-from assay.pipeline.stages import run_review
+from assay.pipeline.running import run_review
 from assay.settings.loading import Overrides
 from assay.settings.schema import Settings
 from assay.store.database import Database

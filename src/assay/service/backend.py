@@ -10,9 +10,9 @@ from assay.forge.connecting import connect
 from assay.forge.protocol import Forge, ForgeError, PullDetails
 from assay.forge.references import Reference
 from assay.pipeline.job import Job, Progress
-from assay.pipeline.publishing import publish
-from assay.pipeline.pulls import PullJob, open_pull_job
-from assay.pipeline.stages import run_review
+from assay.pipeline.pulls.opening import PullJob, open_pull_job
+from assay.pipeline.pulls.publishing import publish
+from assay.pipeline.running import run_review
 from assay.service.clones import clones_folder
 from assay.service.transitions import Sighting
 from assay.settings.loading import Overrides

@@ -163,7 +163,7 @@ def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
 
 
 def _measure(pull: PullId, overrides: Overrides) -> DiffSize:
-    from assay.pipeline.pulls import open_pull_job
+    from assay.pipeline.pulls.opening import open_pull_job
     from assay.service.backend import diff_lines
 
     with open_pull_job(Reference(pull.number, pull.repository), None, overrides, source="off") as opened:

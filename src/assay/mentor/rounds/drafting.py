@@ -16,7 +16,7 @@ from assay.mentor.rounds.record import Decision, Meta
 from assay.mentor.rounds.repository import ticket_in
 from assay.mentor.rounds.request import Request
 from assay.mentor.rounds.site import Site
-from assay.pipeline.comments import Discussion
+from assay.pipeline.pulls.comments import Discussion
 from assay.report.templating import render_template
 from assay.store.database import Database
 

@@ -22,10 +22,10 @@ from assay.mentor.rounds.repository import document_name, head_remote, ticket_in
 from assay.mentor.rounds.request import Request
 from assay.mentor.rounds.sidecar import write_sidecar
 from assay.mentor.rounds.site import Site
-from assay.pipeline.comments import Discussion, latest_only, read_discussion
 from assay.pipeline.job import Job
-from assay.pipeline.pulls import open_pull_job, read_pull
-from assay.pipeline.stages import run_review
+from assay.pipeline.pulls.comments import Discussion, latest_only, read_discussion
+from assay.pipeline.pulls.opening import open_pull_job, read_pull
+from assay.pipeline.running import run_review
 from assay.settings.locating import find_repository
 from assay.store.database import Database
 from assay.store.locks import file_lock

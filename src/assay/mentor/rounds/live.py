@@ -13,7 +13,7 @@ from assay.mentor.rounds.pushing import Push
 from assay.mentor.rounds.record import Decision, Meta
 from assay.mentor.rounds.replies import Steps, carry_out, plan_steps
 from assay.mentor.rounds.site import Site
-from assay.pipeline.comments import Discussion, read_discussion
+from assay.pipeline.pulls.comments import Discussion, read_discussion
 
 
 def verify(site: Site, discussion: Discussion, *, live: bool) -> bool:

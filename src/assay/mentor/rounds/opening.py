@@ -18,7 +18,7 @@ from assay.mentor.rounds.repository import document_name, head_remote
 from assay.mentor.rounds.request import Request
 from assay.mentor.rounds.site import Site
 from assay.models.routes import parse_route
-from assay.pipeline.comments import Discussion
+from assay.pipeline.pulls.comments import Discussion
 from assay.settings.schema import Settings
 
 

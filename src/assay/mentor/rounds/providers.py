@@ -7,7 +7,7 @@ from assay.findings.audit import Audit, Provider
 from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.mentor.rounds.record import Comments, Decision
-from assay.pipeline.comments import Discussion
+from assay.pipeline.pulls.comments import Discussion
 from assay.report.plain import one_line
 from assay.settings.mentor import ReviewSource
 

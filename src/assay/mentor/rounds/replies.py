@@ -10,7 +10,7 @@ from assay.findings.record import Record
 from assay.findings.review import Language
 from assay.forge.protocol import Account, Forge, ForgeError, Thread
 from assay.mentor.rounds.record import Decision
-from assay.pipeline.comments import Discussion
+from assay.pipeline.pulls.comments import Discussion
 from assay.report import safe
 from assay.report.locales import translate
 from assay.report.plain import clip

@@ -12,7 +12,7 @@ from assay.mentor.rounds.artifacts import NAMES, now
 from assay.mentor.rounds.providers import latest_comments
 from assay.mentor.rounds.record import Comments
 from assay.mentor.rounds.site import Site
-from assay.pipeline.comments import Discussion
+from assay.pipeline.pulls.comments import Discussion
 from assay.report.plain import one_line
 
 

@@ -8,7 +8,7 @@ from assay.findings.repeats import find_repeats, is_tracked, without_repeats
 from assay.findings.review import Pull, Review
 from assay.findings.verdict import recommend
 from assay.forge.protocol import Forge, PullDetails
-from assay.pipeline.history import History, OwnReview, read_history
+from assay.pipeline.pulls.history import History, OwnReview, read_history
 from assay.report.locales import translate
 from assay.report.posted import review_payload
 from assay.settings.presets import load_preset

@@ -7,21 +7,21 @@ from contextlib import ExitStack
 from assay.findings.review import Review, Usage
 from assay.models.asker import Asker
 from assay.models.routes import parse_route
-from assay.pipeline import staff, triage
-from assay.pipeline.auditing import audit
-from assay.pipeline.checking import check
-from assay.pipeline.consolidating import consolidate
-from assay.pipeline.converging import converge
-from assay.pipeline.deciding import challenge, conclude, filter_findings, merge_duplicates
-from assay.pipeline.describing import describe, settle_description, verify_description
 from assay.pipeline.documents import scoped
 from assay.pipeline.job import Job, Progress, Run, Stage
-from assay.pipeline.mentoring import ask_mentor, check_walkthroughs, classify, look_again
 from assay.pipeline.opening import blank_review, subject_of
-from assay.pipeline.proving import check_claims, prove, vet_suggestions
 from assay.pipeline.recording import Recording
-from assay.pipeline.remarks import remark
-from assay.pipeline.reviewing import ask_reviewers
+from assay.pipeline.stages import staff, triage
+from assay.pipeline.stages.auditing import audit
+from assay.pipeline.stages.checking import check
+from assay.pipeline.stages.consolidating import consolidate
+from assay.pipeline.stages.converging import converge
+from assay.pipeline.stages.deciding import challenge, conclude, filter_findings, merge_duplicates
+from assay.pipeline.stages.describing import describe, settle_description, verify_description
+from assay.pipeline.stages.mentoring import ask_mentor, check_walkthroughs, classify, look_again
+from assay.pipeline.stages.proving import check_claims, prove, vet_suggestions
+from assay.pipeline.stages.remarks import remark
+from assay.pipeline.stages.reviewing import ask_reviewers
 from assay.pipeline.together import together
 from assay.report.locales import translate
 from assay.settings.presets import load_preset

@@ -19,8 +19,8 @@ from assay.forge.clones import Commits, fetch_commits, is_clone_of
 from assay.forge.connecting import connect, locate
 from assay.forge.protocol import Forge, ForgeError, PullDetails
 from assay.forge.references import Reference
-from assay.pipeline.history import with_history
 from assay.pipeline.job import Job, Progress
+from assay.pipeline.pulls.history import with_history
 from assay.settings.folders import data_folder
 from assay.settings.loading import REPOSITORY_FILE, Loaded, Overrides, load_settings
 from assay.settings.mentor import MENTOR_FILE

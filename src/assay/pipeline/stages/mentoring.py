@@ -14,7 +14,7 @@ from assay.findings.mentoring import Dimension, Mentoring, default_owner, dimens
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
-from assay.pipeline.reviewing import cast_for
+from assay.pipeline.stages.reviewing import cast_for
 from assay.report.locales import translate
 from assay.reviewers.casting import Role
 from assay.reviewers.mentor import (

@@ -8,10 +8,10 @@ from assay.findings.review import Review
 from assay.forge.actions import Event
 from assay.forge.protocol import ForgeError
 from assay.models.routes import ready_route
-from assay.pipeline.planning import NotPosted
-from assay.pipeline.publishing import publish
-from assay.pipeline.pulls import open_pull_job
-from assay.pipeline.stages import run_review
+from assay.pipeline.pulls.opening import open_pull_job
+from assay.pipeline.pulls.planning import NotPosted
+from assay.pipeline.pulls.publishing import publish
+from assay.pipeline.running import run_review
 from assay.settings.loading import Overrides, load_settings
 from assay.settings.schema import Settings
 from assay.store.database import Database

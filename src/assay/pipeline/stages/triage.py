@@ -3,8 +3,8 @@
 from assay.errors import UsageError
 from assay.findings.review import CoverageStatus, Review
 from assay.findings.severity import rank
-from assay.pipeline.auditing import audit_comments
 from assay.pipeline.job import Run
+from assay.pipeline.stages.auditing import audit_comments
 
 PRESET = "triage"
 

@@ -14,9 +14,9 @@ from assay.change.secrets import mask
 from assay.findings.earlier import RESOLVED, Earlier
 from assay.forge.clones import fetch_commit
 from assay.forge.protocol import Account, Forge, ForgeError, PostedReview, PullDetails, Thread
-from assay.pipeline.converging import basis_of
 from assay.pipeline.job import Job
-from assay.pipeline.unreviewed import new_since
+from assay.pipeline.pulls.unreviewed import new_since
+from assay.pipeline.stages.converging import basis_of
 from assay.report.locales import translate
 from assay.report.markers import FindingMarker, ReviewMarker, parse_finding_marker, parse_review_marker
 

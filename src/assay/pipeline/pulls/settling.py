@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from assay.findings.severity import tier
 from assay.forge.protocol import Forge, ForgeError, PostedReview
-from assay.pipeline.history import OwnReview
-from assay.pipeline.planning import Plan, is_stale
+from assay.pipeline.pulls.history import OwnReview
+from assay.pipeline.pulls.planning import Plan, is_stale
 from assay.report.locales import translate
 
 

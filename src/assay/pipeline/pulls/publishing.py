@@ -12,9 +12,9 @@ from datetime import UTC, datetime
 from assay.findings.review import Review
 from assay.forge import http
 from assay.forge.protocol import Forge, ForgeError, PostedReview, ReviewRefused
-from assay.pipeline.history import own_reviews
-from assay.pipeline.planning import NotPosted, Plan, check_may_post, plan_posting, pull_to_post_on
-from assay.pipeline.settling import settle
+from assay.pipeline.pulls.history import own_reviews
+from assay.pipeline.pulls.planning import NotPosted, Plan, check_may_post, plan_posting, pull_to_post_on
+from assay.pipeline.pulls.settling import settle
 from assay.report.completion import Posted
 from assay.report.locales import translate
 from assay.report.markers import parse_review_marker

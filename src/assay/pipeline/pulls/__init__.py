@@ -1,0 +1,1 @@
+"""Pull requests: opening one, reading what was said on it, and posting a review."""

@@ -1,0 +1,1 @@
+"""The stages of a review. `pipeline/running.py` puts them in order."""
