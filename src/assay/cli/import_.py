@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from assay.cli.options import Config
+from assay.cli.options import Config, own_settings
 from assay.errors import UsageError
 
 _MAX_BYTES = 64 * 2**20
@@ -62,10 +62,9 @@ def _unknown_shape(file: Path) -> UsageError:
 
 def _import_review(document: dict[str, Any], config: Path | None) -> None:
     from assay.pipeline.importing import import_review_payload
-    from assay.settings.loading import Overrides, load_settings
     from assay.store.database import Database
 
-    with Database(load_settings(Overrides(config_file=config)).settings.database_url) as database:
+    with Database(own_settings(config).database_url) as database:
         review = import_review_payload(document, database)
     print(f"Persisted as review {review.id}, with {len(review.findings)} finding(s).")
     print(f"`assay post {review.id}` posts it.")
@@ -74,12 +73,11 @@ def _import_review(document: dict[str, Any], config: Path | None) -> None:
 def _import_state(document: dict[str, Any], file: Path, config: Path | None) -> None:
     from assay.service.importing_state import read_states
     from assay.service.times import utc_now
-    from assay.settings.loading import Overrides, load_settings
     from assay.store.database import Database
     from assay.store.tracking import add_states
 
     states = read_states(document, str(file), utc_now())
-    with Database(load_settings(Overrides(config_file=config)).settings.database_url) as database:
+    with Database(own_settings(config).database_url) as database:
         added = add_states(database, states)
     kept = f" {len(states) - added} that Assay already tracks stayed as they are." if added < len(states) else ""
     print(f"Imported {added} pull request(s).{kept}")
@@ -88,7 +86,6 @@ def _import_state(document: dict[str, Any], file: Path, config: Path | None) -> 
 def _import_config(document: dict[str, Any], file: Path, config: Path | None) -> None:
     from assay.service.importing_config import read_config
     from assay.settings.folders import imported_settings_file
-    from assay.settings.loading import Overrides, load_settings
 
     imported, target = read_config(document, str(file)), imported_settings_file()
     try:
@@ -96,7 +93,7 @@ def _import_config(document: dict[str, Any], file: Path, config: Path | None) ->
         target.write_text(imported.as_toml(), encoding="utf-8")
     except OSError as error:
         raise UsageError(f"Cannot write {target}: {error.strerror}. Set ASSAY_HOME.") from None
-    effective = load_settings(Overrides(config_file=config)).settings.model_dump(mode="json")
+    effective = own_settings(config).model_dump(mode="json")
     effective |= {f"service.{name}": value for name, value in effective["service"].items()}
     print(f"Wrote {len(imported.values)} setting(s) to {target}. Restart `assay serve` to use them.")
     for name, value in imported.values.items():

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from assay.cli.options import Config, RepoPath, TextOrJson
+from assay.cli.options import Config, RepoPath, TextOrJson, own_settings
 
 
 def list_(
@@ -25,11 +25,10 @@ def list_(
     """
     from assay.change.git import Git
     from assay.cli import output
-    from assay.settings.loading import Overrides, load_settings
     from assay.store.database import Database
     from assay.store.reviews import list_reviews
 
-    with Database(load_settings(Overrides(config_file=config)).settings.database_url) as database:
+    with Database(own_settings(config).database_url) as database:
         reviews = list_reviews(database, checkout=repo_path and Git.discover(repo_path).folder, limit=limit)
     if format == "json":
         fields = {"id", "created_at", "verdict", "coverage", "target", "preset", "model"}

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 if TYPE_CHECKING:
     from assay.settings.loading import Overrides
+    from assay.settings.schema import Settings
 
 Format = Literal["text", "markdown", "json", "sarif", "github"]
 TextOrJson = Literal["text", "json"]
@@ -48,3 +49,10 @@ class ModelOptions:
 
 
 NO_MODEL_OPTIONS = ModelOptions()
+
+
+def own_settings(config: Path | None, **flags: Any) -> "Settings":
+    """For a command that works on the database, and so reads no repository's files."""
+    from assay.settings.loading import Overrides, load_settings
+
+    return load_settings(Overrides(flags, config)).settings

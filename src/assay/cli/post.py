@@ -1,6 +1,6 @@
 """`assay post`."""
 
-from assay.cli.options import Config, Format, Yes
+from assay.cli.options import Config, Format, Yes, own_settings
 
 
 def post(
@@ -32,11 +32,10 @@ def post(
     from assay.cli.gate import post_review
     from assay.forge.connecting import connect_to
     from assay.pipeline.pulls.planning import pull_to_post_on
-    from assay.settings.loading import Overrides, load_settings
     from assay.store.database import Database
     from assay.store.reviews import load_review
 
-    settings = load_settings(Overrides({"verdict": verdict, "max_inline": max_inline}, config)).settings
+    settings = own_settings(config, verdict=verdict, max_inline=max_inline)
     with Database(settings.database_url) as database:
         review = load_review(database, id)
         with connect_to(pull_to_post_on(review), read_only=dry_run) as forge:

@@ -1,6 +1,6 @@
 """`assay retry`."""
 
-from assay.cli.options import Config
+from assay.cli.options import Config, own_settings
 
 
 def retry(pr: str, /, *, force: bool = False, config: Config = None) -> int:
@@ -16,10 +16,9 @@ def retry(pr: str, /, *, force: bool = False, config: Config = None) -> int:
     from assay.service.diagnosis import diagnose, find_pull, service_settings
     from assay.service.retrying import retry_pull
     from assay.service.times import utc_now
-    from assay.settings.loading import Overrides, load_settings
     from assay.store.database import Database
 
-    settings, now = load_settings(Overrides(config_file=config)).settings, utc_now()
+    settings, now = own_settings(config), utc_now()
     with Database(settings.database_url) as database:
         pull, service = find_pull(database, pr), service_settings(database, settings.service, now)
         retry_pull(database, pull, service, now, force=force)

@@ -1,6 +1,6 @@
 """`assay scorecard`."""
 
-from assay.cli.options import Config, TextOrJson
+from assay.cli.options import Config, TextOrJson, own_settings
 
 
 def scorecard(*, format: TextOrJson = "text", config: Config = None) -> int:
@@ -16,11 +16,10 @@ def scorecard(*, format: TextOrJson = "text", config: Config = None) -> int:
 
     from assay.cli import output
     from assay.report.plain import one_line
-    from assay.settings.loading import Overrides, load_settings
     from assay.store import scorecard as scoring
     from assay.store.database import Database
 
-    with Database(load_settings(Overrides(config_file=config)).settings.database_url) as database:
+    with Database(own_settings(config).database_url) as database:
         rows = scoring.scorecard(database)
     if format == "json":
         output.print_json([row._asdict() for row in rows])

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from assay.cli.options import Config, Format, RepoPath
+from assay.cli.options import Config, Format, RepoPath, own_settings
 
 
 def show(
@@ -32,12 +32,11 @@ def show(
     from assay.change.git import Git
     from assay.cli import output
     from assay.errors import UsageError
-    from assay.settings.loading import Overrides, load_settings
     from assay.store.answers import load_answer
     from assay.store.database import Database
     from assay.store.reviews import load_review
 
-    settings = load_settings(Overrides(config_file=config)).settings
+    settings = own_settings(config)
     with Database(settings.database_url) as database:
         review = load_review(database, id, repo_path and Git.discover(repo_path).folder)
         if role is None:
