@@ -15,6 +15,10 @@ def _listed(value: object) -> object:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
 
 
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 def _compiles(pattern: str) -> str:
     try:
         re.compile(pattern)
@@ -28,6 +32,7 @@ def _matchable(pattern: str) -> str:
     return pattern
 
 
+AnyCase = BeforeValidator(_lowered)
 AnySeverity = Annotated[Severity, BeforeValidator(normalize_severity)]
 Regex = Annotated[str, AfterValidator(_compiles)]
 Glob = Annotated[str, AfterValidator(_matchable)]

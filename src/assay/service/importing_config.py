@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from assay.errors import UsageError
+from assay.findings.record import first_problem
 from assay.settings.schema import Settings
 
 _SETTING_NAMES = {
@@ -83,7 +84,7 @@ def _validated(name: str, value: Any, origin: str) -> Any:
     try:
         settings = Settings.model_validate({section: {key: value}} if section else {key: value}).model_dump(mode="json")
     except ValidationError as error:
-        raise UsageError(f"{origin}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+        raise UsageError(f"{origin}: {first_problem(error)}.") from None
     value = (settings[section] if section else settings)[key]
     return value / 1000 if name == "model_timeout" else value
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.findings.finding import Finding, Kind
+from assay.findings.rules import AnyCase
 from assay.findings.severity import Severity
 from assay.forge.references import parse_reference
 from assay.settings.loading import describe_errors
@@ -24,7 +25,7 @@ def _plausible(moment: datetime) -> datetime:
 
 
 _T = TypeVar("_T")
-_Caseless = Annotated[_T, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)]
+_Caseless = Annotated[_T, AnyCase]
 _Moment = Annotated[datetime, AfterValidator(_plausible)]
 _Text = Annotated[str, AfterValidator(lambda text: mask(text.encode(errors="replace").decode()))]
 _Sha = _Caseless[Annotated[str, Field(pattern=r"^\w{0,64}$")]]

@@ -14,6 +14,12 @@ def data_folder() -> Path:
     return _home() or platformdirs.user_data_path("assay")
 
 
+def made_data_folder() -> Path:
+    """Created if need be, for its owner's eyes only."""
+    data_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    return data_folder()
+
+
 def user_settings_file() -> Path:
     return config_folder() / "config.toml"
 

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from assay.errors import UsageError
 from assay.findings.mentoring import Dimension, dimension_named
-from assay.findings.record import Record
-from assay.findings.rules import Globs
+from assay.findings.record import Record, first_problem
+from assay.findings.rules import AnyCase, Globs
 
 MENTOR_FILE = ".claude/pr-review.local.md"
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
@@ -35,16 +35,12 @@ def _dimensions(value: object) -> object:
     return tuple(dict.fromkeys(chosen))
 
 
-def _lowered(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 Dimensions = Annotated[tuple[Dimension, ...], BeforeValidator(_dimensions)]
 ReviewSource = Literal["all", "coderabbit", "copilot", "none"]
 
 
 class MentorSettings(Record):
-    default_review_source: Annotated[ReviewSource, BeforeValidator(_lowered)] = Field(
+    default_review_source: Annotated[ReviewSource, AnyCase] = Field(
         "all", description="Whose comments are audited: `all`, `coderabbit`, `copilot` or `none`."
     )
     default_repo_path: str | None = Field(None, description="The repository to use when `--repo-path` is not given.")
@@ -87,4 +83,4 @@ def _check(key: str, value: object, where: str) -> None:
     try:
         MentorSettings.model_validate({key: value})
     except ValidationError as error:
-        raise UsageError(f"{where}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+        raise UsageError(f"{where}: {first_problem(error)}.") from None

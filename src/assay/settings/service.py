@@ -3,10 +3,10 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator
 
 from assay.findings.record import Record
-from assay.findings.rules import Names, Regex
+from assay.findings.rules import AnyCase, Names, Regex
 
 REPOSITORY = r"\w[\w.-]{0,99}/\.?[\w-][\w.-]{0,99}"
 Repository = Annotated[str, StringConstraints(pattern=f"^{REPOSITORY}$")]
@@ -14,15 +14,11 @@ PullNumber = Annotated[int, Field(gt=0, lt=2**31)]
 Mode = Literal["webhook", "polling", "both"]
 
 
-def _lowered(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 class ServiceSettings(Record):
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(3000, ge=0, le=65535, description="The port to listen on.")
     repos: Names = Field((), description="`owner/name` of each repository. Unset, any that sends a signed webhook.")
-    mode: Annotated[Mode | None, BeforeValidator(_lowered)] = Field(
+    mode: Annotated[Mode | None, AnyCase] = Field(
         None, description="Unset, it takes webhooks if there is a secret, and polls if there are `repos`."
     )
     poll_seconds: float = Field(300, gt=0, description="Seconds between polls of a repository.")

@@ -11,7 +11,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from assay.change.secrets import mask
 from assay.errors import AssayError, UsageError, missing_extra
-from assay.settings.folders import data_folder
+from assay.settings.folders import made_data_folder
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x61737361
@@ -23,8 +23,7 @@ class StoreError(AssayError):
 
 def database_address(url: str | None) -> URL:
     if not url:
-        data_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-        return URL.create("sqlite", database=str(data_folder() / "assay.db"))
+        return URL.create("sqlite", database=str(made_data_folder() / "assay.db"))
     try:
         address = make_url(url)
     except (ArgumentError, ValueError):

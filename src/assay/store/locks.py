@@ -3,10 +3,9 @@
 from filelock import FileLock
 
 from assay.findings.record import digest
-from assay.settings.folders import data_folder
+from assay.settings.folders import made_data_folder
 
 
 def file_lock(name: str) -> FileLock:
     """The system releases it when its holder dies."""
-    data_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-    return FileLock(data_folder() / "locks" / f"{digest(name)}.lock")
+    return FileLock(made_data_folder() / "locks" / f"{digest(name)}.lock")
