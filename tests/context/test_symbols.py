@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.context.symbols import definitions, mentions, parse, parses
+from assay.context.symbols import definitions, mentions, parse, syntax_tree
 
 SCRIPT = "class Cart {\n  total(a) {\n    return tax.rate(a)\n  }\n}\n"
 SOURCES = {
@@ -33,13 +33,17 @@ def test_methods_and_calls(path, ending):
 @pytest.mark.parametrize("path", SOURCES)
 def test_a_syntax_error_is_located_and_the_rest_still_read(path):
     broken = SOURCES[path] + "\n) ) )\n"
-    assert (parses(path, SOURCES[path]), parses(path, broken)) == (True, False)
+    assert (syntax_tree(path, SOURCES[path]).has_error, syntax_tree(path, broken).has_error) == (False, True)
     assert parse(path, broken).error_lines[0] == broken.count("\n")
     assert "total" in parse(path, broken).by_name
 
 
 def test_other_languages_have_no_symbols():
-    assert (parse("a.rb", "def a; end"), parses("a.rb", "("), definitions("a.rb", "def a; end")) == (None, None, ())
+    assert (parse("a.rb", "def a; end"), syntax_tree("a.rb", "("), definitions("a.rb", "def a; end")) == (
+        None,
+        None,
+        (),
+    )
 
 
 def test_decorators_signatures_and_inner_functions():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from assay.change.globs import matcher
 from assay.change.model import Change
-from assay.context.render import fenced, one_line
+from assay.context.render import fenced, safe_name
 
 MAX_GLOBS = 64
 CUT = "\n[the rest was left out]"
@@ -116,7 +116,7 @@ def _share(guides: Sequence[_Guide], budget: int) -> str:
 
 
 def _block(guide: _Guide, room: int) -> str:
-    heading = f"From {one_line(guide.source)}:\n"
+    heading = f"From {safe_name(guide.source)}:\n"
     whole = heading + fenced(guide.text)
     if len(whole) <= room:
         return whole

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from assay.change.model import FileChange
 from assay.change.tree import Tree
-from assay.context.render import GAP, MAX_EXCERPT_LINE, fenced, one_line, source_row
+from assay.context.render import GAP, MAX_EXCERPT_LINE, fenced, safe_name, source_row
 
 HALF_WORTH_CHARS = 2_500
 """An excerpt of this size ranks as if it were worth half as much."""
@@ -55,7 +55,7 @@ def pack(tree: Tree, files: Sequence[FileChange], excerpts: Iterable[Excerpt], b
 def _render(path: str, lines: Sequence[str], excerpts: Sequence[Excerpt], in_diff: Set[tuple[str, int | None]]) -> str:
     subjects: dict[str, set[str]] = {}
     for excerpt in excerpts:
-        subjects.setdefault(excerpt.relation, set()).add(one_line(excerpt.subject))
+        subjects.setdefault(excerpt.relation, set()).add(safe_name(excerpt.subject))
     reasons = (f"{relation} {', '.join(sorted(filter(None, names)))}".strip() for relation, names in subjects.items())
     rows, previous = [], 0
     for number in sorted({number for excerpt in excerpts for number in excerpt.numbers}):
@@ -63,4 +63,4 @@ def _render(path: str, lines: Sequence[str], excerpts: Sequence[Excerpt], in_dif
             rows.append(f"{GAP} see the diff" if (path, first) in in_diff else GAP)
         rows.append(source_row(number, lines[number - 1]))
         previous = number
-    return f"File: {one_line(path)} ({'; '.join(reasons)})\n" + fenced("\n".join(rows))
+    return f"File: {safe_name(path)} ({'; '.join(reasons)})\n" + fenced("\n".join(rows))

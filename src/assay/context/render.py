@@ -21,7 +21,7 @@ def fence_length(text: str) -> int:
     return max(map(len, re.findall(r"`{3,}", text)), default=2) + 1
 
 
-def one_line(name: str) -> str:
+def safe_name(name: str) -> str:
     """A path can hold line breaks, and so pose as the prompt's own text."""
     return name if name.isprintable() else json.dumps(name)
 
@@ -39,8 +39,8 @@ def _render_file(file: FileChange) -> str:
 
 
 def diff_heading(file: FileChange) -> str:
-    status = f"renamed from {one_line(file.old_path)}" if file.status == "renamed" else file.status
-    return f"File: {one_line(file.path)} ({status})"
+    status = f"renamed from {safe_name(file.old_path)}" if file.status == "renamed" else file.status
+    return f"File: {safe_name(file.path)} ({status})"
 
 
 def diff_row(line: Line) -> str:
@@ -49,10 +49,10 @@ def diff_row(line: Line) -> str:
 
 
 def source_row(number: int, text: str, width: int = MAX_EXCERPT_LINE) -> str:
-    return f"{number}   {clipped(text, width)}".rstrip()
+    return f"{number}   {clip_line(text, width)}".rstrip()
 
 
-def clipped(text: str, width: int = MAX_EXCERPT_LINE) -> str:
+def clip_line(text: str, width: int = MAX_EXCERPT_LINE) -> str:
     return text if len(text) <= width else f"{text[:width]} [line cut]"
 
 

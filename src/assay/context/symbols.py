@@ -130,12 +130,6 @@ def definitions(path: str, text: str) -> tuple[Definition, ...]:
     return symbols.definitions if symbols else ()
 
 
-def parses(path: str, text: str) -> bool | None:
-    """Whether the grammar accepts the file; None without a grammar. A grammar can lag behind its language."""
-    root = syntax_tree(path, text)
-    return not root.has_error if root else None
-
-
 def mentions(symbols: Symbols, lines: Collection[int]) -> Iterator[Call]:
     """Names on these lines that are read or passed but not called. Judged line by line, so only a good guess."""
     called = {(call.name, call.line) for call in symbols.calls if call.line in lines}

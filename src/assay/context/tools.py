@@ -10,7 +10,7 @@ from assay.change.globs import is_documentation, is_test
 from assay.change.model import Change
 from assay.context.languages import language_of
 from assay.context.linking import module_name
-from assay.context.render import GAP, clipped, numbered, one_line, source_row
+from assay.context.render import GAP, clip_line, numbered, safe_name, source_row
 from assay.context.symbols import WORD, Symbols, parse
 
 MAX_LINES = 200
@@ -66,7 +66,7 @@ class Lookups:
         found = self._change.head.files_matching([re.escape(text)], regex=True)
         paths = self._nearest_first(name for name in found if not folder or f"{name}/".startswith(f"{folder}/"))
         rows = (
-            f"{one_line(name)}:{number}: {_around(line, text)}"
+            f"{safe_name(name)}:{number}: {_around(line, text)}"
             for name in paths[:MAX_SEARCHED_FILES]
             for number, line in enumerate(self._change.head.lines(name), 1)
             if text in line
@@ -89,7 +89,7 @@ class Lookups:
         found = [(symbols, match) for symbols in self._parsed(declaring) for match in symbols.by_name.get(word, ())]
         found = [pair for pair in found if [pair[1].owner] == qualifiers[-1:]] or found
         blocks = (
-            f"{one_line(symbols.path)}: {match.kind} {match.qualified_name}, lines {match.start}-{match.end}\n"
+            f"{safe_name(symbols.path)}: {match.kind} {match.qualified_name}, lines {match.start}-{match.end}\n"
             + numbered(symbols.lines, match.lines[:MAX_DEFINITION_LINES])
             + (f"\n{GAP} use read for the rest" if len(match.lines) > MAX_DEFINITION_LINES else "")
             for symbols, match in found
@@ -132,7 +132,7 @@ class Lookups:
                 break
             rows.append(row)
         extent = f"{len(lines)} lines" if self._change.source_read else "only the lines in the diff are available"
-        return "\n".join([f"{one_line(path)} ({extent})", *rows])
+        return "\n".join([f"{safe_name(path)} ({extent})", *rows])
 
     def _explain_absence(self, side: Side, path: str) -> str:
         change, file = self._change, self._change.by_path.get(path)
@@ -148,10 +148,10 @@ class Lookups:
         prefix = f"{path}/" if path else ""
         inside = {"".join(name.removeprefix(prefix).partition("/")[:2]) for name in paths if name.startswith(prefix)}
         if inside:
-            return _listing(map(one_line, sorted(inside)), MAX_LINES)
+            return _listing(map(safe_name, sorted(inside)), MAX_LINES)
         namesakes = [name for name in paths if posixpath.basename(name).lower() == posixpath.basename(path).lower()]
         hint = f" Did you mean {' or '.join(map(repr, self._nearest_first(namesakes)[:5]))}?" if namesakes else ""
-        return f"There is no file {clipped(path)!r} to read. Paths start at the repository's root.{hint}"
+        return f"There is no file {clip_line(path)!r} to read. Paths start at the repository's root.{hint}"
 
     def _refusal(self, name: str) -> str | None:
         if not self._change.source_read:
@@ -189,13 +189,13 @@ def _normal(path: str) -> str:
 
 
 def _around(line: str, text: str) -> str:
-    return clipped(line[max(0, line.index(text) - 120) :].strip())
+    return clip_line(line[max(0, line.index(text) - 120) :].strip())
 
 
 def _call_row(symbols: Symbols, line: int) -> str:
     around = symbols.enclosing(line)
     inside = f" in {around[-1].qualified_name}" if around else ""
-    return f"{one_line(symbols.path)}:{line}{inside}: {clipped(symbols.lines[line - 1].strip())}"
+    return f"{safe_name(symbols.path)}:{line}{inside}: {clip_line(symbols.lines[line - 1].strip())}"
 
 
 def _listing(items: Iterable[str], limit: int, searched: Sequence[str] = ()) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 from assay.change.globs import is_test
 from assay.change.tree import Match, Tree
 from assay.context.languages import family_of
-from assay.context.render import clipped, one_line
+from assay.context.render import clip_line, safe_name
 from assay.context.symbols import WORD, Definition, Symbols, parse
 from assay.findings.finding import Claim, Finding
 
@@ -106,7 +106,9 @@ def _report(claim: Claim, name: str, matches: list[Match], head: Tree) -> str:
         "unhandled": ("handle, by name,", [match for match in matches if _HANDLER.search(match.text)]),
     }[claim.kind]
     total = f"{'at least ' if len(matches) == _MAX_MATCHES else ''}{len(matches)}"
-    rows = [f"{one_line(m.path)}:{m.line}: {clipped(m.text.strip(), 120)}" for m in (relevant or matches)[:_MAX_SHOWN]]
+    rows = [
+        f"{safe_name(m.path)}:{m.line}: {clip_line(m.text.strip(), 120)}" for m in (relevant or matches)[:_MAX_SHOWN]
+    ]
     listed = "Those" if relevant else "Where it appears"
     summary = f"{len(relevant)} line(s) of the repository {heading} `{name}`; it appears on {total}."
     return "\n".join([f"{summary} {listed}:", *rows]) if rows else summary

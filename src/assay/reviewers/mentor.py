@@ -11,7 +11,7 @@ from typing import Any
 
 from assay.change.globs import is_documentation, is_test, matcher
 from assay.change.model import Change, FileChange
-from assay.context.render import one_line
+from assay.context.render import safe_name
 from assay.findings.mentoring import Dimension
 from assay.findings.review import Language
 from assay.reviewers.casting import Role
@@ -32,7 +32,7 @@ class MaterialWithSiblings(Material):
     def render(self, files: Sequence[FileChange], budget: int, max_context: int) -> str:
         siblings = [
             (
-                f"{one_line(path)}, an unchanged sibling",
+                f"{safe_name(path)}, an unchanged sibling",
                 clip(self.change.head.text(path) or "", _MAX_SIBLING_CHARACTERS),
             )
             for path in _siblings(self.change, files)
