@@ -21,9 +21,9 @@ from assay.findings.record import digest
 from assay.forge.bots.sections import Point
 from assay.models.asker import Asker
 from assay.models.handoff import Waiting
+from assay.pipeline.identity import blank_review
 from assay.pipeline.job import Run
 from assay.pipeline.local import open_local_job
-from assay.pipeline.opening import blank_review
 from assay.pipeline.pulls.comments import as_finding
 from assay.pipeline.stages.auditing import audit_comments
 from assay.settings.loading import Overrides

@@ -25,7 +25,7 @@ __all__ = ["database_url", "pauses", "post", "postgres", "pull"]
 def review(pull):
     """A finished review of the pull request, made without a model."""
     from assay.forge.references import parse_reference
-    from assay.pipeline.opening import blank_review
+    from assay.pipeline.identity import blank_review
     from assay.pipeline.pulls.opening import open_pull_job
 
     with open_pull_job(parse_reference(pull.url), None, source="off") as opened:

@@ -102,6 +102,10 @@ class Finding(Record):
         return self.disposition in ("shown", "unsure")
 
     @property
+    def is_live_issue(self) -> bool:
+        return self.is_live and self.kind == "issue"
+
+    @property
     def location(self) -> str:
         if not self.path or not self.start_line:
             return self.path or ""

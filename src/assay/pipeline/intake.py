@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from assay.change.git import Git
 from assay.errors import UsageError
-from assay.forge.references import Reference, parse_reference
+from assay.forge.references import Reference, parse_reference, parse_remote
 from assay.pipeline.job import Job, Progress
 from assay.pipeline.local import open_local_job
-from assay.pipeline.stages.staff import means_branch_pull
-from assay.settings.loading import Overrides
+from assay.settings.loading import Overrides, load_settings
+from assay.settings.presets import load_preset
 
 if TYPE_CHECKING:
     from assay.forge.protocol import Forge, PullDetails
@@ -40,7 +40,7 @@ def open_job(
     progress: Progress = lambda status: None,
 ) -> Iterator[Opened]:
     """With `needs_pull` and no target, the current branch's pull request. The forge is read-only unless `posting`."""
-    needs_pull = needs_pull or (not (target or base_branch or staged) and means_branch_pull(folder, overrides))
+    needs_pull = needs_pull or (not (target or base_branch or staged) and _means_branch_pull(folder, overrides))
     reference = _pull_reference(target, folder) if target else None
     if not (reference or needs_pull):
         with open_local_job(target, folder, overrides, base_branch, staged=staged) as job:
@@ -55,6 +55,15 @@ def open_job(
 
     with open_pull_job(reference, folder, overrides, posting=posting, fresh=fresh, progress=progress) as opened:
         yield Opened(with_comments(*opened), *opened[1:])
+
+
+def _means_branch_pull(folder: Path, overrides: Overrides) -> bool:
+    """Whether a review with no target is of the branch's pull request. A clone with no forge has none."""
+    if not load_preset(load_settings(overrides).settings.preset).prefers_pull:
+        return False
+    from assay.forge.connecting import remote_urls  # A local review has no use for an HTTP client.
+
+    return any(remote and remote[0] for remote in map(parse_remote, remote_urls(Git.discover(folder))))
 
 
 def _pull_reference(target: str, folder: Path) -> Reference | None:

@@ -8,8 +8,8 @@ from assay.findings.review import Review, Usage
 from assay.models.asker import Asker
 from assay.models.routes import parse_route
 from assay.pipeline.documents import scoped
+from assay.pipeline.identity import blank_review, subject_of
 from assay.pipeline.job import Job, Progress, Run, Stage
-from assay.pipeline.opening import blank_review, subject_of
 from assay.pipeline.recording import Recording
 from assay.pipeline.stages import staff, triage
 from assay.pipeline.stages.auditing import audit

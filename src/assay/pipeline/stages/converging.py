@@ -41,7 +41,7 @@ def _ask(run: Run, review: Review, earlier: Sequence[Earlier], repeats: Mapping[
     new = [
         finding
         for finding in review.findings
-        if finding.is_live and finding.kind == "issue" and finding.evidence != "checked" and not finding.audit
+        if finding.is_live_issue and finding.evidence != "checked" and not finding.audit
         if finding.path in paths and finding.id not in repeats
     ]
     if not (run.model and run.settings.judge and run.job.to_read and (undecided or new)):

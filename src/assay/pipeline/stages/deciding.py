@@ -15,7 +15,7 @@ def merge_duplicates(run: Run, review: Review) -> Review:
 
 
 def challenge(run: Run, review: Review) -> Review:
-    issues = [finding for finding in review.findings if finding.is_live and finding.kind == "issue"]
+    issues = [finding for finding in review.findings if finding.is_live_issue]
     claimed = [finding for finding in issues if finding.evidence == "claimed"]
     if not (run.model and run.settings.judge and claimed) or review.coverage.status == "failed":
         return review

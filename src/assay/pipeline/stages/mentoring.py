@@ -14,7 +14,7 @@ from assay.findings.mentoring import Dimension, Mentoring, default_owner, dimens
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
-from assay.pipeline.stages.reviewing import cast_for
+from assay.pipeline.stages.reviewing import NO_REVIEWER, cast_for
 from assay.report.locales import translate
 from assay.reviewers.casting import Role
 from assay.reviewers.mentor import (
@@ -55,7 +55,7 @@ def ask_mentor(run: Run, review: Review) -> Review:
     if outside := [file for file in job.to_read if file.scope == "out"]:
         roles.append(skimming(outside))
     if not any(role.files for role in roles):
-        review = review.adding(gaps=["The settings leave no reviewer for this change."])
+        review = review.adding(gaps=[NO_REVIEWER])
     run.progress(f"Reviewing with {', '.join(role.persona.name for role in roles if role.files)}")
     reading = _read(run, roles)
     summary = next((reviewer.summary for reviewer in reading.runs if reviewer.summary), "")
@@ -68,7 +68,7 @@ def look_again(run: Run, review: Review) -> Review:
     if not review.mentoring or run.job.quick or not was_read:
         return review
     role = next(role for role in _cast(run) if role.persona.name == MENTOR)
-    issues = [finding for finding in review.findings if finding.is_live and finding.kind == "issue"]
+    issues = [finding for finding in review.findings if finding.is_live_issue]
     serious = sum(rank(finding.severity) >= rank("major") for finding in issues)
     if sum(map(holds_logic, role.files)) < _NON_TRIVIAL_FILES or serious >= _FEW_FINDINGS:
         return review

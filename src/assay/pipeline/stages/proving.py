@@ -57,9 +57,7 @@ def _with_proofs(run: Run, review: Review, doubts: list[Finding]) -> Review:
 
 
 def _is_models_issue(finding: Finding) -> bool:
-    return (
-        finding.is_live and finding.kind == "issue" and finding.evidence in ("claimed", "judged") and not finding.audit
-    )
+    return finding.is_live_issue and finding.evidence in ("claimed", "judged") and not finding.audit
 
 
 def _is_worth_proving(finding: Finding) -> bool:

@@ -14,6 +14,8 @@ from assay.reviewers.reading import Reader, Reading
 from assay.reviewers.scouts import scout
 from assay.settings.presets import Preset
 
+NO_REVIEWER = "The settings leave no reviewer for this change."
+
 
 def ask_reviewers(run: Run, review: Review) -> Review:
     if not run.model or not run.job.to_read or run.preset.mentors:
@@ -31,7 +33,7 @@ def ask_roles(run: Run, review: Review, roles: Sequence[Role]) -> Review:
     assert run.model
     material, preset = run.material, run.preset
     if not any(role.files for role in roles):
-        review = review.adding(gaps=["The settings leave no reviewer for this change."])
+        review = review.adding(gaps=[NO_REVIEWER])
     elif preset.scouts_above is not None and len(run.job.to_read) > preset.scouts_above:
         run.progress(f"Scouting {len(run.job.to_read)} files")
         scouted = scout(run.job.to_read, run.model, material)
@@ -51,7 +53,7 @@ def ask_roles(run: Run, review: Review, roles: Sequence[Role]) -> Review:
 
 
 def _read_afterwards(reader: Reader, roles: Sequence[Role], found: Sequence[Finding]) -> Reading:
-    raised = [finding for finding in found if finding.is_live and finding.kind == "issue"]
+    raised = [finding for finding in found if finding.is_live_issue]
     already = render_prompt("already_raised", findings=raised)
     reading = reader.read([role.briefed(already) for role in roles])
     return replace(reading, findings=without_overlap(reading.findings, raised))

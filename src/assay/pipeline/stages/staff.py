@@ -2,26 +2,13 @@
 
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
-from assay.change.git import Git
 from assay.change.globs import matcher
 from assay.findings.finding import Finding
 from assay.findings.review import Review
-from assay.forge.references import parse_remote
 from assay.pipeline.job import Job, Run
 from assay.report.locales import translator
-from assay.settings.loading import Overrides, load_settings
 from assay.settings.presets import load_preset
-
-
-def means_branch_pull(folder: Path, overrides: Overrides) -> bool:
-    """Whether a review with no target is of the branch's pull request. A clone with no forge has none."""
-    if not load_preset(load_settings(overrides).settings.preset).prefers_pull:
-        return False
-    from assay.forge.connecting import remote_urls  # A local review has no use for an HTTP client.
-
-    return any(remote and remote[0] for remote in map(parse_remote, remote_urls(Git.discover(folder))))
 
 
 def prepare_staff(job: Job) -> Job:
