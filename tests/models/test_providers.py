@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from assay.errors import UsageError
-from assay.models.routes import diagnose_route
+from assay.models.providers import Provider
+from assay.models.routes import diagnose_route, parse_route
 from assay.settings.schema import Settings
 from assay.store.answers import load_answer
 from tests.support.model_server import Fail, ModelServer, Say, in_turn
@@ -18,7 +19,8 @@ from tests.support.tasks import TOKEN, answer, task, titles
 
 KEY = "key-for-tests"
 OPENAI, ANTHROPIC, GOOGLE, OLLAMA = "openai:gpt-4o", "anthropic:claude-haiku-4-5", "google:gemini-3.8-flash", "ollama:x"
-every_provider = pytest.mark.parametrize("model", [OPENAI, ANTHROPIC, GOOGLE, OLLAMA])
+REASONING = "openai:gpt-5.6-terra"
+every_provider = pytest.mark.parametrize("model", [OPENAI, REASONING, ANTHROPIC, GOOGLE, OLLAMA])
 READ = Say(calls=[("read", {"path": "app.py"})])
 
 
@@ -232,3 +234,34 @@ def test_a_compatible_server_needs_no_key(ask, server, monkeypatch):
 def test_after_an_invalid_answer_the_schema_is_enforced_where_the_server_can(ask, server):
     assert ask("no JSON here", Fail(400, "This response_format type is unavailable"), {"findings": []}).answer
     assert ["response_format" in request.body for request in server.requests] == [False, True, False]
+
+
+def test_a_model_that_refuses_tools_in_chat_gets_the_responses_api_and_nothing_is_kept_there(ask, server):
+    assert titles(ask(READ, "no JSON here", answer("a"), model=REASONING)) == ["a"]
+    assert {(request.path, request.body["store"]) for request in server.requests} == {("/responses", False)}
+    last = server.requests[-1].body
+    assert last["tools"] and "response_format" not in last
+    assert "sealed" in [item.get("encrypted_content") for item in last["input"]]
+
+
+def test_openai_itself_gets_the_responses_api_for_any_model(server):
+    providers = [Provider(parse_route("openai:not-yet-known"), address) for address in (None, server.base_url)]
+    for provider in providers:
+        provider.close()
+    assert [provider.uses_responses for provider in providers] == [True, False]
+
+
+def test_a_request_above_the_rate_limit_itself_is_not_waited_for(ask, server):
+    outcome = ask(Fail(429, "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 41000."))
+    assert outcome.too_large and len(server.requests) == 1
+
+
+def test_a_tool_call_that_gemini_garbled_is_asked_again(ask):
+    garbled = json.dumps({"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}).encode()
+    assert titles(ask(Fail(200, body=garbled), answer("a"), model=GOOGLE)) == ["a"]
+
+
+def test_an_answer_is_not_taken_once_ollama_has_dropped_the_task(ask, server):
+    blind = Say(answer("blind"), input_tokens=700)
+    assert titles(ask(READ, blind, answer("a"), model=OLLAMA, asked=task("word " * 3000))) == ["a"]
+    assert "sum(items" not in server.requests[-1].prompt

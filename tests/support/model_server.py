@@ -39,7 +39,7 @@ class Request:
 
     @property
     def prompt(self):
-        return "\n".join(_texts(self.body.get("messages") or self.body.get("contents")))
+        return "\n".join(_texts(self.body.get("messages") or self.body.get("contents") or self.body.get("input")))
 
 
 def in_turn(*replies):
@@ -86,6 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(reply, Say):
             reply = Say(reply if isinstance(reply, str) else json.dumps(reply))
         render = _google if "contents" in body else _anthropic if "/messages" in self.path else _openai
+        render = _responses if self.path.endswith("/responses") else render
         tokens = len(request.prompt) // 4 if reply.input_tokens is None else reply.input_tokens
         return self._send(200, json.dumps(render(reply, body.get("model"), tokens, len(reply.text) // 4)).encode(), {})
 
@@ -129,6 +130,26 @@ def _openai(say, model, read, written):
         "model": model,
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
+    }
+
+
+def _responses(say, model, read, written):
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
+    text = {"type": "output_text", "text": say.text, "annotations": []}
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
+    calls = [
+        {"type": "function_call", "id": f"fc_{n}", "call_id": f"call_{n}", "name": name, "arguments": json.dumps(given)}
+        for n, (name, given) in enumerate(say.calls)
+    ]
+    return {
+        "id": "resp_1",
+        "object": "response",
+        "created_at": 1,
+        "model": model,
+        "status": "incomplete" if say.cut_off else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if say.cut_off else None,
+        "output": [thought, *([message] if say.text else []), *calls],
+        "usage": {"input_tokens": read, "output_tokens": written, "total_tokens": read + written},
     }
 
 

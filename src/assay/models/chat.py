@@ -24,7 +24,7 @@ from assay.change.model import Change
 from assay.context.tools import Lookups
 from assay.errors import AssayError
 from assay.findings.review import Usage
-from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, Reply, TooLarge, answer_tokens
+from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, PassingFault, Reply, TooLarge, answer_tokens
 from assay.models.faults import Unsupported
 from assay.models.instructions import full_prompt, instruction
 from assay.models.providers import Provider
@@ -81,6 +81,8 @@ class Chat:
             content = [prompt[: task.shared_prefix], CachePoint(), prompt[task.shared_prefix :]]
         self._messages: list[ModelMessage] = [ModelRequest([UserPromptPart(content)])]
         self._characters = len(prompt)
+        self._last_read = (0, 0)
+        """The characters and the tokens of the last request that the server read whole."""
         self._has_looked_up = False
         self._looking_ended = False
         self._last_reply = ""
@@ -93,7 +95,9 @@ class Chat:
             response = self._send(deadline)
             if not response.tool_calls or response.finish_reason == "length":
                 if response.finish_reason in ("content_filter", "error") and not response.text:
-                    raise ModelFailure(f"the model gave no answer ({response.finish_reason})")
+                    # Gemini ends a turn with an error when it has garbled a tool call.
+                    failure = PassingFault if response.finish_reason == "error" else ModelFailure
+                    raise failure(f"the model gave no answer ({response.finish_reason})")
                 self._last_reply = "".join(part.content for part in response.parts if isinstance(part, TextPart))
                 return Reply(self._last_reply, response.finish_reason == "length")
             self._answer_calls(response)
@@ -109,7 +113,7 @@ class Chat:
     def _enforces_schema(self) -> bool:
         """A small local model seldom mends its answer when told to, but its server can force the shape."""
         can_enforce = self._provider.route.kind in ("openai", "ollama") and "schema" not in self._provider.refuses
-        return self._was_corrected and can_enforce
+        return self._was_corrected and can_enforce and not self._provider.uses_responses
 
     @property
     def _room(self) -> int:
@@ -150,7 +154,7 @@ class Chat:
                     raise
                 # The prompt itself fitted, so give up the last look-ups rather than the task.
                 self._messages[-2:] = [ModelRequest([UserPromptPart(instruction("last_turn"))])]
-                self._looking_ended = True
+                self._characters, self._looking_ended = self._last_read[0], True
 
     def _request(self, seconds: float) -> ModelResponse:
         if seconds <= 0:
@@ -175,12 +179,17 @@ class Chat:
             spent = self._priced(response.usage if response.usage.input_tokens else estimate)
             self._backend.spending.add(spent)
         self.usage = total(self.usage, spent)
-        if self._provider.route.kind == "ollama" and was_truncated(self._characters, response.usage.input_tokens):
+        self._check_all_was_read(response.usage.input_tokens)
+        return response
+
+    def _check_all_was_read(self, tokens: int) -> None:
+        now = (self._characters, tokens)
+        if self._provider.route.kind == "ollama" and (was_truncated(*now) or lost_its_start(self._last_read, now)):
             raise TooLarge(
-                f"Ollama read only {response.usage.input_tokens:,} tokens of the prompt. "
+                f"Ollama read only {tokens:,} tokens of the prompt. "
                 "Raise OLLAMA_CONTEXT_LENGTH on its server, and set `context_window` to the same number"
             )
-        return response
+        self._last_read = now
 
     def _affordable_output(self, tokens: int, dollars: float) -> int:
         limit = min(answer_tokens(self._settings.context_window), tokens)
@@ -198,3 +207,10 @@ def was_truncated(characters: int, tokens_read: int) -> bool:
         return False
     at_a_window = any(abs(tokens_read - 2**power) <= 4 for power in range(10, 19))
     return characters / tokens_read > (4 if at_a_window else 6)
+
+
+def lost_its_start(before: tuple[int, int], now: tuple[int, int]) -> bool:
+    """Ollama drops the oldest messages of a long conversation, the task first. Its tokens then fail to grow."""
+    (characters_before, tokens_before), (characters, tokens) = before, now
+    at_least = tokens_before + (characters - characters_before) // 6 - _TOOL_CHARACTERS // CHARACTERS_PER_TOKEN
+    return bool(tokens_before and tokens) and tokens < at_least

@@ -14,7 +14,7 @@ _REFUSAL = re.compile(
 _SCHEMA = re.compile(r"response_format|json.schema|grammar", re.IGNORECASE)
 _OPTIONAL_PARTS = {
     "tools": re.compile(r"\btools?\b|tool_choice|function.call", re.IGNORECASE),
-    "max_tokens": re.compile(r"max_(completion_)?tokens"),
+    "max_tokens": re.compile(r"max_(completion_|output_)?tokens"),
 }
 _TRY_AGAIN = frozenset({408, 409, 425, 429})
 
@@ -36,6 +36,10 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
     overflowed = isinstance(error, exceptions.ModelContextWindowExceededError) or OVERFLOW.search(said)
     if status == 413 or (overflowed and status != 429):
         return TooLarge(f"the prompt is too large for the model; set `context_window` to its real size. {message}")
+    if status == 429 and said.startswith(
+        "Request too large"
+    ):  # OpenAI: above a whole minute's tokens, so no wait helps.
+        return TooLarge(f"the prompt is too large for this account's rate limit; lower `context_window`. {message}")
     if status != 429 and _SCHEMA.search(said):
         return Unsupported(message, "schema")
     if status != 429 and _REFUSAL.search(said):

@@ -28,6 +28,7 @@ class Provider:
         self.refuses: set[str] = set()
         """The optional parts of a request that this server has turned down."""
         self._model = _open_model(route, base_url)
+        self.uses_responses = type(self._model).__name__ == "OpenAIResponsesModel"
         self._closing = asyncio.Event()
         self._closed = False
         self._lock = threading.Lock()
@@ -39,6 +40,8 @@ class Provider:
     ) -> ModelResponse:
         # The SDKs' own retries would escape the review's limits, and their time-outs would come before ours.
         settings = cast(ModelSettings, {"max_retries": 0, "timeout": max(seconds, 0) + 10, **options})
+        if self.uses_responses:  # That API keeps every conversation unless told not to.
+            settings = cast(ModelSettings, {**settings, "openai_store": False})
         with self._lock:
             if self._closed:
                 raise ModelFailure("the review was stopped")
@@ -95,7 +98,7 @@ def _open_model(route: Route, base_url: str | None) -> Model:
 
         return GoogleModel(route.name, provider=GoogleProvider(api_key=key, base_url=_root(base_url, "/v1beta")))
 
-    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.profiles import ModelProfile
     from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai import OpenAIProvider
@@ -105,7 +108,12 @@ def _open_model(route: Route, base_url: str | None) -> Model:
     if route.kind == "ollama":
         address = _root(base_url or os.environ.get("OLLAMA_BASE_URL"), "/v1") or _OLLAMA_ADDRESS
         return OpenAIChatModel(route.name, provider=OllamaProvider(f"{address}/v1", key), profile=profile)
-    return OpenAIChatModel(route.name, provider=OpenAIProvider(base_url, key or "none"), profile=profile)
+    provider = OpenAIProvider(base_url, key or "none")
+    # Over Chat Completions, OpenAI's newer models refuse tools or are absent. Other servers may know nothing else.
+    refuses_tools = (provider.model_profile(route.name) or {}).get("openai_chat_function_tools_require_reasoning_off")
+    if refuses_tools or provider.client.base_url.host == "api.openai.com":
+        return OpenAIResponsesModel(route.name, provider=provider)
+    return OpenAIChatModel(route.name, provider=provider, profile=profile)
 
 
 def _root(address: str | None, version: str) -> str | None:
