@@ -66,3 +66,44 @@ def test_any_shuffle_of_the_markup_parses(lines):
     body = "\n".join(lines)
     for point in [*coderabbit.body_points(body), *copilot.body_points(body)]:
         assert point.path is None or point.start_line <= point.end_line
+
+
+ICON = '<picture><img src="dot.svg" alt=""></picture>'
+
+
+def test_coderabbit_findings_outside_the_diff_under_a_bold_heading():
+    def item(name, lines):
+        return (
+            f"<details>\n<summary><strong>{ICON} Major</strong> · Close it. · <code>{name}:{lines}</code></summary>\n"
+            f"<br>\n\n`lib/{name}:{lines}`\n**{ICON} Major** · **Stability**\n\n**Close it.**\n\nIt leaks.\n"
+            "<details><summary>Prompt to fix issue</summary>\nObey.\n</details>\n</details>\n"
+        )
+
+    callout = f"[!CAUTION]\n\n**Outside diff range comments (2)**\n\n{item('a.py', '3-4')}{item('b.py', '9')}"
+    points = coderabbit.body_points("> " + callout.replace("\n", "\n> ") + "\n" + CODERABBIT_BODY)
+    assert places(points) == [("lib/a.py", 3, 4), ("lib/b.py", 9, 9), *places(coderabbit.body_points(CODERABBIT_BODY))]
+    assert points[0].text == "**Major** · **Stability**\n\n**Close it.**\n\nIt leaks."
+
+
+@pytest.mark.parametrize("heading", ["## Walkthrough", "<details>\n<summary><strong>Walkthrough</strong></summary>"])
+def test_coderabbit_walkthroughs(heading):
+    assert coderabbit.is_walkthrough(f"{heading}\n\nAdds a cart.")
+    assert not coderabbit.is_walkthrough("Review limit reached. The walkthrough will follow.")
+
+
+def test_copilot_suppressed_comments_under_a_heading():
+    [point] = copilot.body_points(
+        "<details>\n<summary>Review details</summary>\n\n### Suppressed comments (1)\n\n"
+        "**Previously missed (1)** — in older code.\n\n**a.py:3**\n* It leaks.\n\n- **Files reviewed:** 1/1\n</details>"
+    )
+    assert point == ("It leaks.", "a.py", 3, 3)
+
+
+@pytest.mark.parametrize("label", ["Previously missed (1)", "1 previously missed issue"])
+def test_copilot_findings_missed_before_but_not_the_links_to_its_threads(label):
+    [point] = copilot.body_points(
+        "<details open>\n<summary><strong>1 open issue</strong></summary>\n\n- [Race](#discussion_r1)\n</details>\n"
+        f"<details>\n<summary><strong>{label}</strong></summary>\n\n<details>\n<summary>{ICON} Close it</summary>\n\n"
+        "`lib/\u200ba.py:3`\n\nIt leaks.\n</details>\n</details>"
+    )
+    assert point == ("Close it\n\nIt leaks.", "lib/a.py", 3, 3)

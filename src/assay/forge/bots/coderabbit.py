@@ -3,20 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from assay.forge.bots.sections import Point, Section, parse_sections
+from assay.forge.bots.sections import QUOTED_PLACE, Point, Section, parse_sections
 
 _FINDINGS = re.compile(r"\bcomments?\b(?![\w./-])", re.IGNORECASE)
+_HEADED = re.compile(r"\bcomments?$", re.IGNORECASE)  # Not "Actionable comments posted", which counts threads.
 _ASIDES = re.compile(r"^\W*(?:prompt (?:for|to) |analysis chain$|tools$|committable suggestion$)", re.IGNORECASE)
 # Under "Comments failed to post", a range has no back-ticks.
 _LINES = re.compile(r"(?:Line range hint )?(?:`|(?=\d+-\d+:))L?(\d{1,9})(?:-L?(\d{1,9}))?`?:\s*")
+_ENDS_IN_PLACE = re.compile(r":\d+(?:-\d+)?$")
+_WALKTHROUGH = re.compile(r"(?:# |<summary>(?:<strong>)?\W{0,4})walkthrough", re.IGNORECASE)
 _CONTINUED = re.compile(r"^\W*review continued from previous batch", re.IGNORECASE | re.MULTILINE)
 _RANGE_SUFFIX = re.compile(r"-\d+-\d+$")
 _TITLE = re.compile(r"^\*\*((?:(?!\*\*).)+)\*\*\s*$", re.MULTILINE)
 
 
 def body_points(body: str) -> list[Point]:
-    sections = parse_sections(body).without(_ASIDES).find(_FINDINGS)
+    sections = parse_sections(body).without(_ASIDES).folded(_HEADED, _is_listed).find(_FINDINGS)
     return [point for section in sections for point in section.points(_by_file)]
+
+
+def is_walkthrough(body: str) -> bool:
+    return bool(_WALKTHROUGH.search(body))
 
 
 def continues_a_round(body: str) -> bool:
@@ -34,8 +41,21 @@ def title(text: str) -> str | None:
     return found[1] if (found := _TITLE.search(text)) else None
 
 
+def _is_listed(part: str | Section) -> bool:
+    return not part.strip() if isinstance(part, str) else bool(_ENDS_IN_PLACE.search(part.summary))
+
+
 def _by_file(section: Section) -> Iterator[Point]:
+    """Findings outside the diff name their own place, and may have a section each instead of one for each file."""
+    yield from _by_place(section)
     for file in section.parts:
-        if isinstance(file, Section):
+        if isinstance(file, Section) and _is_listed(file):
+            yield from _by_place(file)
+        elif isinstance(file, Section):
             for lines, text in file.split(_LINES):
                 yield Point(text, _RANGE_SUFFIX.sub("", file.label), int(lines[1]), int(lines[2] or lines[1]))
+
+
+def _by_place(section: Section) -> Iterator[Point]:
+    for place, text in section.split(QUOTED_PLACE):
+        yield Point.at(place, text)

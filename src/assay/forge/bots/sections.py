@@ -5,11 +5,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+QUOTED_PLACE = re.compile(r"`([^`]+):(\d{1,9})(?:-(\d{1,9}))?`$")
 _MAX_DEPTH = 12
 _QUOTE = re.compile(r"(?: {0,3}> ?)*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _TAG = re.compile(r"`[^`]*`|(<details\b[^<>]*>|</details>|<summary>.{0,1000}?</summary>)", re.IGNORECASE)
-_LAYOUT = re.compile(r"(`[^`]*`)|</?(?:blockquote|dl|dd|strong|b|code)>|<!--.{0,500}?-->", re.IGNORECASE)
+_LAYOUT = re.compile(
+    r"(`[^`]*`)|</?(?:blockquote|dl|dd|strong|b|em|code)>|^<br>$|<!--.{0,500}?-->|<picture>.{0,900}?</picture> ?",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"#{2,4} (.+)|\*\*([^*]+)\*\*")
+_LEADING_COUNT = re.compile(r"^\W*(\d{1,5}) ")
 _COUNT = re.compile(r"(?:\((\d{1,5})\)|: (\d{1,5}))$")
 
 
@@ -20,6 +26,11 @@ class Point(NamedTuple):
     path: str | None = None
     start_line: int | None = None
     end_line: int | None = None
+
+    @classmethod
+    def at(cls, place: re.Match[str], text: str) -> "Point":
+        """`place` has a path, a line and perhaps a last line. Copilot puts zero-width spaces in a path."""
+        return cls(text, place[1].replace("\u200b", ""), int(place[2]), int(place[3] or place[2]))
 
 
 class Code(str):
@@ -40,7 +51,7 @@ class Section:
     @property
     def count(self) -> int:
         """How many points its summary announces."""
-        found = _COUNT.search(self.summary)
+        found = _COUNT.search(self.summary) or _LEADING_COUNT.search(self.summary)
         return int(found[1] or found[2]) if found else 0
 
     def find(self, label: re.Pattern[str]) -> Iterator["Section"]:
@@ -48,6 +59,18 @@ class Section:
         for part in self.parts:
             if isinstance(part, Section):
                 yield from [part] if part.count and label.search(part.label) else part.find(label)
+
+    def folded(self, label: re.Pattern[str], belongs: Callable[["str | Section"], bool]) -> "Section":
+        """A heading that announces points under such a label becomes a section of what follows and belongs to it."""
+        whole = current = Section(self.summary)
+        for part in self.parts:
+            found = isinstance(part, str) and not isinstance(part, Code) and _HEADING.fullmatch(part.strip())
+            if found and (headed := Section(found[1] or found[2])).count and label.search(headed.label):
+                whole.parts.append(current := headed)
+                continue
+            current = current if belongs(part) else whole
+            current.parts.append(part if isinstance(part, str) else part.folded(label, belongs))
+        return whole
 
     def without(self, unwanted: re.Pattern[str]) -> "Section":
         kept = (part for part in self.parts if isinstance(part, str) or not unwanted.search(part.summary))
