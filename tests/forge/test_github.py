@@ -105,3 +105,20 @@ def test_an_app_signs_in_and_renews_its_token(github, pull, monkeypatch):
     monkeypatch.setenv("GITHUB_APP_PRIVATE_KEY", "-----BEGIN nonsense")
     with connect("acme/shop") as forge, pytest.raises(UsageError, match="PEM"):
         forge.pull(1)
+
+
+def test_the_job_that_runs_the_review_is_not_pending_ci(pull, forge, monkeypatch):
+    pull.repo.check_run(pull.head_sha, "tests", "success")
+    pull.repo.check_run(pull.head_sha, "assay", None)
+    assert forge.ci_state(pull.head_sha) == "pending"
+    monkeypatch.setenv("GITHUB_JOB", "assay")
+    assert forge.ci_state(pull.head_sha) == "passing"
+
+
+@pytest.mark.parametrize("kind", ["RATE_LIMIT", "RATE_LIMITED"])
+def test_a_graphql_rate_limit_is_waited_for_under_either_name(github, pull, forge, pauses, kind):
+    pull.thread("dana", "page.py", 2, "Hm")
+    limited = Reply(200, {"errors": [{"type": kind, "message": "API rate limit exceeded"}]}, {"Retry-After": 7})
+    github.fail("POST", "/graphql", lambda request, serve: limited)
+    assert forge.threads(1)[0].id
+    assert pauses == [7]

@@ -123,10 +123,10 @@ class Gitea(RestForge):
             raise ForgeError(f"{error} Gitea lets only a repository's administrators dismiss a review.", 403) from None
 
     def reply(self, number: int, thread: Thread, body: str) -> Comment:
-        raise ForgeError("Gitea's API cannot reply in a thread. Reply on the pull request's page.", 405)
+        raise ForgeError("Assay cannot reply in a thread on Gitea. Reply on the pull request's page.", 405)
 
     def resolve(self, thread: Thread) -> None:
-        raise ForgeError("Gitea's API cannot resolve a thread. Resolve it on the pull request's page.", 405)
+        raise ForgeError("Assay cannot resolve a thread on Gitea. Resolve it on the pull request's page.", 405)
 
     def _how_to_sign_in(self) -> str:
         return "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."

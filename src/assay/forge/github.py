@@ -66,7 +66,8 @@ class GitHub(RestForge):
         for path, key in (("check-runs", "check_runs"), ("status", "statuses")):
             try:
                 for page in self._api.pages(f"{self._root}/commits/{commit}/{path}", per_page=100):
-                    states |= {item.get("conclusion") or item.get("state") or "pending" for item in page[key]}
+                    others = (item for item in page[key] if not _is_this_job(item))
+                    states |= {item.get("conclusion") or item.get("state") or "pending" for item in others}
             except ForgeError as error:  # A token may be allowed one of the two lists.
                 if not error.permanent:
                     raise
@@ -179,9 +180,14 @@ class GitHub(RestForge):
         if answer.get("data") and not answer.get("errors"):
             return answer["data"]
         error = (answer.get("errors") or [{}])[0]
-        wait = http.rate_limit_wait(response) if error.get("type") == "RATE_LIMITED" else None
+        wait = http.rate_limit_wait(response) if error.get("type") in ("RATE_LIMIT", "RATE_LIMITED") else None
         message = mask(f"{self.host} answered: {error.get('message', 'no data')}")
         raise ForgeError(message, _GRAPHQL_STATUSES.get(error.get("type")), retry_after=wait)
+
+
+def _is_this_job(check: Json) -> bool:
+    """In a workflow, the job that runs Assay is itself an unfinished check on the commit."""
+    return check.get("status") == "in_progress" and check["name"] == os.environ.get("GITHUB_JOB")
 
 
 def _nodes(connection: Json, following: Callable[[str], Json]) -> Iterator[Json]:
