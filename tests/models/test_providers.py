@@ -38,7 +38,8 @@ def ask(asker, server):
 
     def run(*replies, model=OPENAI, asked=None, **settings):
         server.script = in_turn(*replies)
-        return asker(model, base_url=server.url, **settings).ask([asked or task()])[0]
+        address = server.url + ("/responses" if model == REASONING else "")
+        return asker(model, base_url=address, **settings).ask([asked or task()])[0]
 
     return run
 
@@ -236,7 +237,7 @@ def test_after_an_invalid_answer_the_schema_is_enforced_where_the_server_can(ask
     assert ["response_format" in request.body for request in server.requests] == [False, True, False]
 
 
-def test_a_model_that_refuses_tools_in_chat_gets_the_responses_api_and_nothing_is_kept_there(ask, server):
+def test_an_address_can_choose_the_responses_api_and_nothing_is_kept_there(ask, server):
     assert titles(ask(READ, "no JSON here", answer("a"), model=REASONING)) == ["a"]
     assert {(request.path, request.body["store"]) for request in server.requests} == {("/responses", False)}
     last = server.requests[-1].body
@@ -245,7 +246,7 @@ def test_a_model_that_refuses_tools_in_chat_gets_the_responses_api_and_nothing_i
 
 
 def test_openai_itself_gets_the_responses_api_for_any_model(server):
-    providers = [Provider(parse_route("openai:not-yet-known"), address) for address in (None, server.base_url)]
+    providers = [Provider(parse_route(REASONING), address) for address in (None, server.base_url)]
     for provider in providers:
         provider.close()
     assert [provider.uses_responses for provider in providers] == [True, False]

@@ -108,10 +108,9 @@ def _open_model(route: Route, base_url: str | None) -> Model:
     if route.kind == "ollama":
         address = _root(base_url or os.environ.get("OLLAMA_BASE_URL"), "/v1") or _OLLAMA_ADDRESS
         return OpenAIChatModel(route.name, provider=OllamaProvider(f"{address}/v1", key), profile=profile)
-    provider = OpenAIProvider(base_url, key or "none")
+    provider = OpenAIProvider(_root(base_url, "/responses"), key or "none")
     # Over Chat Completions, OpenAI's newer models refuse tools or are absent. Other servers may know nothing else.
-    refuses_tools = (provider.model_profile(route.name) or {}).get("openai_chat_function_tools_require_reasoning_off")
-    if refuses_tools or provider.client.base_url.host == "api.openai.com":
+    if (base_url or "").rstrip("/").endswith("/responses") or provider.client.base_url.host == "api.openai.com":
         return OpenAIResponsesModel(route.name, provider=provider)
     return OpenAIChatModel(route.name, provider=provider, profile=profile)
 
