@@ -77,9 +77,9 @@ class Git:
             raise GitError(mask(f"git: {decode(err or out).strip()}"))
         return out
 
-    def text(self, *args: str, ok: tuple[int, ...] = (0,)) -> str:
+    def text(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
         """A short answer, such as a commit id."""
-        return decode(self.run(*args, ok=ok)).strip()
+        return decode(self.run(*args, stdin=stdin, ok=ok)).strip()
 
     def path(self, *args: str) -> Path:
         return self.folder / os.fsdecode(self.run(*args).removesuffix(b"\n"))
@@ -88,6 +88,10 @@ class Git:
         """The full id of the commit that `revision` names, if any."""
         name = f"{revision}^{{commit}}"
         return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", name, ok=(0, 1, 128)) or None
+
+    def tracks(self, path: str) -> bool:
+        """Whether the index holds this file, or a file in this folder."""
+        return bool(self.run("--literal-pathspecs", "ls-files", "--", path))
 
     def branch(self) -> str | None:
         return self.text("symbolic-ref", "--quiet", "--short", "HEAD", ok=(0, 1)) or None

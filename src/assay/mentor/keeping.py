@@ -41,7 +41,7 @@ def keep_records(review: Review, settings: Settings, document: Path | None = Non
         exclude_from_git(checkout, f"/{PROFILES_FOLDER}/")
         profile.record(visit)
         save(path, profile.text)
-        is_tracked = Git(checkout).run("--literal-pathspecs", "ls-files", "--", f"{PROFILES_FOLDER}/{path.name}")
+        is_tracked = Git(checkout).tracks(f"{PROFILES_FOLDER}/{path.name}")
         messages.append(t("mentor.saved.profile_tracked" if is_tracked else "mentor.saved.profile", path=path))
     return messages
 

@@ -93,7 +93,7 @@ def _layers(overrides: Overrides, base: Tree | None, checkout: Path | None) -> I
     for name, parse in ((MENTOR_FILE, parse_mentor_file), (REPOSITORY_FILE, parse_toml)):
         if base and (content := base.read(name)) is not None:
             yield _Layer(name, parse(decode(content), name), trusted=False)
-        if checkout and (checkout / name).is_file() and not Git(checkout).run("ls-files", "--", name):
+        if checkout and (checkout / name).is_file() and not Git(checkout).tracks(name):
             yield _Layer(name, parse(read_user_file(checkout / name), name), trusted=False)
     if path := overrides.mentor_file:
         yield _Layer(str(path), parse_mentor_file(read_user_file(path), str(path)), trusted=False)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from assay.change.git import Git, decode
+from assay.change.git import Git
 from assay.errors import UsageError
 from assay.mentor.fixing.style import Purpose, styled_subject
 
@@ -35,7 +35,7 @@ def contains(git: Git, commit: str) -> bool:
 
 def store(git: Git, path: str, content: bytes) -> str:
     """The blob that `git add` would make of this content, line endings and filters applied."""
-    return decode(git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)).strip()
+    return git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)
 
 
 def committed(git: Git, path: str, commit: str = "HEAD") -> Entry | None:
@@ -62,7 +62,7 @@ def carried_over(git: Git, before: str, after: str, onto: Entry | None) -> Entry
         )
     if ours != theirs:
         return None
-    return onto._replace(blob=decode(git.run("hash-object", "-w", "--stdin", stdin=ours)).strip())
+    return onto._replace(blob=git.text("hash-object", "-w", "--stdin", stdin=ours))
 
 
 def subject_for(git: Git, purpose: Purpose, ticket: str | None) -> str:
@@ -79,7 +79,7 @@ def build_commit(git: Git, parent: str, entries: Mapping[str, Entry], message: s
         _stage(apart, entries)
         tree = apart.text(*NO_HOOKS, "write-tree")
     signing = ["-S"] if git.text("config", "--type=bool", "commit.gpgSign", ok=(0, 1)) == "true" else []
-    return decode(git.run("commit-tree", *signing, "-p", parent, tree, stdin=message.encode() + b"\n")).strip()
+    return git.text("commit-tree", *signing, "-p", parent, tree, stdin=message.encode() + b"\n")
 
 
 def advance(git: Git, parent: str, commit: str, index: Mapping[str, Entry]) -> None:

@@ -33,7 +33,7 @@ def open_round(
     request: Request, git: Git, forge: Forge, details: PullDetails, settings: Settings, discussion: Discussion
 ) -> Opening:
     pull, name = details.pull, document_name(git, request.review_doc, details.head_branch)
-    if git.run("ls-files", "--", FOLDER):
+    if git.tracks(FOLDER):
         raise UsageError(f"{FOLDER} is tracked by git, but must hold local state only. Use a checkout without it.")
     fetch_commit(git, forge, details, details.head_sha)
     document = _document_so_far(git, worktrees.existing(git, request.worktree, pull.number), name, details)
