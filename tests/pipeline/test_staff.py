@@ -1,6 +1,6 @@
 import pytest
 
-from assay.cli import staff as staff_command
+from assay.cli.dialogs import staff as staff_dialog
 from assay.pipeline import running
 from assay.store.database import StoreError
 from tests.support.auditing import AFTER, BEFORE, auditor
@@ -146,7 +146,7 @@ def test_declining_on_a_terminal_reviews_nothing(github, assay, monkeypatch):
         def unsafe_ask(self):
             return False
 
-    monkeypatch.setattr(staff_command, "is_interactive", lambda: True)
+    monkeypatch.setattr(staff_dialog, "is_interactive", lambda: True)
     monkeypatch.setattr("questionary.confirm", Declined)
     result = assay("review", github.pull(BEFORE, AFTER).url, *STAFF, "--no-judge")
     assert asked == ["Mode: staff-review (judge: disabled). Proceed?"]

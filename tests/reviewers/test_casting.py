@@ -4,7 +4,7 @@ import pytest
 import questionary
 
 from assay.cli import output
-from assay.cli.casting import confirm_cast
+from assay.cli.dialogs.casting import confirm_cast
 from assay.pipeline.job import Job
 from assay.pipeline.stages.reviewing import cast_for
 from assay.settings.presets import load_preset

@@ -24,7 +24,14 @@ _CREATE, _ANY_READ = ("POST", "/reviews$"), ("GET", "^/(repos|user)")
 
 # Each try is a process of its own, so that it can be killed. Forking a warm one spares the imports.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_ASSAY = ("cli.review", "cli.gate", "pipeline.intake", "pipeline.pulls.opening", "pipeline.running", "report.render")
+_ASSAY = (
+    "cli.review",
+    "cli.dialogs.gate",
+    "pipeline.intake",
+    "pipeline.pulls.opening",
+    "pipeline.running",
+    "report.render",
+)
 _LIBRARIES = ("alembic.command", "alembic.config", "httpcore2", "sqlalchemy.dialects.sqlite", "tree_sitter_python")
 _PROCESSES.set_forkserver_preload([__name__, *(f"assay.{name}" for name in _ASSAY), *_LIBRARIES])
 

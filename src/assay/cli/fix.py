@@ -53,7 +53,7 @@ def fix(
     """
     from assay.change.git import Git
     from assay.cli import output
-    from assay.cli.consent import AskingConsent
+    from assay.cli.dialogs.consent import AskingConsent
     from assay.mentor.fixing import choosing, forward, planning
     from assay.mentor.fixing.committing import check_can_commit
     from assay.mentor.fixing.fixer import open_fixer

@@ -29,7 +29,7 @@ def post(
     format
         How to print the review.
     """
-    from assay.cli.gate import post_review
+    from assay.cli.dialogs.gate import post_review
     from assay.forge.connecting import connect_to
     from assay.pipeline.pulls.planning import pull_to_post_on
     from assay.store.database import Database

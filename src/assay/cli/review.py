@@ -109,8 +109,8 @@ def review(
         How to print the review.
     """
     from assay.cli import output
-    from assay.cli.casting import confirm_cast
-    from assay.cli.staff import confirm_staff
+    from assay.cli.dialogs.casting import confirm_cast
+    from assay.cli.dialogs.staff import confirm_staff
     from assay.pipeline.intake import open_job
     from assay.pipeline.running import run_review
     from assay.settings.locating import find_repository
@@ -153,7 +153,7 @@ def review(
 
         result = run()
         if forge and to_post:
-            from assay.cli.gate import post_review
+            from assay.cli.dialogs.gate import post_review
 
             consent = {"yes": posting.yes, "dry_run": posting.dry_run}
             return post_review(result, forge, job.settings, database, **consent, format=format, run_again=run)

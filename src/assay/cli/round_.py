@@ -51,7 +51,7 @@ def round_(
         How to print the result.
     """
     from assay.cli import output
-    from assay.cli.consent import AskingConsent
+    from assay.cli.dialogs.consent import AskingConsent
     from assay.mentor.rounds.flow import run_round
     from assay.mentor.rounds.request import Request
 

@@ -90,7 +90,7 @@ class _Gate:
 
     def ask(self, run_again: RunAgain | None) -> bool:
         """Whether to post. Edits are stored at once, so that they outlive a failed posting."""
-        from assay.cli import editing  # Its prompts are slow to import.
+        from assay.cli.dialogs import editing  # Its prompts are slow to import.
 
         reruns = 0
         while True:

@@ -26,7 +26,7 @@ def confirm_cast(job: Job, *, yes: bool = False) -> Job:
         names = _ask(job, [role.persona.name for role in roles if role.files]) if asks else None
         if names is None:
             return job
-        job = replace(job, settings=job.settings.model_copy(update={"roles": tuple(names)}))
+        job = replace(job, settings=job.settings.but(roles=tuple(names)))
 
 
 def _show(job: Job, roles: Sequence[Role]) -> None:

@@ -1,0 +1,1 @@
+"""Where a command stops to show something to a person and ask."""
