@@ -24,6 +24,10 @@ every_provider = pytest.mark.parametrize("model", [OPENAI, REASONING, ANTHROPIC,
 READ = Say(calls=[("read", {"path": "app.py"})])
 
 
+def address_for(model, server):
+    return f"{server.url}/responses" if model == REASONING else server.url
+
+
 @pytest.fixture
 def server(monkeypatch):
     for provider in ("OPENAI", "ANTHROPIC", "GOOGLE"):
@@ -38,8 +42,7 @@ def ask(asker, server):
 
     def run(*replies, model=OPENAI, asked=None, **settings):
         server.script = in_turn(*replies)
-        address = server.url + ("/responses" if model == REASONING else "")
-        return asker(model, base_url=address, **settings).ask([asked or task()])[0]
+        return asker(model, base_url=address_for(model, server), **settings).ask([asked or task()])[0]
 
     return run
 
@@ -48,7 +51,7 @@ def ask(asker, server):
 def test_look_ups_then_an_answer_that_is_stored_masked(asker, server, database, model):
     calls = [("read", {"path": "keys.py"}), ("old_version", {"path": "app.py"}), ("read", {}), ("rm", {})]
     server.script = in_turn(Say(calls=calls), answer(TOKEN, "<think> stays </think>"))
-    first, second = (asker(model, base_url=server.url) for _ in range(2))
+    first, second = (asker(model, base_url=address_for(model, server)) for _ in range(2))
     [outcome] = first.ask([task(TOKEN)])
     assert (titles(outcome), outcome.error) == (["[masked secret]", "<think> stays </think>"], None)
     seen = server.requests[1].prompt
