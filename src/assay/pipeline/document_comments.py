@@ -17,7 +17,6 @@ from assay.pipeline.pulls.comments import as_finding, latest_only
 from assay.settings.loading import describe_errors, read_user_file
 from assay.settings.mentor import ReviewSource
 
-_WALKTHROUGH = re.compile(r"# walkthrough", re.IGNORECASE)
 _CODERABBIT_REVIEW = re.compile(r"actionable comments posted", re.IGNORECASE)
 
 
@@ -94,4 +93,4 @@ class Pasted:
 
 
 def _last_walkthrough(posts: Sequence[str]) -> str:
-    return next(filter(_WALKTHROUGH.search, reversed(posts)), "")
+    return next(filter(coderabbit.is_walkthrough, reversed(posts)), "")

@@ -64,7 +64,7 @@ class Discussion:
         own = (post.body for post in reversed(self.conversation) if provider_of(post.author) == "coderabbit")
         summary = self._latest_summary("copilot")
         return {
-            "coderabbit": next((body for body in own if "# walkthrough" in body.lower()), ""),
+            "coderabbit": next(filter(coderabbit.is_walkthrough, own), ""),
             "copilot": summary.body if summary else "",
         }
 
