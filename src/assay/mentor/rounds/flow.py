@@ -72,7 +72,9 @@ def _checked_reference(request: Request, git: Git) -> Reference:
     with connect(reference.repository, reference.origin, read_only=True) as forge:
         details = read_pull(forge, reference.number)
     if request.live and details.pull.forge == "gitea":
-        raise UsageError("Gitea's API cannot reply to threads or resolve them, as a live round does. Leave out --live.")
+        raise UsageError(
+            "Assay cannot reply to threads or resolve them on Gitea, as a live round does. Leave out --live."
+        )
     head_remote(git, details)
     document_name(git, request.review_doc, details.head_branch)
     return reference
