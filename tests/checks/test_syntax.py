@@ -1,3 +1,5 @@
+import sys
+
 BROKEN = {
     "a.py": ("def f():\n    pass\n", "def f():\npass\n", 2),
     "a.js": ("f(1);\n", "f(1);\nfunction g( {\n", 2),
@@ -35,4 +37,6 @@ def test_dialects_templates_and_files_that_were_broken_are_quiet(check):
 
 def test_what_may_be_newer_than_the_parser_is_not_certain(check):
     after = {"a.go": "package a\nfunc (a A) F[T any]() {}\n", "a.toml": "a = {\n b = 1,\n}\n", "a.json": "// c\n{}\n"}
-    assert [finding.confidence for finding in check("syntax", {}, after)] == [0.6] * 3
+    if sys.version_info >= (3, 15):  # Its parser knows TOML 1.1.
+        del after["a.toml"]
+    assert [finding.confidence for finding in check("syntax", {}, after)] == [0.6] * len(after)

@@ -60,13 +60,13 @@ def open_pull_job(
     number, repository, origin = locate(reference, folder)
     assert repository
     with connect(repository, origin, read_only=not posting) as forge, ExitStack() as stack:
-        progress(f"reading {repository}#{number}")
+        progress(f"Reading {repository}#{number}")
         details = read_pull(forge, number)
         clone = _user_clone(folder, details)
         checkout = clone.folder if clone and not clone.is_bare() else None
         commits, why_not = None, "access to the code is switched off"
         if source != "off":
-            progress("fetching the commits")
+            progress("Fetching the commits")
             try:
                 commits = fetch_commits(forge, details, clone, clones or data_folder() / "clones", clone_timeout)
             except GitError as error:
