@@ -103,8 +103,9 @@ def test_an_unsure_finding_leaves_the_verdict_alone(review):
 
 
 def test_an_invented_finding_never_reaches_the_judge(review, assay):
-    (finding,) = review(finding_these(reported("stats.py", "return median(items)"))).json["findings"]
-    assert (finding["disposition"], len(assay.asked)) == ("dropped", 1)
+    result = review(finding_these(reported("stats.py", "return median(items)"))).json
+    assert ([finding["disposition"] for finding in result["findings"]], len(assay.asked)) == (["dropped"], 1)
+    assert "could be placed" in result["notes"][0]
 
 
 def test_security_is_cast_only_for_the_files_that_call_for_it(repo, assay):

@@ -38,6 +38,11 @@ def filter_findings(run: Run, review: Review) -> Review:
 
 
 def conclude(run: Run, review: Review) -> Review:
+    opinions = [finding for finding in review.findings if finding.evidence != "checked" and not finding.audit]
+    if opinions and all(finding.dropped_by == "grounding" for finding in opinions):
+        review = review.adding(
+            notes=["Nothing that the model reported could be placed in the code. It may be too weak."]
+        )
     if run.model:
         review = review.adding(
             gaps=(f"{f.path} was not read: {f.skipped}." for f in review.files if f.skipped in UNREAD)
