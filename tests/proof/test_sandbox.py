@@ -14,6 +14,7 @@ from assay.proof.sandbox import Launch, diagnose, open_sandbox
 from assay.settings.proof import SandboxSettings
 from assay.settings.schema import Settings
 from tests.support.proving import put_on_path
+from tests.support.servers import Home
 
 NOBODY = 65534
 
@@ -37,7 +38,10 @@ def _run(launch, limits):
 def contained(request, monkeypatch):
     if request.param == "root" and os.getuid():
         pytest.skip("needs root")
-    put_on_path(monkeypatch, "bwrap")
+    home = Home("bwrap")
+    request.addfinalizer(home.remove)
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], str(home.program("bwrap").parent)]))
+    home.hand_over()
     monkeypatch.setenv("SOME_TOKEN", "credential-of-the-user")
     user = 0 if request.param == "root" else os.getuid() or NOBODY
 
