@@ -1,5 +1,6 @@
 """Containment, as root and as an ordinary user."""
 
+import codecs
 import multiprocessing
 import os
 import socket
@@ -21,6 +22,7 @@ NOBODY = 65534
 
 def _become(user):
     if os.getuid() != user:
+        codecs.lookup("utf-8-sig")  # Loaded on first use, from a Python that this user may be unable to read.
         os.setgroups([])
         os.setgid(user)
         os.setuid(user)
