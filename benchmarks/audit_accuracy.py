@@ -19,14 +19,14 @@ from assay.change.git import Git
 from assay.findings.audit import Audit
 from assay.findings.record import digest
 from assay.forge.bots.sections import Point
-from assay.models.asker import Asker
 from assay.models.handoff import Waiting
-from assay.pipeline.identity import blank_review
+from assay.models.runner import CachedTaskRunner
+from assay.pipeline.fingerprint import blank_review
 from assay.pipeline.job import Run
 from assay.pipeline.local import open_local_job
-from assay.pipeline.pulls.comments import as_finding
 from assay.pipeline.stages.auditing import audit_comments
-from assay.settings.loading import Overrides
+from assay.pulls.discussion import as_finding
+from assay.settings.load import Overrides
 from assay.settings.presets import load_preset
 from assay.store.database import Database
 
@@ -52,7 +52,7 @@ def decisions(clone, target, comments, model):
     with (
         open_local_job(target, clone, Overrides({"model": model, "preset": "triage"})) as job,
         Database(job.settings.database_url) as database,
-        Asker(job.settings, database, job.change, 0, lambda status: None) as asker,
+        CachedTaskRunner(job.settings, database, job.change, 0, lambda status: None) as asker,
     ):
         run = Run(job, load_preset("triage"), asker, lambda status: None)
         review = audit_comments(run, blank_review(job, 0), comments)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from assay.service.times import utc_now
 from assay.store.database import Database
-from assay.store.spending import Expense, save_expense
+from assay.store.expenses import Expense, save_expense
 from benchmarks.service_setting import setting
 from tests.support.cli import keep_all, reported
 from tests.support.service import SECRET, Service

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from assay.cli.app import build_app
-from assay.settings.loading import Overrides, load_settings
+from assay.settings.load import Overrides, load_settings
 from assay.settings.schema import Settings
 from scripts.references import DOCS, PAGES
 

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from assay.errors import AssayError, UsageError
     from assay.findings.finding import Finding
     from assay.findings.review import Review
+    from assay.library import review
     from assay.models.handoff import Waiting
-    from assay.pipeline.library import review
 
 __version__ = "0.1.0"
 __all__ = ["AssayError", "Finding", "Review", "UsageError", "Waiting", "review"]
@@ -23,7 +23,7 @@ _HOMES = {
     "Finding": "findings.finding",
     "Review": "findings.review",
     "Waiting": "models.handoff",
-    "review": "pipeline.library",
+    "review": "library",
 }
 
 

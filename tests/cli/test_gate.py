@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from assay.cli import output
-from assay.cli.dialogs import editing
+from assay.cli.dialogs import edit as editing
 from assay.report.markers import parse_review_marker
 from tests.support.model_server import ModelServer
 from tests.support.pulls import CRASH, OFF_BY_ONE, pauses, post, pull, seeing

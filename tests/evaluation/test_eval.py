@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from assay.evaluation.scoring import wilson
+from assay.evaluation.score import wilson
 from tests.support.cli import keep_all, reported
 
 LABEL = "An empty list divides by zero."

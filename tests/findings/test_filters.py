@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from assay.findings.filters import Policy, apply_filters
 from assay.findings.finding import Finding, with_ids
-from assay.findings.merging import merge, merge_obvious_duplicates
+from assay.findings.merge import merge, merge_obvious_duplicates
 from assay.findings.rules import PathRule, Suppression
 from assay.findings.severity import SEVERITIES
 

@@ -1,11 +1,11 @@
 import pytest
 
-from assay.findings.earlier import Earlier
+from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
 from assay.findings.repeats import find_repeats, relocate
 
 PLACE = {"path": "a.py", "quote": "return None", "start_line": 10, "end_line": 10}
-OLD = Earlier(id="old", title="A missing user is hidden", severity="minor", **PLACE)
+OLD = EarlierFinding(id="old", title="A missing user is hidden", severity="minor", **PLACE)
 NEW = Finding(id="new", title="Callers crash on this", severity="major", **PLACE)
 
 

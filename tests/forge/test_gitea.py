@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from assay.errors import UsageError
-from assay.forge.connecting import connect
+from assay.forge.connect import connect
 from assay.forge.protocol import ForgeError, ReviewRefused
 from tests.support.cli import reported
 from tests.support.gitea import GiteaPull, running_gitea

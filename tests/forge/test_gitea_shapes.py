@@ -4,7 +4,7 @@ import tempfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assay.forge.gitea_shapes import parse_diff
+from assay.forge.gitea.shapes import parse_diff
 from tests.support.repo import Repo
 
 NAMES = st.text(' "\\\t\nab글', min_size=1, max_size=6)

@@ -1,7 +1,7 @@
 import pytest
 
 from assay.errors import UsageError
-from assay.forge.connecting import connect
+from assay.forge.connect import connect
 from assay.forge.protocol import Account, ForgeError, Size
 from tests.support.github import GitHub, faults
 from tests.support.github.wire import Reply

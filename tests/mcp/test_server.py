@@ -7,7 +7,7 @@ from mcp import Client, StdioServerParameters
 
 from assay.mcp.server import build_server
 from assay.mcp.tools import Tools
-from assay.settings.loading import Overrides
+from assay.settings.load import Overrides
 from tests.support.cli import finding_these, reported
 
 

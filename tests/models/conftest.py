@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from assay.models.asker import Asker
+from assay.models.runner import CachedTaskRunner
 from assay.settings.schema import Settings
 from assay.store.database import Database
 from tests.support.tasks import TOKEN
@@ -29,8 +29,8 @@ def database():
 @pytest.fixture
 def asker(change, database, monkeypatch):
     """`asker(model, **settings)` opens an Asker, as a new run would."""
-    monkeypatch.setattr("assay.models.asker.FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr("assay.models.runner.FIRST_PAUSE_SECONDS", 0.001)
     with ExitStack() as stack:
         yield lambda model, salt="", **settings: stack.enter_context(
-            Asker(Settings(model=model, **settings), database, change, salt)
+            CachedTaskRunner(Settings(model=model, **settings), database, change, salt)
         )

@@ -178,13 +178,13 @@ CHILD = """
 import sys
 from assay.change.model import Change
 from assay.change.tree import MemoryTree
-from assay.models.asker import Asker
+from assay.models.runner import CachedTaskRunner
 from assay.settings.schema import Settings
 from assay.store.database import Database
 from tests.support.tasks import task
 
 settings = Settings(model="openai:x", base_url=sys.argv[1], concurrency=1)
-with Asker(settings, Database(), Change(MemoryTree({}), MemoryTree({}), "", "", ())) as asker:
+with CachedTaskRunner(settings, Database(), Change(MemoryTree({}), MemoryTree({}), "", "", ())) as asker:
     asker.ask([task(prompt) for prompt in sys.argv[2:]])
 print(asker.usage.cached, "pydantic_ai" in sys.modules)
 """

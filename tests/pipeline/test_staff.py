@@ -1,7 +1,7 @@
 import pytest
 
-from assay.cli.dialogs import staff as staff_dialog
-from assay.pipeline import running
+from assay.cli.dialogs import mode as staff_dialog
+from assay.pipeline import run as running
 from assay.store.database import StoreError
 from tests.support.auditing import AFTER, BEFORE, auditor
 from tests.support.cli import handles, reported

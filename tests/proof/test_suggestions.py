@@ -8,8 +8,8 @@ from assay.change.secrets import MASK
 from assay.change.tree import MemoryTree
 from assay.errors import UsageError
 from assay.findings.finding import Finding
+from assay.proof.check_suggestion import vetted
 from assay.proof.suggestions import apply_suggestion, repaired
-from assay.proof.vetting import vetted
 from assay.settings.schema import Settings
 
 PYTHON = "def total(items):\n    count = len(items)\n    count += 1\n    return count\n"

@@ -6,7 +6,8 @@ from rich.console import Console
 
 from assay.findings.proof import Proof
 from assay.findings.review import Review, ReviewedFile
-from assay.report import template_names, templating
+from assay.report import markdown as templating
+from assay.report import template_names
 from assay.report.posted import review_payload
 from assay.report.render import render
 from assay.report.terminal import print_review

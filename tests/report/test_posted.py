@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from assay.change.diff import Span
-from assay.findings.earlier import Earlier
+from assay.findings.earlier import EarlierFinding
 from assay.findings.proof import Proof
 from assay.findings.review import ReviewedFile
 from assay.report.markers import (
@@ -146,7 +146,7 @@ def test_every_field_is_treated_as_untrusted(language):
         a_finding(**fields, disposition="unsure"),
         a_finding(**fields, kind="praise"),
         files=(CART, ReviewedFile(path=bad, status="added", skipped=bad)),
-        earlier=(Earlier(title=bad, path=bad),),
+        earlier=(EarlierFinding(title=bad, path=bad),),
         **{"summary": bad, "notes": (bad,), "gaps": (bad,), "status": "partial", "language": language},
     )
     assert parse_review_marker(result["body"]).id == "5d1c0ffee123"
@@ -159,10 +159,10 @@ def test_every_field_is_treated_as_untrusted(language):
 
 def test_earlier_findings_show_what_is_open_and_what_changed():
     earlier = (
-        Earlier(title="Mended now", status="fixed", changed=True),
-        Earlier(title="Mended long ago", status="fixed"),
-        Earlier(title="Declined", status="wont_fix", changed=True),
-        Earlier(title="Remains"),
+        EarlierFinding(title="Mended now", status="fixed", changed=True),
+        EarlierFinding(title="Mended long ago", status="fixed"),
+        EarlierFinding(title="Declined", status="wont_fix", changed=True),
+        EarlierFinding(title="Remains"),
     )
     body = payload(earlier=earlier)["body"]
     assert "1 still open from earlier reviews" in body.split("\n")[0]

@@ -10,7 +10,7 @@ import pytest
 
 from assay.service.times import utc_now
 from assay.settings.folders import config_folder, imported_settings_file, user_settings_file
-from assay.settings.loading import load_settings
+from assay.settings.load import load_settings
 from assay.settings.service import ServiceSettings
 from assay.store.workers import save_heartbeat
 

@@ -5,8 +5,8 @@ import pytest
 from assay.service.gates import decide, spending_hold
 from assay.service.times import relative
 from assay.settings.service import ServiceSettings
+from assay.store.expenses import Spent
 from assay.store.pull_state import Failure, PastReview, PullState, Skip
-from assay.store.spending import Spent
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 PENDING = PullState(repository="acme/shop", number=1, updated_at=NOW, title="Fix", head_sha="new")

@@ -17,19 +17,19 @@ from assay.change.tree import MemoryTree
 from assay.findings.review import Coverage, Review, Target, Usage
 from assay.forge.protocol import ForgeError
 from assay.pipeline.job import Job
-from assay.pipeline.pulls.opening import PullJob
+from assay.pulls.load import PullJob
 from assay.service.diagnosis import diagnose
-from assay.service.planning import plan_jobs
-from assay.service.retrying import retry_pull
-from assay.service.transitions import Sighting
+from assay.service.retry import retry_pull
+from assay.service.schedule import due_jobs
+from assay.service.transitions import PullSnapshot
 from assay.service.work import Work
 from assay.settings.schema import Settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
+from assay.store.expenses import spending
 from assay.store.pull_state import PullId
+from assay.store.pulls import PullEvent, hints, pull_states, save_hints
 from assay.store.reviews import save_review
-from assay.store.spending import spending
-from assay.store.tracking import Hint, hints, pull_states, save_hints
 
 PULL = PullId("acme/shop", 1)
 SERVICE = ServiceSettings(max_diff_lines=5, max_retries=2, daily_tokens=600)
@@ -47,13 +47,13 @@ class World:
 
     def __init__(self, database):
         self.database, self.now, self.ids = database, datetime(2030, 1, 1, tzinfo=UTC), itertools.count()
-        self.seen, self.lines = Sighting("open", "Fix", False, "first", "main"), 1
+        self.seen, self.lines = PullSnapshot("open", "Fix", False, "first", "main"), 1
         self.faults, self.attempts, self.posted, self.opened, self.allowed_forces = [], {}, {}, 0, 0
         self.work = Work(database, SERVICE, self, "worker", lambda: self.now)
         self.hint()
 
     def hint(self, commenter=None):
-        save_hints(self.database, [Hint(str(next(self.ids)), PULL, commenter)], self.now)
+        save_hints(self.database, [PullEvent(str(next(self.ids)), PULL, commenter)], self.now)
 
     def strikes(self, fault):
         return fault in self.faults and not self.faults.remove(fault)
@@ -128,7 +128,7 @@ class World:
     def step(self):
         """One round of the service, checked against the diagnosis from just before it."""
         predicted, opened, can_read = self.why(), self.opened, "forge down" not in self.faults
-        plan = plan_jobs(self.database, SERVICE, self.now)
+        plan = due_jobs(self.database, SERVICE, self.now)
         with suppress(Killed):
             for pull in plan.looks:
                 self.work.look(pull)

@@ -11,7 +11,7 @@ from assay.service.web import Secrets, create_app
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId, PullState
-from assay.store.tracking import Hint, add_states, hinted_pulls, open_hints
+from assay.store.pulls import PullEvent, add_states, hinted_pulls, open_hints
 from tests.support.github.webhooks import signature
 
 PULL = PullId("acme/shop", 7)
@@ -95,7 +95,7 @@ def test_what_is_refused_or_ignored_is_not_stored(database):
 @pytest.mark.parametrize("text", ["/review", "Thanks.\r\n  /Review --focus=x\r\n"])
 def test_a_review_comment_keeps_its_author(database, text):
     assert codes(database, delivery(commented(text), "issue_comment")) == [202]
-    assert open_hints(database, PULL) == [Hint.of_comment(PULL, 31, "dana")]
+    assert open_hints(database, PULL) == [PullEvent.of_comment(PULL, 31, "dana")]
 
 
 def test_an_oversized_body_is_drained_so_that_its_sender_hears_the_answer(database, monkeypatch):

@@ -11,13 +11,13 @@ from assay.service import pages
 from assay.service.backend import Backend
 from assay.service.clones import fetched_pulls, find_clone, tidy_clones
 from assay.service.diagnosis import diagnose
-from assay.service.planning import plan_jobs
+from assay.service.schedule import due_jobs
 from assay.service.times import utc_now
 from assay.service.work import Work
-from assay.settings.loading import Overrides
+from assay.settings.load import Overrides
 from assay.settings.service import ServiceSettings
 from assay.store.pull_state import PullId
-from assay.store.tracking import Hint, forget_before, save_hints
+from assay.store.pulls import PullEvent, forget_before, save_hints
 from tests.support.cli import keep_all, reported
 from tests.support.github import faults
 from tests.support.model_server import Fail, ModelServer
@@ -43,7 +43,7 @@ class Running:
         self.work.check_posts()
         self.work.poll(PULL.repository)
         for _ in range(10):
-            looks, reviews = plan_jobs(self.database, self.settings, self.now())
+            looks, reviews = due_jobs(self.database, self.settings, self.now())
             if not looks and not reviews:
                 return diagnose(self.database, PULL, self.settings, self.now())
             for pull in looks:
@@ -97,7 +97,7 @@ def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, pull, g
     said = comment("writer")
     service.settle()
     assert len(pull.reviews) == 2 and len(model.requests) > asked
-    save_hints(database, [Hint.of_comment(PULL, said.id, "writer")], service.now())  # Its delivery comes late.
+    save_hints(database, [PullEvent.of_comment(PULL, said.id, "writer")], service.now())  # Its delivery comes late.
     service.settle()
     forget_before(database, service.now() + timedelta(days=1))
     comment("reader", "Thanks.")
@@ -117,7 +117,7 @@ def test_a_deleted_review_is_posted_again_without_the_model(serve, pull, model):
 
 def test_a_pull_request_that_stays_out_of_reach_is_given_up(serve, pull, github, database):
     service, rule = serve(dry_run=True), github.fail("GET", "/pulls", faults.Refuse(404, "Not Found"), times=None)
-    save_hints(database, [Hint("1", PULL)], service.now())
+    save_hints(database, [PullEvent("1", PULL)], service.now())
     assert diagnose(database, PULL, service.settings, service.now()).status == "pending_review"
     assert [service.settle(days * 86_400).status for days in (0, 6, 2)] == [*["pending_review"] * 2, "closed"]
     github.rules.remove(rule)

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay.errors import UsageError
-from assay.settings.loading import Overrides, load_settings
-from assay.settings.locating import find_repository
+from assay.settings.load import Overrides, load_settings
 from assay.settings.mentor import DIMENSIONS, MENTOR_FILE, parse_mentor_file
+from assay.settings.repository import find_repository
 from assay.settings.schema import Settings
 
 FILE = """\

@@ -27,9 +27,9 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _ASSAY = (
     "cli.review",
     "cli.dialogs.gate",
-    "pipeline.intake",
-    "pipeline.pulls.opening",
-    "pipeline.running",
+    "targets",
+    "pulls.load",
+    "pipeline.run",
     "report.render",
 )
 _LIBRARIES = ("alembic.command", "alembic.config", "httpcore2", "sqlalchemy.dialects.sqlite", "tree_sitter_python")

@@ -11,7 +11,7 @@ from assay.change.git import decode
 from assay.change.model import Change, Commit, FileChange, FileStatus
 from assay.change.revisions import Revisions
 from assay.change.secrets import MASK, mask, passwords_in
-from assay.change.skipping import BINARY, SkipRules, binary_reason, has_generated_header, oversized_reason
+from assay.change.skip_rules import BINARY, SkipRules, binary_reason, has_generated_header, oversized_reason
 from assay.change.tree import MAX_FILE_BYTES, SUBMODULE, SYMLINK, Objects, Tree, is_binary
 from assay.errors import UsageError
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from assay.change.globs import matcher
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.comparing import UNPARSED, changed_files, lint_check, texts
-from assay.checks.programs import arguments, copies, own_config, run_program, tree_path
+from assay.checks.introduced import UNPARSED, changed_files, lint_check, texts
+from assay.checks.linters import arguments, copies, own_config, run_program, tree_path
 
 is_workflow = matcher(["/.github/workflows/*.yml", "/.github/workflows/*.yaml"])
 # These rest on lists that age, or on settings that Assay does not read.

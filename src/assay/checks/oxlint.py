@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from assay.change.globs import is_test
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.comparing import UNPARSED, changed_files, lint_check, texts
-from assay.checks.programs import arguments, copies, own_config, run_program, tree_path
+from assay.checks.introduced import UNPARSED, changed_files, lint_check, texts
+from assay.checks.linters import arguments, copies, own_config, run_program, tree_path
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _RULES = (

@@ -10,8 +10,8 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 from assay.change.globs import is_test
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.comparing import UNPARSED, changed_files, lint_check, texts
-from assay.checks.programs import arguments, copies, run_program, tree_path
+from assay.checks.introduced import UNPARSED, changed_files, lint_check, texts
+from assay.checks.linters import arguments, copies, run_program, tree_path
 from assay.findings.severity import Severity
 
 _FAILS = (

@@ -26,7 +26,7 @@ from assay.checks import (
     zizmor,
 )
 from assay.checks.check import Check
-from assay.checks.programs import find_program
+from assay.checks.linters import find_program
 from assay.findings.finding import Finding
 from assay.settings.schema import Settings
 

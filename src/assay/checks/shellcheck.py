@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.comparing import UNPARSED, lint_check, texts
-from assay.checks.programs import FROM_EXTRA, arguments, copies, run_program, tree_path
+from assay.checks.introduced import UNPARSED, lint_check, texts
+from assay.checks.linters import FROM_EXTRA, arguments, copies, run_program, tree_path
 from assay.findings.severity import Severity
 
 _SHEBANG = re.compile(r"#![^\n]{0,40}?\b(?:ba|da|k)?sh\b")

@@ -8,8 +8,8 @@ from assay.change.globs import is_test, matcher
 from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.comparing import changed_files, lint_check
-from assay.checks.programs import FROM_EXTRA, copies, own_config, run_program
+from assay.checks.introduced import changed_files, lint_check
+from assay.checks.linters import FROM_EXTRA, copies, own_config, run_program
 from assay.findings.severity import Severity
 
 _is_migration = matcher(["*migrat*", "*Migrat*", "V*__*.sql", "*.up.sql"])

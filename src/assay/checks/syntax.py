@@ -13,8 +13,8 @@ from assay.change.globs import matcher
 from assay.change.model import Change, FileChange
 from assay.change.tree import Tree, is_safe_path
 from assay.checks.check import Check, Problem, as_finding
-from assay.checks.comparing import UNPARSED
 from assay.checks.conflicts import marker_lines
+from assay.checks.introduced import UNPARSED
 from assay.checks.nodes import walk
 from assay.checks.ruff import run_ruff
 from assay.context.languages import language_of

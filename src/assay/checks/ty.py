@@ -9,9 +9,9 @@ from assay.change.globs import is_test
 from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.comparing import UNPARSED, changed_files, lint_check, texts
 from assay.checks.imports import Modules, python_imports
-from assay.checks.programs import FROM_EXTRA, arguments, copies, own_config, run_program, tree_path
+from assay.checks.introduced import UNPARSED, changed_files, lint_check, texts
+from assay.checks.linters import FROM_EXTRA, arguments, copies, own_config, run_program, tree_path
 from assay.context.symbols import definitions
 
 MAX_CALLERS = 30

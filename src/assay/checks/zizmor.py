@@ -8,8 +8,8 @@ from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.actionlint import is_workflow
 from assay.checks.check import Problem
-from assay.checks.comparing import lint_check, texts
-from assay.checks.programs import FROM_EXTRA, arguments, copies, run_program, tree_path
+from assay.checks.introduced import lint_check, texts
+from assay.checks.linters import FROM_EXTRA, arguments, copies, run_program, tree_path
 from assay.checks.sarif import read_results
 from assay.errors import AssayError
 

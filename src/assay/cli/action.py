@@ -15,8 +15,8 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     """
     from assay.cli import output
     from assay.errors import AssayError
-    from assay.forge.actions import append_to, read_event
-    from assay.pipeline.pulls.action import review_event
+    from assay.forge.github.actions import append_to, read_event
+    from assay.pulls.action import review_event
     from assay.report.annotations import annotations, command
     from assay.report.render import render
 

@@ -49,7 +49,7 @@ def run(
     """
     from assay.cli import output as terminal
     from assay.evaluation.evaluate import Evaluation
-    from assay.evaluation.reporting import scores_text, write_run
+    from assay.evaluation.report import scores_text, write_run
 
     evaluation = Evaluation(
         manifest, clones, models.overrides(preset=preset, prove=prove or None), findings, match_model
@@ -80,7 +80,8 @@ def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: T
     """
     from pydantic_core import to_json
 
-    from assay.evaluation import reporting, scoring
+    from assay.evaluation import report as reporting
+    from assay.evaluation import score as scoring
     from assay.evaluation.results import load_results
 
     comparison = scoring.compare(load_results(first), load_results(second))
@@ -107,7 +108,7 @@ def mine(*, repo_path: RepoPath = None, commits: Count = 2_000, limit: Count = 5
     from assay.change.git import Git
     from assay.cli import output
     from assay.errors import UsageError
-    from assay.evaluation import mining
+    from assay.evaluation import mine as mining
 
     git = Git.discover(repo_path or Path())
     if not git.commit("HEAD"):

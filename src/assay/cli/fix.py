@@ -11,8 +11,8 @@ from assay.errors import AssayError, UsageError
 if TYPE_CHECKING:
     from assay.findings.finding import Finding
     from assay.findings.review import Review
-    from assay.mentor.fixing.forward import Fixed
-    from assay.mentor.fixing.planning import Plan
+    from assay.fix.apply import Fixed
+    from assay.fix.plan import FixPlan
 
 
 @Parameter(name="*", group="Fixing")
@@ -54,13 +54,15 @@ def fix(
     from assay.change.git import Git
     from assay.cli import output
     from assay.cli.dialogs.consent import AskingConsent
-    from assay.mentor.fixing import choosing, forward, planning
-    from assay.mentor.fixing.committing import check_can_commit
-    from assay.mentor.fixing.fixer import open_fixer
+    from assay.fix import apply as forward
+    from assay.fix import plan as planning
+    from assay.fix import selection
+    from assay.fix.commits import check_can_commit
+    from assay.fix.fixer import open_fixer
     from assay.report.plain import one_line
     from assay.report.wording import Wording
-    from assay.settings.loading import load_settings
-    from assay.settings.locating import find_repository
+    from assay.settings.load import load_settings
+    from assay.settings.repository import find_repository
     from assay.store.database import Database
 
     folder, overrides = find_repository(repo_path, models.overrides(check_command=fixing.check_command))
@@ -68,10 +70,10 @@ def fix(
     consent = AskingConsent(fixing.yes, fixing.allow_outside)
     own = load_settings(overrides).settings
     with Database(own.database_url) as database:
-        review = choosing.review_to_fix(database, git, id)
+        review = selection.review_to_fix(database, git, id)
         if models.output_language:
             review = review.but(language=own.output_language)
-        settings, warnings = choosing.settings_for(git, review.target.base, overrides)
+        settings, warnings = selection.settings_for(git, review.target.base, overrides)
         for warning in warnings:
             output.say(warning)
         output.say(
@@ -87,7 +89,7 @@ def fix(
         planning.drop_unapproved(plan, consent)
     if format == "text":
         print_plan(plan)
-        if not choosing.fixable(review) and not findings:
+        if not selection.fixable(review) and not findings:
             print("It has no finding to fix.")
     fixed = forward.Fixed() if dry_run else forward.fix_forward(git, plan, settings, consent)
     if format == "json":
@@ -98,7 +100,7 @@ def fix(
     return AssayError.exit_code if plan.model_failed else 0
 
 
-def print_plan(plan: "Plan") -> None:
+def print_plan(plan: "FixPlan") -> None:
     from assay.report.plain import one_line, printable
 
     if plan.fixes:
@@ -109,7 +111,7 @@ def print_plan(plan: "Plan") -> None:
         print(f"skip  {_named(skip.finding)}\n      {one_line(skip.reason)}")
 
 
-def plan_as_json(plan: "Plan") -> dict[str, Any]:
+def plan_as_json(plan: "FixPlan") -> dict[str, Any]:
     return {
         "review": plan.review.id,
         "fixes": [{"id": fix.finding.id, "paths": fix.paths, "origin": fix.origin} for fix in plan.fixes],
@@ -133,7 +135,7 @@ def _print_result(fixed: "Fixed") -> None:
 
 def _chosen(review: "Review", fixing: FixOptions, *, take_all: bool) -> "list[Finding]":
     from assay.cli.output import is_interactive
-    from assay.mentor.fixing.choosing import fixable, named_findings
+    from assay.fix.selection import fixable, named_findings
 
     if fixing.finding:
         return named_findings(review, fixing.finding)

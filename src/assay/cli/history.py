@@ -19,8 +19,8 @@ def history(login: str, /, *, repo_path: RepoPath = None, format: TextOrJson = "
     from assay.mentor.profiles import Profile, profile_path
     from assay.pipeline.documents import checked_login
     from assay.report.plain import printable
-    from assay.settings.loading import Overrides, read_user_file
-    from assay.settings.locating import find_repository
+    from assay.settings.load import Overrides, read_user_file
+    from assay.settings.repository import find_repository
 
     folder, _ = find_repository(repo_path, Overrides(config_file=config))
     path = profile_path(Git.discover(folder).folder, checked_login(login))

@@ -18,8 +18,8 @@ def import_(file: Path, /, *, config: Config = None) -> int:
     file
         It is known by its shape, not by its name.
     """
-    from assay.service.importing_config import is_config
-    from assay.service.importing_state import is_state
+    from assay.service.import_config import is_config
+    from assay.service.import_state import is_state
 
     document = _read(file)
     if "pr" in document and "findings" in document:
@@ -36,7 +36,7 @@ def import_(file: Path, /, *, config: Config = None) -> int:
 def _read(file: Path) -> dict[str, Any]:
     import yaml
 
-    from assay.settings.loading import read_user_file
+    from assay.settings.load import read_user_file
 
     if file.is_file() and file.stat().st_size > _MAX_BYTES:
         raise UsageError(f"{file} is larger than {_MAX_BYTES // 2**20} MiB, the most that can be imported.")
@@ -61,7 +61,7 @@ def _unknown_shape(file: Path) -> UsageError:
 
 
 def _import_review(document: dict[str, Any], config: Path | None) -> None:
-    from assay.pipeline.importing import import_review_payload
+    from assay.pulls.import_review import import_review_payload
     from assay.store.database import Database
 
     with Database(own_settings(config).database_url) as database:
@@ -71,10 +71,10 @@ def _import_review(document: dict[str, Any], config: Path | None) -> None:
 
 
 def _import_state(document: dict[str, Any], file: Path, config: Path | None) -> None:
-    from assay.service.importing_state import read_states
+    from assay.service.import_state import read_states
     from assay.service.times import utc_now
     from assay.store.database import Database
-    from assay.store.tracking import add_states
+    from assay.store.pulls import add_states
 
     states = read_states(document, str(file), utc_now())
     with Database(own_settings(config).database_url) as database:
@@ -84,7 +84,7 @@ def _import_state(document: dict[str, Any], file: Path, config: Path | None) -> 
 
 
 def _import_config(document: dict[str, Any], file: Path, config: Path | None) -> None:
-    from assay.service.importing_config import read_config
+    from assay.service.import_config import read_config
     from assay.settings.folders import imported_settings_file
 
     imported, target = read_config(document, str(file)), imported_settings_file()

@@ -19,7 +19,7 @@ def init(*, repo_path: RepoPath = None, skill: bool = False, skills_folder: Path
         Where your agent looks for skills.
     """
     from assay.change.git import Git
-    from assay.settings.loading import REPOSITORY_FILE
+    from assay.settings.load import REPOSITORY_FILE
 
     root = Git.discover(repo_path or Path()).folder
     _copy(_PACKAGE / "settings" / "starter.toml", root / REPOSITORY_FILE)

@@ -16,10 +16,10 @@ def learn(*, repo_path: RepoPath = None, min_count: int = 1, config: Config = No
     from assay.change.git import Git
     from assay.change.tree import MemoryTree
     from assay.cli import output
-    from assay.evaluation.learning import as_patch, dismissals, propose
-    from assay.forge.connecting import remote_urls
+    from assay.evaluation.learn import as_patch, dismissals, propose
+    from assay.forge.connect import remote_urls
     from assay.forge.references import parse_remote
-    from assay.settings.loading import REPOSITORY_FILE, Overrides, load_settings, read_user_file
+    from assay.settings.load import REPOSITORY_FILE, Overrides, load_settings, read_user_file
     from assay.store.database import Database
     from assay.store.reviews import list_reviews
 

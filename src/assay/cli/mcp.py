@@ -20,7 +20,7 @@ def mcp(*, repo_path: RepoPath = None, allow_post: bool = False, models: ModelOp
         raise missing_extra("`assay mcp`", "mcp")
     from assay.mcp.server import build_server
     from assay.mcp.tools import Tools
-    from assay.settings.loading import load_settings
+    from assay.settings.load import load_settings
 
     if "model" not in load_settings(models.overrides()).settings.model_fields_set:
         models = replace(models, model="agent")

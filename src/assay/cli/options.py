@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from assay.settings.loading import Overrides
+    from assay.settings.load import Overrides
     from assay.settings.schema import Settings
 
 Format = Literal["text", "markdown", "json", "sarif", "github"]
@@ -41,7 +41,7 @@ class ModelOptions:
 
     def overrides(self, **settings: Any) -> "Overrides":
         """These flags, and further settings by name."""
-        from assay.settings.loading import Overrides
+        from assay.settings.load import Overrides
 
         names = ("model", "base_url", "context_window", "max_tokens", "max_cost", "output_language")
         values = {name: getattr(self, name) for name in names} | {"judge": False if self.no_judge else None}
@@ -53,6 +53,6 @@ NO_MODEL_OPTIONS = ModelOptions()
 
 def own_settings(config: Path | None, **flags: Any) -> "Settings":
     """For a command that works on the database, and so reads no repository's files."""
-    from assay.settings.loading import Overrides, load_settings
+    from assay.settings.load import Overrides, load_settings
 
     return load_settings(Overrides(flags, config)).settings

@@ -45,7 +45,7 @@ def print_review(review: Review, format: Format, settings: Settings, *, everythi
 
         terminal.print_review(review, Console(), everything=everything)
     elif format == "github":
-        from assay.pipeline.pulls.planning import wanted_event
+        from assay.pulls.prepare import wanted_event
         from assay.report.posted import review_payload
 
         print_json(review_payload(review, settings, wanted_event(review, settings)))

@@ -30,8 +30,8 @@ def post(
         How to print the review.
     """
     from assay.cli.dialogs.gate import post_review
-    from assay.forge.connecting import connect_to
-    from assay.pipeline.pulls.planning import pull_to_post_on
+    from assay.forge.connect import connect_to
+    from assay.pulls.prepare import pull_to_post_on
     from assay.store.database import Database
     from assay.store.reviews import load_review
 

@@ -14,7 +14,7 @@ def retry(pr: str, /, *, force: bool = False, config: Config = None) -> int:
         Review it anew even if its head is reviewed, as a `/review` comment does.
     """
     from assay.service.diagnosis import diagnose, find_pull, service_settings
-    from assay.service.retrying import retry_pull
+    from assay.service.retry import retry_pull
     from assay.service.times import utc_now
     from assay.store.database import Database
 

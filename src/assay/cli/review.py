@@ -109,12 +109,12 @@ def review(
         How to print the review.
     """
     from assay.cli import output
-    from assay.cli.dialogs.casting import confirm_cast
-    from assay.cli.dialogs.staff import confirm_staff
-    from assay.pipeline.intake import open_job
-    from assay.pipeline.running import run_review
-    from assay.settings.locating import find_repository
+    from assay.cli.dialogs.mode import confirm_staff
+    from assay.cli.dialogs.reviewers import confirm_cast
+    from assay.pipeline.run import run_review
+    from assay.settings.repository import find_repository
     from assay.store.database import Database
+    from assay.targets import open_job
 
     overrides = models.overrides(
         **reviewing.settings(), fail_on=fail_on, verdict=posting.verdict, max_inline=posting.max_inline
@@ -145,7 +145,7 @@ def review(
             with output.working(format) as progress:
                 result = run_review(replace(job, fresh=fresh), database, progress)
             if result.mentoring:
-                from assay.mentor.keeping import keep_records
+                from assay.mentor.save_records import keep_records
 
                 for message in keep_records(result, job.settings):
                     output.say(message)

@@ -8,7 +8,7 @@ from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath, TextOrJs
 from assay.errors import AssayError, UsageError
 
 if TYPE_CHECKING:
-    from assay.mentor.rounds.flow import Result
+    from assay.rounds.run import Result
 
 
 def round_(
@@ -52,12 +52,12 @@ def round_(
     """
     from assay.cli import output
     from assay.cli.dialogs.consent import AskingConsent
-    from assay.mentor.rounds.flow import run_round
-    from assay.mentor.rounds.request import Request
+    from assay.rounds.request import RoundRequest
+    from assay.rounds.run import run_round
 
     if live and dry_run:
         raise UsageError("--live does not go with --dry-run. Choose one.")
-    request = Request(
+    request = RoundRequest(
         pull=pull,
         repo_path=repo_path,
         overrides=models.overrides(

@@ -34,11 +34,11 @@ def triage(
         How to print the triage.
     """
     from assay.cli import output
-    from assay.pipeline.intake import open_job
-    from assay.pipeline.pulls.comments import comment_reader
-    from assay.pipeline.running import run_review
+    from assay.pipeline.run import run_review
     from assay.pipeline.stages.triage import PRESET
+    from assay.pulls.discussion import comment_reader
     from assay.store.database import Database
+    from assay.targets import open_job
 
     overrides = models.overrides(preset=PRESET, default_review_source=review_source)
     with (

@@ -14,8 +14,8 @@ def why(pr: str, /, *, format: TextOrJson = "text", config: Config = None) -> in
         How to print the diagnosis.
     """
     from assay.service.diagnosis import explain
-    from assay.service.rendering import render
-    from assay.settings.loading import Overrides
+    from assay.service.render import render
+    from assay.settings.load import Overrides
 
     found = explain(pr, Overrides(config_file=config))
     print(found.model_dump_json(indent=2) if format == "json" else render("why.txt", found.at, d=found).rstrip())

@@ -10,9 +10,9 @@ from assay.change.model import Change, FileChange
 from assay.context.edits import Edit
 from assay.context.excerpts import Excerpt, pack
 from assay.context.languages import family_of
-from assay.context.linking import is_common, likelihood
 from assay.context.neighbours import find_neighbours
 from assay.context.pins import find_pins
+from assay.context.resolve_names import is_common, likelihood
 from assay.context.symbols import Call, Definition, Symbols, mentions
 
 WINDOW = 12

@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 
 from assay.change.globs import is_test
 from assay.change.model import Change
-from assay.change.skipping import SkipRules
+from assay.change.skip_rules import SkipRules
 from assay.change.tree import Tree, whole_words
 from assay.context.edits import Edit
 from assay.context.languages import Language, family_of
-from assay.context.linking import is_common, module_name
+from assay.context.resolve_names import is_common, module_name
 from assay.context.symbols import WORD, Symbols, parse
 
 LARGE_CHANGE_LINES = 1_200

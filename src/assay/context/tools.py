@@ -9,8 +9,8 @@ from assay.change.diff import Side
 from assay.change.globs import is_documentation, is_test
 from assay.change.model import Change
 from assay.context.languages import language_of
-from assay.context.linking import module_name
 from assay.context.render import GAP, clip_line, numbered, safe_name, source_row
+from assay.context.resolve_names import module_name
 from assay.context.symbols import WORD, Symbols, parse
 
 MAX_LINES = 200

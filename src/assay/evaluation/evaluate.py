@@ -5,14 +5,14 @@ from pathlib import Path
 
 from assay.errors import UsageError
 from assay.evaluation.manifest import Case, OtherReview, read_rows
-from assay.evaluation.matching import match_all
+from assay.evaluation.match import match_all
 from assay.evaluation.results import Results
-from assay.evaluation.running import by_assay, from_file, review_all
+from assay.evaluation.run import by_assay, from_file, review_all
 from assay.findings.record import digest
 from assay.models.routes import ready_route
 from assay.pipeline.job import Progress
 from assay.settings.folders import data_folder
-from assay.settings.loading import Overrides, load_settings
+from assay.settings.load import Overrides, load_settings
 from assay.settings.schema import Settings
 from assay.store.database import Database
 

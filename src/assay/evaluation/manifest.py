@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from assay.change.diff import split_lines
 from assay.errors import UsageError
 from assay.findings.record import Record
-from assay.settings.loading import describe_errors, read_user_file
+from assay.settings.load import describe_errors, read_user_file
 
 _MAX_BYTES = 100_000_000
 

@@ -9,7 +9,7 @@ Status = Literal["open", "fixed", "wont_fix"]
 RESOLVED = "Its thread was resolved."
 
 
-class Earlier(Finding):
+class EarlierFinding(Finding):
     """A finding that was posted before. `reason` says how its status is known."""
 
     status: Status = "open"
@@ -25,5 +25,5 @@ class Earlier(Finding):
     def blocks(self) -> bool:
         return self.is_open and tier(self.severity) == 1
 
-    def now(self, status: Status, reason: str) -> "Earlier":
+    def now(self, status: Status, reason: str) -> "EarlierFinding":
         return self.but(status=status, reason=reason, changed=self.changed or status != self.status)

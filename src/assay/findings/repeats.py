@@ -4,20 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
 from assay.change.model import Change
-from assay.findings.earlier import Earlier
+from assay.findings.earlier import EarlierFinding
 from assay.findings.filters import SHOWN_FROM
 from assay.findings.finding import Finding
-from assay.findings.merging import similar_titles
+from assay.findings.merge import similar_titles
 from assay.findings.quotes import find_quote, squeeze
 from assay.findings.review import Review
 from assay.findings.severity import rank
 
 _NEARBY_LINES = 5
 
-Test = Callable[[Finding, Earlier], bool]
+Test = Callable[[Finding, EarlierFinding], bool]
 
 
-def relocate(earlier: Earlier, change: Change) -> Earlier:
+def relocate(earlier: EarlierFinding, change: Change) -> EarlierFinding:
     """Where its code stands now. It has no lines if that code is gone."""
     if not earlier.path or not earlier.quote.strip():
         return earlier
@@ -35,16 +35,18 @@ def relocate(earlier: Earlier, change: Change) -> Earlier:
     return earlier.but(start_line=None, end_line=None)
 
 
-def code_is_gone(earlier: Earlier) -> bool:
+def code_is_gone(earlier: EarlierFinding) -> bool:
     return bool(earlier.path and earlier.quote.strip()) and earlier.start_line is None
 
 
-def find_repeats(findings: Sequence[Finding], earlier: Sequence[Earlier], *, by_id: bool = False) -> dict[str, Earlier]:
+def find_repeats(
+    findings: Sequence[Finding], earlier: Sequence[EarlierFinding], *, by_id: bool = False
+) -> dict[str, EarlierFinding]:
     """The earlier finding behind each one that repeats it. `by_id` is for earlier ones that were not relocated."""
     tests: list[Test] = [_same_place, _same_check_elsewhere, _same_words]
     if by_id:
         tests.append(lambda new, old: new.id == old.id and not _is_graver(new, old))
-    repeats: dict[str, Earlier] = {}
+    repeats: dict[str, EarlierFinding] = {}
     for test in tests:
         for new in findings:
             if new.id in repeats or not new.is_live or new.audit:
@@ -57,13 +59,13 @@ def find_repeats(findings: Sequence[Finding], earlier: Sequence[Earlier], *, by_
     return repeats
 
 
-def is_doubtful(new: Finding, old: Earlier) -> bool:
+def is_doubtful(new: Finding, old: EarlierFinding) -> bool:
     """Whether only their place says that they are the same. One line can hold two defects."""
     are_opinions = new.kind == "issue" and "checked" not in (new.evidence, old.evidence)
     return are_opinions and is_tracked(old) and not similar_titles(new.title, old.title)
 
 
-def without_repeats(review: Review, repeats: Mapping[str, Earlier], earlier: Sequence[Earlier]) -> Review:
+def without_repeats(review: Review, repeats: Mapping[str, EarlierFinding], earlier: Sequence[EarlierFinding]) -> Review:
     """Drop the repeats, and see that no new finding goes by the id of an earlier one."""
     old_ids = {old.id for old in earlier}
     taken = old_ids | {finding.id for finding in review.findings}
@@ -84,41 +86,41 @@ def without_repeats(review: Review, repeats: Mapping[str, Earlier], earlier: Seq
     return review.but(findings=tuple(map(settled, review.findings)))
 
 
-def is_tracked(earlier: Earlier) -> bool:
+def is_tracked(earlier: EarlierFinding) -> bool:
     """Doubts, questions and notes are not repeated either, but nothing waits for them."""
     return earlier.kind == "issue" and earlier.disposition == "shown"
 
 
-def _comparable(new: Finding, old: Earlier) -> bool:
+def _comparable(new: Finding, old: EarlierFinding) -> bool:
     now_sure = old.disposition == "unsure" and old.is_open and new.confidence >= SHOWN_FROM
     # Two checks on one line make two points, but two passes of a model may make the same one.
     other_check = new.rule != old.rule and "checked" in (new.evidence, old.evidence)
     return (new.path, new.kind) == (old.path, old.kind) and not other_check and not now_sure
 
 
-def _is_graver(new: Finding, old: Earlier) -> bool:
+def _is_graver(new: Finding, old: EarlierFinding) -> bool:
     """A dismissed nit must not hide a crash on the same line."""
     return rank(new.severity) - rank(old.severity) >= 2 and not similar_titles(new.title, old.title)
 
 
-def _distance(new: Finding, old: Earlier) -> int | None:
+def _distance(new: Finding, old: EarlierFinding) -> int | None:
     if not new.start_line or not old.start_line or new.side != old.side:
         return None
     return max(0, new.start_line - (old.end_line or old.start_line), old.start_line - (new.end_line or new.start_line))
 
 
-def _same_place(new: Finding, old: Earlier) -> bool:
+def _same_place(new: Finding, old: EarlierFinding) -> bool:
     ours, theirs = squeeze(new.quote), squeeze(old.quote)
     shares_a_line = bool(set(map(squeeze, new.quote.split("\n"))) & set(map(squeeze, old.quote.split("\n"))) - {""})
     return _distance(new, old) == 0 and (shares_a_line or theirs in ours) and not _is_graver(new, old)
 
 
-def _same_check_elsewhere(new: Finding, old: Earlier) -> bool:
+def _same_check_elsewhere(new: Finding, old: EarlierFinding) -> bool:
     """Checks read the whole change each time, so an earlier one that is unaccounted for has merely moved."""
     return new.evidence == "checked" and bool(old.quote) and squeeze(new.quote).startswith(squeeze(old.quote))
 
 
-def _same_words(new: Finding, old: Earlier) -> bool:
+def _same_words(new: Finding, old: EarlierFinding) -> bool:
     distance = _distance(new, old)
     if not old.title:  # It was removed before posting, and its words were not recorded.
         return new.id == old.id and not _is_graver(new, old)

@@ -6,12 +6,12 @@ from typing import Literal, Self
 
 from assay.change.diff import Span
 from assay.change.model import FileStatus
-from assay.findings.earlier import Earlier
+from assay.findings.consensus import Consensus
+from assay.findings.description import GitTruth
+from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding, with_ids
-from assay.findings.mentoring import Mentoring
-from assay.findings.panel import Consensus
+from assay.findings.mentor import Mentoring
 from assay.findings.record import Record
-from assay.findings.truth import GitTruth
 
 Verdict = Literal["approve", "comment", "request_changes"]
 CoverageStatus = Literal["complete", "partial", "static_only", "failed"]
@@ -121,7 +121,7 @@ class Review(Record):
     git_truth: GitTruth | None = None
     consensus: Consensus | None = None
     mentoring: Mentoring | None = None
-    earlier: tuple[Earlier, ...] = ()
+    earlier: tuple[EarlierFinding, ...] = ()
     basis: str = ""
     """A digest of the settings that decide how closely the code was read. Only an equal one builds on this review."""
 

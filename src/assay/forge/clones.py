@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from assay.change.git import Git, GitError
-from assay.forge.connecting import remote_urls
+from assay.forge.connect import remote_urls
 from assay.forge.protocol import Forge, PullDetails
 from assay.forge.references import parse_remote
 from assay.store.locks import file_lock

@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 from assay.errors import UsageError
-from assay.forge import github_shapes as shapes
 from assay.forge import http
-from assay.forge.github_shapes import Json
+from assay.forge.github import shapes
+from assay.forge.github.shapes import Json
 from assay.forge.hosts import Host
 from assay.forge.protocol import Comment, ForgeError, Permission, PullDetails
 

@@ -7,17 +7,17 @@ from typing import Any
 
 from assay.errors import UsageError
 from assay.findings.review import Review
-from assay.forge.connecting import connect_to
+from assay.forge.connect import connect_to
 from assay.models.handoff import OpenTask, Waiting
-from assay.pipeline.intake import open_job
-from assay.pipeline.pulls.planning import pull_to_post_on
-from assay.pipeline.pulls.publishing import publish
-from assay.pipeline.running import run_review
+from assay.pipeline.run import run_review
 from assay.pipeline.stages import triage
+from assay.pulls.prepare import pull_to_post_on
+from assay.pulls.publish import publish
 from assay.service.diagnosis import explain
-from assay.settings.loading import Overrides, load_settings
+from assay.settings.load import Overrides, load_settings
 from assay.store.database import Database
 from assay.store.reviews import load_review
+from assay.targets import open_job
 
 Json = dict[str, Any]
 

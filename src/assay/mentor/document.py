@@ -8,7 +8,7 @@ from pathlib import Path
 from assay.findings.record import digest
 from assay.findings.review import Review
 from assay.mentor.files import REVIEWS_FOLDER, plain_file, read_if_any, save
-from assay.report.templating import render_template
+from assay.report.markdown import render_template
 
 _END = re.compile(r"^<!-- assay:review-end (\w+) ?(\w*)[^\n]*-->[ \t]*$\n?", re.MULTILINE | re.IGNORECASE)
 _DEPTH = {"partial": 1, "complete": 2}

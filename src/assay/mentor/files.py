@@ -7,7 +7,7 @@ from pathlib import Path
 from assay.change.git import Git
 from assay.change.tree import is_safe_path
 from assay.errors import AssayError, UsageError
-from assay.settings.loading import read_user_file
+from assay.settings.load import read_user_file
 
 REVIEWS_FOLDER = "docs/reviews"
 PROFILES_FOLDER = f"{REVIEWS_FOLDER}/developers"

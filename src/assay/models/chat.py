@@ -29,8 +29,8 @@ from assay.models.faults import Unsupported
 from assay.models.instructions import full_prompt, instruction
 from assay.models.providers import Provider
 from assay.models.routes import Route
-from assay.models.spending import Spending, total
 from assay.models.task import Task
+from assay.models.usage import Spending, total
 from assay.settings.schema import Settings
 
 _MAX_CALLS_A_TURN = 20

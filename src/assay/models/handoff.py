@@ -14,7 +14,7 @@ from assay.errors import AssayError
 from assay.findings.record import digest
 from assay.models.exports import Export
 from assay.models.instructions import full_prompt
-from assay.models.parsing import MAX_REPLY_CHARACTERS, Parsed, parse_answer
+from assay.models.parse import MAX_REPLY_CHARACTERS, Parsed, parse_answer
 from assay.models.task import Answer, Task
 from assay.settings.folders import data_folder
 

@@ -33,7 +33,7 @@ class Outcome(Generic[Answer]):
     """The prompt did not fit the model's window; smaller ones may."""
 
 
-class Asks(Protocol):
+class TaskRunner(Protocol):
     @property
     def prompt_budget(self) -> int:
         """Characters of `Task.prompt` that fit the model's window, with room left for tools and the answer."""

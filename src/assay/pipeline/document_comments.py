@@ -13,8 +13,8 @@ from assay.errors import UsageError
 from assay.findings.audit import Audit, Provider
 from assay.findings.finding import Finding
 from assay.forge.bots import coderabbit, copilot
-from assay.pipeline.pulls.comments import as_finding, latest_only
-from assay.settings.loading import describe_errors, read_user_file
+from assay.pipeline.comments import as_finding, latest_only
+from assay.settings.load import describe_errors, read_user_file
 from assay.settings.mentor import ReviewSource
 
 _CODERABBIT_REVIEW = re.compile(r"actionable comments posted", re.IGNORECASE)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from assay.change.model import FileChange
 from assay.change.secrets import mask
-from assay.checks.truth import DESCRIBES_THE_CHANGE
-from assay.checks.truth_description import LOGIN, MAX_CHARACTERS, read_document, split_off_bots
-from assay.checks.truth_scope import derive_ticket, other_tickets
+from assay.checks.description.compare_files import DESCRIBES_THE_CHANGE
+from assay.checks.description.parse import LOGIN, MAX_CHARACTERS, read_document, split_off_bots
+from assay.checks.description.tickets import derive_ticket, other_tickets
 from assay.errors import UsageError
 from assay.pipeline.job import Job
-from assay.settings.loading import read_user_file
+from assay.settings.load import read_user_file
 from assay.settings.presets import load_preset
 
 _TICKET = re.compile(r"#?\w[\w.-]{0,59}")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from assay.change.model import Change, FileChange
 from assay.findings.audit import Provider
-from assay.findings.earlier import Earlier
+from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
 from assay.findings.review import Pull, Review
-from assay.models.task import Asks
-from assay.reviewers.material import Material
+from assay.models.task import TaskRunner
+from assay.reviewers.prompt_context import PromptContext
 from assay.settings.presets import Preset
 from assay.settings.schema import Settings
 
@@ -29,7 +29,7 @@ class Job:
 
     unreviewed: tuple[FileChange, ...] | None = None
     """After an earlier review, the hunks that are new since. Reviewers read only these."""
-    earlier: tuple[Earlier, ...] = ()
+    earlier: tuple[EarlierFinding, ...] = ()
     """What earlier reviews of this pull request raised."""
     read_comments: Callable[[], Sequence[Finding]] | None = None
     """Fetches other reviewers' comments, for the audit. Not called until our own reviewers have finished."""
@@ -54,7 +54,7 @@ class Run:
 
     job: Job
     preset: Preset
-    model: Asks | None
+    model: TaskRunner | None
     progress: Progress
 
     @property
@@ -66,9 +66,9 @@ class Run:
         return self.job.settings
 
     @property
-    def material(self) -> Material:
+    def material(self) -> PromptContext:
         conversation = [("a conversation about this change", self.job.conversation)] if self.job.conversation else []
-        return Material(self.change, self.settings.conventions, [*self.job.references, *conversation])
+        return PromptContext(self.change, self.settings.conventions, [*self.job.references, *conversation])
 
 
 Stage = Callable[[Run, Review], Review]

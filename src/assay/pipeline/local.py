@@ -8,7 +8,7 @@ from assay.change.git import Git
 from assay.change.reader import read_change
 from assay.change.revisions import open_local
 from assay.pipeline.job import Job
-from assay.settings.loading import Overrides, load_settings
+from assay.settings.load import Overrides, load_settings
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from assay.change.secrets import mask
-from assay.settings.loading import read_user_file
+from assay.settings.load import read_user_file
 
 
 def read_references(paths: Iterable[str]) -> tuple[tuple[str, str], ...]:

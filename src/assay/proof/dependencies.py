@@ -8,7 +8,7 @@ from pathlib import Path
 
 from assay.change.git import Git
 from assay.change.globs import matcher
-from assay.proof.programs import locate
+from assay.proof.executables import locate
 
 # By name, since other untracked files are where people keep their credentials.
 _is_generated = matcher(

@@ -4,21 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from assay.findings.finding import Finding
-from assay.models.task import Asks
-from assay.proof.bench import Bench, Reproduction
+from assay.models.task import TaskRunner
+from assay.proof.reproduction import Reproduction, ReproductionRunner
 from assay.proof.results import forget_old_results
 from assay.proof.tasks import Assessment, judging_batches, judging_task, prover_task
 from assay.proof.trials import Trial, proven, refuted, try_out, unproven
-from assay.reviewers.material import Material
+from assay.reviewers.prompt_context import PromptContext
 
 _TRIES = 2
 
 
 @dataclass(frozen=True)
 class Prover:
-    bench: Bench
-    model: Asks
-    material: Material
+    bench: ReproductionRunner
+    model: TaskRunner
+    material: PromptContext
     progress: Callable[[str], None]
     notes: list[str] = field(default_factory=list)
 

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from assay.change.model import Change
 from assay.findings.record import digest
 from assay.proof.dependencies import Installed
+from assay.proof.executables import ask
 from assay.proof.process import Finished
-from assay.proof.programs import ask
 from assay.settings.folders import data_folder
 
 

@@ -9,7 +9,7 @@ from assay.findings.finding import Finding
 from assay.models.task import Task
 from assay.proof.trials import Trial
 from assay.reviewers.judge import slice_diff
-from assay.reviewers.material import DIFF_SHARE, Material
+from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
 from assay.reviewers.prompts import render_prompt
 from assay.settings.schema import Settings
 
@@ -34,7 +34,7 @@ class Assessments(BaseModel):
 
 
 def prover_task(
-    finding: Finding, earlier: Trial | None, material: Material, settings: Settings, budget: int
+    finding: Finding, earlier: Trial | None, material: PromptContext, settings: Settings, budget: int
 ) -> Task[ProverAnswer]:
     values = {"finding": finding, "earlier": earlier, "command": settings.prove_command, "limits": settings.sandbox}
     return Task("prover", "prover", _prompt("prover", [finding], material, budget, values), ProverAnswer)
@@ -53,7 +53,9 @@ def judging_batches(trials: Sequence[Trial], settings: Settings, budget: int) ->
     return batches
 
 
-def judging_task(batch: Mapping[str, Trial], material: Material, settings: Settings, budget: int) -> Task[Assessments]:
+def judging_task(
+    batch: Mapping[str, Trial], material: PromptContext, settings: Settings, budget: int
+) -> Task[Assessments]:
     findings = [trial.finding for trial in batch.values()]
     prompt = _prompt("reproductions", findings, material, budget, _judging(batch, settings))
     return Task("judge", "reproductions", prompt, Assessments)
@@ -64,7 +66,7 @@ def _judging(batch: Mapping[str, Trial], settings: Settings) -> dict[str, object
 
 
 def _prompt(
-    template: str, findings: Sequence[Finding], material: Material, budget: int, values: Mapping[str, object]
+    template: str, findings: Sequence[Finding], material: PromptContext, budget: int, values: Mapping[str, object]
 ) -> str:
     budget = max(budget - len(render_prompt(template, material="", **values)), 1_000)
     files = slice_diff(material.change, findings, min(int(budget * DIFF_SHARE), _MAX_DIFF))

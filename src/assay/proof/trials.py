@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from assay.change.secrets import mask
 from assay.findings.finding import Finding
 from assay.findings.proof import Comparison, Proof
-from assay.proof.bench import Bench, Reproduction
+from assay.proof.reproduction import Reproduction, ReproductionRunner
 from assay.proof.results import Result
 from assay.proof.suggestions import rejected, repaired, suggested_file
 
@@ -41,7 +41,7 @@ class Trial:
         return f"The reproduction proves nothing: it fails on the head, but does not pass on the base, {fix}."
 
 
-def try_out(bench: Bench, finding: Finding, reproduction: Reproduction, provers_fix: str | None) -> Trial:
+def try_out(bench: ReproductionRunner, finding: Finding, reproduction: Reproduction, provers_fix: str | None) -> Trial:
     change = bench.change
     if refusal := bench.refusal(reproduction):
         return Trial(finding, reproduction, Result(status="broken", obstacle=refusal))

@@ -11,9 +11,9 @@ from assay.findings.review import Review
 from assay.report import safe
 from assay.report.anchors import Anchor, find_anchor
 from assay.report.excerpts import can_apply
+from assay.report.markdown import render_template
 from assay.report.markers import finding_marker, review_marker
 from assay.report.template_names import posted_template
-from assay.report.templating import render_template
 from assay.report.wording import Wording, by_importance
 from assay.settings.schema import Settings
 

@@ -16,6 +16,6 @@ def render(review: Review, format: Format, *, everything: bool = False) -> str:
         return review.model_dump_json(indent=2) + "\n"
     if format == "sarif":
         return json.dumps(sarif_log(review), indent=2) + "\n"
-    from assay.report.templating import render_template
+    from assay.report.markdown import render_template
 
     return render_template(local_template(review), review, everything=everything)

@@ -33,8 +33,8 @@ def print_review(review: Review, console: Console, everything: bool = False) -> 
 def _print_template(review: Review, template: str, console: Console) -> None:
     from rich.markdown import Markdown
 
+    from assay.report.markdown import render_template
     from assay.report.safe import JOINER
-    from assay.report.templating import render_template
 
     markdown = render_template(template, review, on_terminal=True, everything=False)
     if console.is_terminal:

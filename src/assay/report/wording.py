@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from assay.findings.earlier import Earlier
+from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
 from assay.findings.proof import Proof
 from assay.findings.review import Review
@@ -47,7 +47,7 @@ class Wording:
         return f"{sum(counts.values())} ({causes})"
 
     @property
-    def earlier(self) -> list[Earlier]:
+    def earlier(self) -> list[EarlierFinding]:
         """What is still open, then what was settled since the last review."""
         news = (finding for finding in self.review.earlier if finding.is_open or finding.changed)
         return sorted(news, key=lambda finding: (not finding.is_open, finding.status))

@@ -14,10 +14,10 @@ from assay.findings.finding import Finding, Owner
 from assay.findings.review import Language
 from assay.findings.rules import AnySeverity
 from assay.findings.severity import tier
-from assay.models.task import Asks, Task
+from assay.models.task import Task, TaskRunner
 from assay.reviewers.answers import Chance
 from assay.reviewers.judge import slice_diff
-from assay.reviewers.material import DIFF_SHARE, Material
+from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
 from assay.reviewers.prompts import render_prompt
 from assay.reviewers.rulings import Salvaged
 from assay.reviewers.same_point import merge_alike
@@ -58,7 +58,7 @@ class Audited:
 
 
 def assess(
-    comments: Sequence[Finding], model: Asks, material: Material, language: Language, out_of_scope: set[str]
+    comments: Sequence[Finding], model: TaskRunner, material: PromptContext, language: Language, out_of_scope: set[str]
 ) -> Audited:
     """`out_of_scope` holds the paths that belong to another piece of work."""
     audited = Audited()
@@ -144,7 +144,7 @@ def _with_handles(batch: Sequence[Finding]) -> dict[str, Finding]:
     return {f"c{number}": comment for number, comment in enumerate(batch, 1)}
 
 
-def _task(batch: Mapping[str, Finding], material: Material, budget: int, language: Language) -> Task[AuditAnswer]:
+def _task(batch: Mapping[str, Finding], material: PromptContext, budget: int, language: Language) -> Task[AuditAnswer]:
     change = material.change
     room = max(budget - len(_prompt(batch, change, budget, language, "")), 1_000)
     files = slice_diff(change, list(batch.values()), min(int(room * DIFF_SHARE), _MAX_DIFF))

@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 
 from assay.change.model import Change, FileChange
 from assay.context.render import numbered, render_diff
-from assay.findings.earlier import Earlier, Status
+from assay.findings.earlier import EarlierFinding, Status
 from assay.findings.finding import Finding
 from assay.findings.review import Language
-from assay.models.task import Asks, Task
-from assay.reviewers.material import Material
+from assay.models.task import Task, TaskRunner
+from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import clip, render_prompt
 from assay.reviewers.rulings import Salvaged
 
@@ -37,7 +37,7 @@ class FollowUpAnswer(BaseModel):
 class FollowUp:
     rulings: dict[str, tuple[Status, str]] = field(default_factory=dict)
     """A status and its reason, by the id of the earlier finding."""
-    repeats: dict[str, Earlier] = field(default_factory=dict)
+    repeats: dict[str, EarlierFinding] = field(default_factory=dict)
     """By the id of the new finding."""
     different: set[str] = field(default_factory=set)
     """The new findings that every batch called new."""
@@ -46,18 +46,18 @@ class FollowUp:
 
 
 def follow_up(
-    earlier: Sequence[Earlier],
+    earlier: Sequence[EarlierFinding],
     new: Sequence[Finding],
     pushed: Sequence[FileChange],
-    model: Asks,
-    material: Material,
+    model: TaskRunner,
+    material: PromptContext,
     language: Language,
 ) -> FollowUp:
     new_by_handle = {f"n{number}": finding for number, finding in enumerate(new, 1)}
     numbered_earlier = [(f"e{number}", finding) for number, finding in enumerate(earlier, 1)]
     batches = [dict(numbered_earlier[start : start + _BATCH]) for start in range(0, len(earlier), _BATCH)]
 
-    def task(batch: dict[str, Earlier]) -> Task[FollowUpAnswer]:
+    def task(batch: dict[str, EarlierFinding]) -> Task[FollowUpAnswer]:
         code = {handle: _code_now(finding, material.change) for handle, finding in batch.items()}
         values = {"earlier": batch, "code": code, "new": new_by_handle, "language": language}
         room = model.prompt_budget - len(render_prompt("follow_up", diff="", **values))
@@ -84,7 +84,7 @@ def follow_up(
     return result
 
 
-def _code_now(finding: Earlier, change: Change) -> str:
+def _code_now(finding: EarlierFinding, change: Change) -> str:
     if not finding.path or not finding.start_line or finding.side == "LEFT":
         return ""
     around = range(finding.start_line - _LINES_AROUND, (finding.end_line or finding.start_line) + _LINES_AROUND + 1)

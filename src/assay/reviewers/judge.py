@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from assay.change.diff import Hunk
 from assay.change.model import Change, FileChange
-from assay.context.grouping import split_into_groups
+from assay.context.groups import split_into_groups
 from assay.context.render import render_diff
 from assay.findings.finding import Finding
 from assay.findings.review import Language
-from assay.models.task import Asks, Task
-from assay.reviewers.material import DIFF_SHARE, Material
+from assay.models.task import Task, TaskRunner
+from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
 from assay.reviewers.prompts import render_prompt
 from assay.reviewers.rulings import JudgeAnswer, apply_rulings
 
@@ -28,7 +28,7 @@ class Judged(NamedTuple):
     notes: list[str]
 
 
-def judge(findings: Sequence[Finding], model: Asks, material: Material, language: Language) -> Judged:
+def judge(findings: Sequence[Finding], model: TaskRunner, material: PromptContext, language: Language) -> Judged:
     """Where the judge fails, its findings stay as they were, with a note."""
     ordered = sorted(findings, key=lambda finding: (finding.path or "", finding.start_line or 0))
     batches = [ordered[start : start + _MAX_BATCH] for start in range(0, len(ordered), _MAX_BATCH)]
@@ -84,7 +84,7 @@ def _with_handles(batch: Sequence[Finding]) -> dict[str, Finding]:
     return {finding.handle or f"f{number}": finding for number, finding in enumerate(batch, 1)}
 
 
-def _task(batch: Mapping[str, Finding], material: Material, budget: int, language: Language) -> Task[JudgeAnswer]:
+def _task(batch: Mapping[str, Finding], material: PromptContext, budget: int, language: Language) -> Task[JudgeAnswer]:
     values = {"findings": batch, "source_counts": source_counts(batch), "language": language}
     budget = max(budget - len(render_prompt("judge", material="", **values)), 1_000)
     files = slice_diff(material.change, list(batch.values()), min(int(budget * DIFF_SHARE), _MAX_DIFF))

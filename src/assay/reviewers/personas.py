@@ -10,7 +10,7 @@ from assay.errors import UsageError
 from assay.findings.record import Record
 from assay.findings.rules import AnySeverity, Globs, Regex
 from assay.settings.folders import config_folder
-from assay.settings.loading import describe_errors, parse_toml, read_user_file
+from assay.settings.load import describe_errors, parse_toml, read_user_file
 
 REPOSITORY_FOLDER = ".assay/personas"
 _BUILT_IN = Path(__file__).with_name("data")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from assay.findings.finding import Finding, Judgement
-from assay.findings.merging import merge
+from assay.findings.merge import merge
 from assay.findings.rules import AnySeverity
 from assay.findings.severity import SEVERITIES, rank
 from assay.reviewers.answers import Chance

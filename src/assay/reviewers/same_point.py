@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from assay.findings.finding import Finding
-from assay.findings.merging import merge
-from assay.models.task import Asks, Task
+from assay.findings.merge import merge
+from assay.models.task import Task, TaskRunner
 from assay.reviewers.prompts import render_prompt
 from assay.reviewers.rulings import Salvaged
 
@@ -35,7 +35,7 @@ def merge_alike(comments: Mapping[str, Finding], pairs: Iterable[tuple[str, str 
     return merge(list(comments.values()), alike)
 
 
-def merge_across_batches(comments: Sequence[Finding], model: Asks) -> tuple[list[Finding], str | None]:
+def merge_across_batches(comments: Sequence[Finding], model: TaskRunner) -> tuple[list[Finding], str | None]:
     """The comments that were compared, and why not if they could not be."""
     rows = [each for each in comments if each.audit and each.audit.valid is not None and not each.merged_into]
     if len({source for row in rows for source in row.sources}) < 2:

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from assay.change.model import FileChange
 from assay.context.render import render_diff
-from assay.models.task import Asks, Task
-from assay.reviewers.material import Material
+from assay.models.task import Task, TaskRunner
+from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import clip, render_prompt
 
 MAX_WORDS = 399
@@ -26,7 +26,7 @@ class Scouted(NamedTuple):
     notes: list[str]
 
 
-def scout(files: Sequence[FileChange], model: Asks, material: Material) -> Scouted:
+def scout(files: Sequence[FileChange], model: TaskRunner, material: PromptContext) -> Scouted:
     """A scout that fails costs only its map."""
     budget = min(model.prompt_budget, _MAX_PROMPT)
     tasks = [
@@ -58,7 +58,7 @@ def _areas(files: Sequence[FileChange]) -> list[list[FileChange]]:
     return [ordered[:cut], ordered[cut:]]
 
 
-def _prompt(files: Sequence[FileChange], material: Material, budget: int) -> str:
+def _prompt(files: Sequence[FileChange], material: PromptContext, budget: int) -> str:
     listing = "\n".join(f"{file.path} ({file.status}, +{len(file.added)} -{len(file.removed)})" for file in files)
     values = {"intent": material.intent(budget // 12), "listing": clip(listing, budget // 3), "words": MAX_WORDS}
     room = max(budget - len(render_prompt("scout", samples="", **values)) - 100, 0)

@@ -19,10 +19,10 @@ from assay.service import transitions
 from assay.service.backend import Cancel, diff_lines
 from assay.service.logs import describe, log
 from assay.store.database import StoreError
+from assay.store.expenses import Expense, save_expense
 from assay.store.pull_state import Failure, PastReview, PullState, Skip
+from assay.store.pulls import load_state
 from assay.store.reviews import load_review
-from assay.store.spending import Expense, save_expense
-from assay.store.tracking import load_state
 
 if TYPE_CHECKING:
     from assay.service.work import Work

@@ -6,21 +6,21 @@ from datetime import datetime
 
 from assay.change.secrets import mask
 from assay.findings.review import Review, Usage
-from assay.forge.connecting import connect
+from assay.forge.connect import connect
 from assay.forge.protocol import Forge, ForgeError, PullDetails
 from assay.forge.references import Reference
 from assay.pipeline.job import Job, Progress
-from assay.pipeline.pulls.opening import PullJob, open_pull_job
-from assay.pipeline.pulls.publishing import publish
-from assay.pipeline.running import run_review
+from assay.pipeline.run import run_review
+from assay.pulls.load import PullJob, open_pull_job
+from assay.pulls.publish import publish
 from assay.service.clones import clones_folder
-from assay.service.transitions import Sighting
-from assay.settings.loading import Overrides
+from assay.service.transitions import PullSnapshot
+from assay.settings.load import Overrides
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.postings import load_posting
 from assay.store.pull_state import PullId
-from assay.store.tracking import Hint
+from assay.store.pulls import PullEvent
 
 Cancel = Callable[[], None]
 
@@ -35,15 +35,15 @@ class Backend:
         self._database, self._settings, self._overrides = database, settings, overrides
         self._readers: dict[str, Forge] = {}
 
-    def sight(self, pull: PullId) -> Sighting:
+    def sight(self, pull: PullId) -> PullSnapshot:
         return _sighting(self._reader(pull.repository).pull(pull.number))
 
-    def open_pulls(self, repository: str) -> dict[int, Sighting]:
+    def open_pulls(self, repository: str) -> dict[int, PullSnapshot]:
         return {details.pull.number: _sighting(details) for details in self._reader(repository).open_pulls()}
 
-    def review_requests(self, pull: PullId, after: datetime) -> list[Hint]:
+    def review_requests(self, pull: PullId, after: datetime) -> list[PullEvent]:
         return [
-            Hint.of_comment(pull, comment.id, comment.author.login)
+            PullEvent.of_comment(pull, comment.id, comment.author.login)
             for comment in self._reader(pull.repository).conversation(pull.number)
             if datetime.fromisoformat(comment.created_at) > after and self._settings.asks_for_review(comment.body)
             if comment.author.login and not comment.author.is_bot
@@ -90,6 +90,6 @@ class Backend:
         return self._readers[repository]
 
 
-def _sighting(details: PullDetails) -> Sighting:
+def _sighting(details: PullDetails) -> PullSnapshot:
     pull, updated = details.pull, datetime.fromisoformat(details.updated_at) if details.updated_at else None
-    return Sighting(pull.state, mask(details.title), pull.draft, details.head_sha, pull.base_branch, updated)
+    return PullSnapshot(pull.state, mask(details.title), pull.draft, details.head_sha, pull.base_branch, updated)

@@ -9,7 +9,7 @@ from assay.forge.clones import PULL_REFS, clone_folder, clone_lock
 from assay.service.logs import log
 from assay.settings.folders import data_folder
 from assay.store.database import Database
-from assay.store.tracking import list_states
+from assay.store.pulls import list_states
 
 
 def clones_folder() -> Path:

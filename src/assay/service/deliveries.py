@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from assay.errors import UsageError
 from assay.findings.record import digest
-from assay.settings.loading import describe_errors
+from assay.settings.load import describe_errors
 from assay.settings.service import PullNumber, Repository, ServiceSettings
 from assay.store.pull_state import PullId
-from assay.store.tracking import Hint
+from assay.store.pulls import PullEvent
 
 MAX_BODY_BYTES = 2**20
 
@@ -65,7 +65,7 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
     return hmac.compare_digest(expected.encode(), signature.encode())
 
 
-def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSettings) -> Hint | None:
+def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSettings) -> PullEvent | None:
     """None for a delivery that calls for nothing. Raises `UsageError` for a malformed one."""
     event = headers.get("x-github-event")
     if not event:
@@ -79,16 +79,16 @@ def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSett
     return hint if hint and settings.tracks(hint.pull.repository) else None
 
 
-def _hint(name: str, event: str, payload: str | bytes, settings: ServiceSettings) -> Hint | None:
+def _hint(name: str, event: str, payload: str | bytes, settings: ServiceSettings) -> PullEvent | None:
     action = _Event.model_validate_json(payload).action
     if event == "pull_request" and action in _PULL_ACTIONS | {""}:
         changed = _PullEvent.model_validate_json(payload)
-        return Hint(name, PullId.of(changed.repository.full_name, changed.pull_request.number))
+        return PullEvent(name, PullId.of(changed.repository.full_name, changed.pull_request.number))
     if event == "issue_comment" and action == "created":
         said = _CommentEvent.model_validate_json(payload)
         comment, user = said.comment, said.comment.user
         on_pull = said.issue.pull_request is not None
         if on_pull and user and user.type != "Bot" and settings.asks_for_review(comment.body or ""):
             pull = PullId.of(said.repository.full_name, said.issue.number)
-            return Hint.of_comment(pull, comment.id or name, user.login)
+            return PullEvent.of_comment(pull, comment.id or name, user.login)
     return None

@@ -15,12 +15,12 @@ from assay.service.clones import fetched_pulls, find_clone, last_used
 from assay.service.gates import Block, Gate, Step, backoff_seconds, decide, next_step, spending_hold
 from assay.service.times import utc_now
 from assay.service.transitions import settled
-from assay.settings.loading import Overrides, load_settings
+from assay.settings.load import Overrides, load_settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
+from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import Failure, PastReview, PullId, PullState, Skip, Status
-from assay.store.spending import spent_in_last_day
-from assay.store.tracking import hinted_pulls, list_states, load_state, open_hints
+from assay.store.pulls import hinted_pulls, list_states, load_state, open_hints
 from assay.store.workers import live_workers
 
 _SECONDS_TO_ANSWER, _SECONDS_TO_MEASURE = 4, 15
@@ -142,7 +142,7 @@ def _inspect_clone(pull: PullId) -> Clone | None:
 
 def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
     """As the service counts it. A forge that is down, slow or odd does not cost the rest of the diagnosis."""
-    from assay.forge.connecting import connect
+    from assay.forge.connect import connect
 
     def reach() -> None:
         with connect(pull.repository, read_only=True) as forge:
@@ -163,7 +163,7 @@ def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
 
 
 def _measure(pull: PullId, overrides: Overrides) -> DiffSize:
-    from assay.pipeline.pulls.opening import open_pull_job
+    from assay.pulls.load import open_pull_job
     from assay.service.backend import diff_lines
 
     with open_pull_job(Reference(pull.number, pull.repository), None, overrides, source="off") as opened:

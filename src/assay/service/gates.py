@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from assay.service.times import relative
 from assay.service.transitions import configured_skip, settled
 from assay.settings.service import ServiceSettings
+from assay.store.expenses import Spent
 from assay.store.pull_state import PullState
-from assay.store.spending import Spent
 
 Block = Literal[
     "terminal", "in_progress", "config_skip", "skipped", "already_reviewed", "debounce", "max_retries", "backoff"

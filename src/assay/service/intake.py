@@ -4,7 +4,7 @@ import asyncio
 
 from assay.service.times import utc_now
 from assay.store.database import Database
-from assay.store.tracking import Hint, save_hints
+from assay.store.pulls import PullEvent, save_hints
 
 
 class Intake:
@@ -13,17 +13,17 @@ class Intake:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._turn = asyncio.Lock()
-        self._next: tuple[list[Hint], asyncio.Task[None]] | None = None
+        self._next: tuple[list[PullEvent], asyncio.Task[None]] | None = None
 
-    async def store(self, hint: Hint) -> None:
+    async def store(self, hint: PullEvent) -> None:
         if self._next is None:
-            batch: list[Hint] = []
+            batch: list[PullEvent] = []
             self._next = batch, asyncio.create_task(self._write(batch))
         batch, written = self._next
         batch.append(hint)
         await asyncio.shield(written)
 
-    async def _write(self, batch: list[Hint]) -> None:
+    async def _write(self, batch: list[PullEvent]) -> None:
         async with self._turn:
             self._next = None
             await asyncio.to_thread(save_hints, self._database, batch, utc_now())

@@ -9,9 +9,9 @@ from prometheus_client.registry import Collector
 
 from assay.service.times import utc_now
 from assay.store.database import Database
+from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import Status
-from assay.store.spending import spent_in_last_day
-from assay.store.tracking import count_states, hinted_pulls
+from assay.store.pulls import count_states, hinted_pulls
 from assay.store.workers import live_workers
 
 REGISTRY = CollectorRegistry()

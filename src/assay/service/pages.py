@@ -7,15 +7,15 @@ from typing import NamedTuple, get_args
 
 from assay.service.diagnosis import diagnose
 from assay.service.gates import decide
-from assay.service.rendering import render
+from assay.service.render import render
 from assay.service.times import utc_now
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
+from assay.store.expenses import Expense, expenses_since
 from assay.store.pull_state import PullId, Status
+from assay.store.pulls import count_states, list_states
 from assay.store.reviews import load_review
 from assay.store.scorecard import scorecard
-from assay.store.spending import Expense, expenses_since
-from assay.store.tracking import count_states, list_states
 
 _PAGE_SIZE = 50
 _CHART_DAYS = 30

@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from assay import __version__
 from assay.change.secrets import mask
 from assay.errors import UsageError
-from assay.forge.connecting import connect
+from assay.forge.connect import connect
 from assay.models.routes import ready_route
 from assay.service.backend import Backend
 from assay.service.database import ServiceDatabase
@@ -22,7 +22,7 @@ from assay.service.logs import log, log_as_json
 from assay.service.web import Secrets, create_app, is_loopback
 from assay.service.work import Work
 from assay.service.worker import Worker
-from assay.settings.loading import Overrides, load_settings
+from assay.settings.load import Overrides, load_settings
 from assay.settings.presets import load_preset
 from assay.settings.schema import Settings
 from assay.settings.service import Mode, ServiceSettings

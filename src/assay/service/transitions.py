@@ -12,7 +12,7 @@ _MAX_INTERRUPTIONS = 5
 _LONGEST_OUTAGE_WAIT, _LONGEST_REFUSAL_WAIT = 60, 900
 
 
-class Sighting(NamedTuple):
+class PullSnapshot(NamedTuple):
     """A pull request as the forge shows it now."""
 
     state: Literal["open", "closed", "merged"]
@@ -46,7 +46,7 @@ def settled(state: PullState, settings: ServiceSettings) -> PullState:
     return _at_rest(state) if state.status == "reviewed" and state.last_reviewed_sha != state.head_sha else state
 
 
-def sighted(state: PullState, seen: Sighting, settings: ServiceSettings, now: datetime) -> PullState:
+def sighted(state: PullState, seen: PullSnapshot, settings: ServiceSettings, now: datetime) -> PullState:
     """A push, a closing or a return to draft withdraws the claim of a running review."""
     before = state
     state = state.but(title=seen.title, draft=seen.draft, head_sha=seen.head_sha, base_branch=seen.base_branch)

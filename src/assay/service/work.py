@@ -16,9 +16,9 @@ from assay.service.logs import describe, log
 from assay.service.times import utc_now
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
+from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import Claim, PullId, PullState
-from assay.store.spending import spent_in_last_day
-from assay.store.tracking import Hint, change_state, list_states, load_state, open_hints, save_hints
+from assay.store.pulls import PullEvent, change_state, list_states, load_state, open_hints, save_hints
 
 _CHECK_POSTS_AFTER = timedelta(hours=1)
 
@@ -86,7 +86,7 @@ class Work:
             return
         changed = [number for number, seen in listed.items() if not (number in states and seen.matches(states[number]))]
         changed += [number for number, state in states.items() if state.is_open and number not in listed]
-        hints = [Hint(f"poll {uuid.uuid4()}", PullId.of(repository, number)) for number in changed]
+        hints = [PullEvent(f"poll {uuid.uuid4()}", PullId.of(repository, number)) for number in changed]
         save_hints(self.database, hints, self.clock())
         for number, seen in listed.items():
             if number in states and seen.updated_at and seen.updated_at != states[number].comments_read_until:
@@ -151,7 +151,7 @@ class Work:
         save_hints(self.database, asked, self.clock())
         self.change(state.id, lambda state: state.but(comments_read_until=until))
 
-    def _note_outage(self, pull: PullId, error: Exception, hints: list[Hint]) -> None:
+    def _note_outage(self, pull: PullId, error: Exception, hints: list[PullEvent]) -> None:
         log("forge_unreadable", pull=pull, error=error)
         wait, refused = (error.retry_after, error.permanent) if isinstance(error, ForgeError) else (None, True)
         message, now = describe(error), self.clock()

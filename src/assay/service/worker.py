@@ -12,11 +12,11 @@ from dbos import error as dbos_errors
 
 from assay.service.clones import tidy_clones
 from assay.service.logs import log
-from assay.service.planning import plan_jobs
+from assay.service.schedule import due_jobs
 from assay.service.work import Work
 from assay.store.database import Database
 from assay.store.pull_state import PullId
-from assay.store.tracking import forget_before
+from assay.store.pulls import forget_before
 from assay.store.workers import forget_workers_before, live_workers, retire_worker, save_heartbeat
 
 # DBOS runs a job only under the version that queued it, and by default derives that from the source.
@@ -125,7 +125,7 @@ class Worker:
         self._take_over(jobs)
         self._queue_polls()
         queued = {job.deduplication_id for job in jobs}
-        plan = plan_jobs(self._database, self._settings, self._work.clock())
+        plan = due_jobs(self._database, self._settings, self._work.clock())
         for pull in plan.looks:
             if (name := f"look {pull}") not in queued:
                 _enqueue(self._reads, name, None, self._look, *pull)

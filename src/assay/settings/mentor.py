@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, ValidationError
 
 from assay.errors import UsageError
-from assay.findings.mentoring import Dimension, dimension_named
+from assay.findings.mentor import Dimension, dimension_named
 from assay.findings.record import Record, first_problem
 from assay.findings.rules import AnyCase, Globs
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from assay.errors import UsageError
 from assay.findings.record import Record
 from assay.findings.rules import Globs, Regex
-from assay.settings.loading import parse_toml, read_user_file
+from assay.settings.load import parse_toml, read_user_file
 
 _FOLDER = Path(__file__).with_name("data")
 

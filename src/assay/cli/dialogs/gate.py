@@ -13,8 +13,8 @@ from assay.cli.options import Format
 from assay.errors import AssayError, UsageError
 from assay.findings.review import Review, ReviewerRun
 from assay.forge.protocol import Forge, ForgeError
-from assay.pipeline.pulls.planning import NotPosted, Plan, plan_posting, pull_to_post_on, wanted_event
-from assay.pipeline.pulls.publishing import publish
+from assay.pulls.prepare import NotPosted, Plan, plan_posting, pull_to_post_on, wanted_event
+from assay.pulls.publish import publish
 from assay.report.completion import print_local, print_posted
 from assay.report.locales import translate
 from assay.report.markers import without_marker
@@ -90,7 +90,7 @@ class _Gate:
 
     def ask(self, run_again: RunAgain | None) -> bool:
         """Whether to post. Edits are stored at once, so that they outlive a failed posting."""
-        from assay.cli.dialogs import editing  # Its prompts are slow to import.
+        from assay.cli.dialogs import edit  # Its prompts are slow to import.
 
         reruns = 0
         while True:
@@ -98,13 +98,13 @@ class _Gate:
             if plan.already_posted:
                 return True
             _preview(plan, self.console)
-            choice = editing.next_step(can_run_again=run_again is not None and reruns < _MAX_RERUNS)
+            choice = edit.next_step(can_run_again=run_again is not None and reruns < _MAX_RERUNS)
             if choice == "edit":
-                self.review, self.settings = editing.edit(self.review, self.settings)
+                self.review, self.settings = edit.edit(self.review, self.settings)
                 update_review(self.database, self.review)
             elif choice == "again" and run_again:
                 with suppress(KeyboardInterrupt, EOFError):
-                    self.review, reruns = self._rerun(editing.one_pass(self.review), run_again), reruns + 1
+                    self.review, reruns = self._rerun(edit.one_pass(self.review), run_again), reruns + 1
             else:
                 return choice == "post"
 

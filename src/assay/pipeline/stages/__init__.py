@@ -1,1 +1,1 @@
-"""The stages of a review. `pipeline/running.py` puts them in order."""
+"""The stages of a review. `pipeline/run.py` puts them in order."""

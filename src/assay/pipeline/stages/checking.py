@@ -2,7 +2,7 @@
 
 from assay.checks.run import run_checks
 from assay.checks.sarif import read_sarif
-from assay.findings.grounding import anchor
+from assay.findings.placement import anchor
 from assay.findings.review import Review
 from assay.pipeline.job import Run
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from assay.findings.consensus import consensus_of
 from assay.findings.finding import Finding
-from assay.findings.panel import consensus_of
 from assay.findings.review import Review
 from assay.models.task import Task
 from assay.pipeline.job import Run
 from assay.reviewers.judge import slice_diff
-from assay.reviewers.material import DIFF_SHARE
+from assay.reviewers.prompt_context import DIFF_SHARE
 from assay.reviewers.prompts import render_prompt
 
 _MAX_OPINIONS = 10

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from assay.findings.earlier import RESOLVED, Earlier
+from assay.findings.earlier import RESOLVED, EarlierFinding
 from assay.findings.record import digest
 from assay.findings.repeats import code_is_gone, find_repeats, is_doubtful, is_tracked, relocate, without_repeats
 from assay.findings.review import Review
@@ -33,7 +33,9 @@ def converge(run: Run, review: Review) -> Review:
     return review.but(earlier=tuple(filter(is_tracked, settled)))
 
 
-def _ask(run: Run, review: Review, earlier: Sequence[Earlier], repeats: Mapping[str, Earlier]) -> FollowUp:
+def _ask(
+    run: Run, review: Review, earlier: Sequence[EarlierFinding], repeats: Mapping[str, EarlierFinding]
+) -> FollowUp:
     """A fix can lie far from the quoted line, and a rewritten line can be as wrong as before."""
     opinions = [finding for finding in earlier if is_tracked(finding) and finding.evidence != "checked"]
     undecided = [finding for finding in opinions if finding.is_open and finding not in repeats.values()]
@@ -51,7 +53,7 @@ def _ask(run: Run, review: Review, earlier: Sequence[Earlier], repeats: Mapping[
     return follow_up(related, new, run.job.to_read, run.model, run.material, run.settings.output_language)
 
 
-def _settle(earlier: Earlier, raised_again: bool, answer: FollowUp, run: Run, review: Review) -> Earlier:
+def _settle(earlier: EarlierFinding, raised_again: bool, answer: FollowUp, run: Run, review: Review) -> EarlierFinding:
     if raised_again:
         return earlier.now("open", "It was found again.") if earlier.status != "wont_fix" else earlier
     if not earlier.is_open:

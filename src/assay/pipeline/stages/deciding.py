@@ -1,11 +1,11 @@
 """The stages that decide what is shown and what the review recommends."""
 
-from assay.change.skipping import UNREAD
+from assay.change.skip_rules import UNREAD
 from assay.findings.filters import Policy, apply_filters
-from assay.findings.merging import merge_obvious_duplicates
+from assay.findings.ledger import recommend
+from assay.findings.merge import merge_obvious_duplicates
 from assay.findings.review import CoverageStatus, Review
 from assay.findings.severity import rank
-from assay.findings.verdict import recommend
 from assay.pipeline.job import Run
 from assay.reviewers.judge import judge
 

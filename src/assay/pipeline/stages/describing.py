@@ -1,16 +1,16 @@
 """Git-truth: the stages that hold a description against its change."""
 
 from assay.change.model import Change
-from assay.checks.truth import compare_files
-from assay.checks.truth_description import MAX_CHARACTERS, split_off_bots, statements
+from assay.checks.description.compare_files import compare_files
+from assay.checks.description.parse import MAX_CHARACTERS, split_off_bots, statements
+from assay.findings.description import Statement
 from assay.findings.finding import Finding
-from assay.findings.grounding import ground
+from assay.findings.placement import ground
 from assay.findings.review import Review
-from assay.findings.truth import DescribedClaim
 from assay.pipeline.job import Run
 from assay.report.locales import Translator, translator
 from assay.report.plain import clip
-from assay.reviewers.claims import CLAIMS, ClaimRuling, claims_task
+from assay.reviewers.statements import CLAIMS, ClaimRuling, claims_task
 
 GIT_TRUTH = "git-truth"
 MAX_CLAIMS = 25
@@ -34,7 +34,7 @@ def describe(run: Run, review: Review) -> Review:
         review = review.adding(notes=[t("truth.too_many", count=MAX_CLAIMS)])
     unchecked = t("truth.no_ruling" if run.model else "truth.no_model")
     claims = (
-        DescribedClaim(id=f"claim-{number}", text=clip(text, _MAX_CLAIM_CHARACTERS), evidence=unchecked)
+        Statement(id=f"claim-{number}", text=clip(text, _MAX_CLAIM_CHARACTERS), evidence=unchecked)
         for number, text in enumerate(said[:MAX_CLAIMS], 1)
     )
     truth = compare_files(description, run.change).but(claims=tuple(claims))
@@ -72,7 +72,7 @@ def settle_description(run: Run, review: Review) -> Review:
     t = translator(review.language)
     by_rule = {finding.rule: finding for finding in review.findings if CLAIMS in finding.sources}
 
-    def settled(claim: DescribedClaim) -> DescribedClaim:
+    def settled(claim: Statement) -> Statement:
         finding = by_rule.get(claim.id)
         if finding and finding.dropped_by == "judge":
             return claim.but(status="UNCHECKED", evidence=t("truth.overruled", reason=finding.reason))
@@ -98,9 +98,7 @@ def _mismatch(rule: str, paths: tuple[str, ...], t: Translator) -> Finding:
     )
 
 
-def _ruled(
-    claim: DescribedClaim, ruling: ClaimRuling, change: Change, t: Translator
-) -> tuple[DescribedClaim, Finding | None]:
+def _ruled(claim: Statement, ruling: ClaimRuling, change: Change, t: Translator) -> tuple[Statement, Finding | None]:
     evidence = clip(ruling.evidence.strip(), 2_000)
     if ruling.status == "UNKNOWN":
         return claim.but(evidence=evidence), None

@@ -3,30 +3,30 @@
 from dataclasses import replace
 from typing import get_args
 
-from assay.checks.truth import compare_files
-from assay.checks.truth_description import MAX_CHARACTERS
-from assay.checks.truth_listing import read_walkthrough
-from assay.checks.truth_scope import other_tickets, without_ticket
+from assay.checks.description.compare_files import compare_files
+from assay.checks.description.file_lists import read_walkthrough
+from assay.checks.description.parse import MAX_CHARACTERS
+from assay.checks.description.tickets import other_tickets, without_ticket
 from assay.errors import AssayError
 from assay.findings.audit import Provider
 from assay.findings.finding import Finding
-from assay.findings.mentoring import Dimension, Mentoring, default_owner, dimension_named
+from assay.findings.mentor import Dimension, Mentoring, default_owner, dimension_named
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
 from assay.pipeline.stages.reviewing import NO_REVIEWER, cast_for
 from assay.report.locales import translate
-from assay.reviewers.casting import Role
-from assay.reviewers.mentor import (
+from assay.reviewers.dimensions import (
     MENTOR,
     SECOND_LOOK,
-    MaterialWithSiblings,
+    PromptContextWithSiblings,
     briefed,
     fitting_dimensions,
     holds_logic,
     skimming,
 )
-from assay.reviewers.reading import Reader, Reading
+from assay.reviewers.finder import Reader, Reading
+from assay.reviewers.selection import Assignment
 
 _NON_TRIVIAL_FILES = 3
 _FEW_FINDINGS = 3
@@ -115,16 +115,16 @@ def _dimensions(run: Run) -> dict[Dimension, str]:
     return fitting_dimensions(wanted, [file for file in run.change.reviewable if file.scope == "in"])
 
 
-def _cast(run: Run) -> list[Role]:
+def _cast(run: Run) -> list[Assignment]:
     inside = tuple(file for file in run.job.to_read if file.scope == "in")
     return cast_for(replace(run.job, unreviewed=inside), run.preset)
 
 
-def _read(run: Run, roles: list[Role]) -> Reading:
+def _read(run: Run, roles: list[Assignment]) -> Reading:
     assert run.model
     material = run.material
     if "consistency" in _dimensions(run):
-        material = MaterialWithSiblings(material.change, material.house_rules, material.references)
+        material = PromptContextWithSiblings(material.change, material.house_rules, material.references)
     reading = Reader(run.model, material, run.settings.output_language).read(roles)
     return replace(reading, findings=list(map(_in_dimension, reading.findings)))
 

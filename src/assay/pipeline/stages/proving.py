@@ -5,8 +5,8 @@ from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
+from assay.proof.check_suggestion import vetted
 from assay.proof.claims import claim_of, looked_up
-from assay.proof.vetting import vetted
 
 
 def check_claims(run: Run, review: Review) -> Review:
@@ -36,8 +36,8 @@ def vet_suggestions(run: Run, review: Review) -> Review:
 
 def _with_proofs(run: Run, review: Review, doubts: list[Finding]) -> Review:
     # Most reviews never get here, and should not pay for these imports.
-    from assay.proof.bench import Bench
     from assay.proof.prover import Prover
+    from assay.proof.reproduction import ReproductionRunner
     from assay.proof.runners import has_runner
     from assay.proof.sandbox import NoSandbox, open_sandbox
 
@@ -49,7 +49,9 @@ def _with_proofs(run: Run, review: Review, doubts: list[Finding]) -> Review:
         sandbox = open_sandbox(run.settings.sandbox)
     except NoSandbox as error:
         return review.adding(notes=[f"Proof was skipped, as there is no sandbox: {error}"])
-    prover = Prover(Bench(run.change, run.settings, sandbox, run.job.fresh), run.model, run.material, run.progress)
+    prover = Prover(
+        ReproductionRunner(run.change, run.settings, sandbox, run.job.fresh), run.model, run.material, run.progress
+    )
     limit = run.settings.sandbox.max_findings
     if len(doubts) > limit:
         prover.notes.append(f"{len(doubts) - limit} finding(s) got no reproduction; `sandbox.max_findings` is {limit}.")

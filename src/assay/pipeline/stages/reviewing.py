@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from assay.findings.consensus import without_overlap
 from assay.findings.finding import Finding
-from assay.findings.panel import without_overlap
 from assay.findings.review import Review
 from assay.pipeline.job import Job, Run
-from assay.reviewers.casting import Occasion, Role, cast
+from assay.reviewers.finder import Reader, Reading
 from assay.reviewers.personas import load_personas
 from assay.reviewers.prompts import render_prompt
-from assay.reviewers.reading import Reader, Reading
 from assay.reviewers.scouts import scout
+from assay.reviewers.selection import Assignment, TriggerContext, cast
 from assay.settings.presets import Preset
 
 NO_REVIEWER = "The settings leave no reviewer for this change."
@@ -23,13 +23,13 @@ def ask_reviewers(run: Run, review: Review) -> Review:
     return ask_roles(run, review, cast_for(run.job, run.preset))
 
 
-def cast_for(job: Job, preset: Preset) -> list[Role]:
+def cast_for(job: Job, preset: Preset) -> list[Assignment]:
     subjects = [commit.message.partition("\n")[0] for commit in job.change.commits]
-    occasion = Occasion([name for name, _ in job.references], job.conversation, subjects)
+    occasion = TriggerContext([name for name, _ in job.references], job.conversation, subjects)
     return cast(job.to_read, load_personas(job.change.base), preset, job.settings, occasion)
 
 
-def ask_roles(run: Run, review: Review, roles: Sequence[Role]) -> Review:
+def ask_roles(run: Run, review: Review, roles: Sequence[Assignment]) -> Review:
     assert run.model
     material, preset = run.material, run.preset
     if not any(role.files for role in roles):
@@ -52,14 +52,14 @@ def ask_roles(run: Run, review: Review, roles: Sequence[Role]) -> Review:
     return review
 
 
-def _read_afterwards(reader: Reader, roles: Sequence[Role], found: Sequence[Finding]) -> Reading:
+def _read_afterwards(reader: Reader, roles: Sequence[Assignment], found: Sequence[Finding]) -> Reading:
     raised = [finding for finding in found if finding.is_live_issue]
     already = render_prompt("already_raised", findings=raised)
     reading = reader.read([role.briefed(already) for role in roles])
     return replace(reading, findings=without_overlap(reading.findings, raised))
 
 
-def _under_rule(finding: Finding, roles: Sequence[Role], preset: Preset) -> Finding:
+def _under_rule(finding: Finding, roles: Sequence[Assignment], preset: Preset) -> Finding:
     """A pass also fixes the category, so that `elevate_security` does not depend on the model's choice of word."""
     persona = next(role.persona for role in roles if role.persona.name in finding.sources)
     rule = preset.rules.get(persona.name)

@@ -1,0 +1,1 @@
+"""Comparing a change's description with the change."""

@@ -1,0 +1,93 @@
+"""Reviewing each change of a manifest."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from assay.change.git import Git
+from assay.change.reader import read_change
+from assay.change.revisions import merge_base, open_commits
+from assay.errors import UsageError
+from assay.evaluation.manifest import Case, Comment, OtherReview, find_clone
+from assay.evaluation.results import CaseResult
+from assay.findings.review import Review
+from assay.models.handoff import OpenTask, Waiting
+from assay.pipeline.job import Job, Progress
+from assay.pipeline.run import run_review
+from assay.settings.schema import Settings
+from assay.store.answers import load_answer
+from assay.store.database import Database
+
+Reviewer = Callable[[Case, Job], CaseResult]
+
+
+def review_all(
+    cases: Sequence[Case], clones: Path, settings: Settings, reviewer: Reviewer, progress: Progress
+) -> list[CaseResult]:
+    """A hand-off lists the open tasks of every change at once."""
+    repositories = [_locate(case, clones) for case in cases]  # Before anything is spent.
+    results: list[CaseResult] = []
+    waiting: list[OpenTask] = []
+    for number, (case, git) in enumerate(zip(cases, repositories, strict=True), 1):
+        progress(f"[{number}/{len(cases)}] {case.id}")
+        try:
+            with _open(case, git, settings) as job:
+                size = sum(file.changed_lines for file in job.change.reviewable)
+                results.append(reviewer(case, job).but(changed_lines=size))
+        except Waiting as handoff:
+            waiting += handoff.tasks
+    if waiting:
+        raise Waiting(waiting)
+    return results
+
+
+def by_assay(database: Database) -> Reviewer:
+    return lambda case, job: _result(case, run_review(job, database), database)
+
+
+def from_file(reviews: Mapping[str, OtherReview]) -> Reviewer:
+    def look_up(case: Case, job: Job) -> CaseResult:
+        if case.id not in reviews:
+            return CaseResult(case=case, problem="The findings file has no row for it.")
+        review = reviews[case.id]
+        comments = tuple(comment.but(defect=None) for comment in review.findings)
+        return CaseResult(case=case, comments=comments, calls=review.calls, input_characters=review.input_characters)
+
+    return look_up
+
+
+def _locate(case: Case, clones: Path) -> Git:
+    git = Git.discover(find_clone(clones, case.repo))
+    for revision in (case.base, case.head):
+        if not git.commit(revision):
+            raise UsageError(f"{case.id}: {git.folder} has no commit {revision}. Fetch it.")
+    return git
+
+
+@contextmanager
+def _open(case: Case, git: Git, settings: Settings) -> Iterator[Job]:
+    """The job holds two trees and the commits between them: nothing later, and nothing of the case's labels."""
+    head = git.commit(case.head) or case.head
+    with open_commits(git, merge_base(git, case.base, head), head, f"{case.repo}@{head[:7]}") as revisions:
+        # Only reproductions use the checkout, for its installed dependencies.
+        checkout = revisions.checkout if settings.prove else None
+        yield Job(replace(read_change(revisions, settings.exclude), checkout=checkout), settings)
+
+
+def _result(case: Case, review: Review, database: Database) -> CaseResult:
+    fields = Comment.model_fields.keys() - {"defect"}
+    placed = (
+        f for f in review.findings if f.kind == "issue" and f.disposition != "merged" and f.dropped_by != "grounding"
+    )
+    usages = [stored.usage for task in review.tasks if (stored := load_answer(database, task.id))]
+    return CaseResult(
+        case=case,
+        comments=tuple(Comment(**finding.model_dump(include=fields)) for finding in placed),
+        review_id=review.id,
+        problem=" ".join(review.coverage.gaps) or None,
+        calls=sum(usage.calls for usage in usages),
+        waves=max((task.wave for task in review.tasks), default=0),
+        input_characters=sum(task.characters for task in review.tasks),
+        tokens=sum(usage.input_tokens + usage.output_tokens for usage in usages),
+    )

@@ -1,0 +1,80 @@
+"""`assay fix`: make the planned edits, check them, commit them and log them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from assay.change.git import Git
+from assay.errors import UsageError
+from assay.findings.review import Review
+from assay.fix import commits, log
+from assay.fix.check_command import check_command, on_trial, run_check
+from assay.fix.commit_style import TICKET
+from assay.fix.commits import Entry
+from assay.fix.plan import Consent, Fix, FixPlan
+from assay.mentor.document import document_path, write_document
+from assay.mentor.files import read_if_any
+from assay.report.plain import one_line
+from assay.settings.schema import Settings
+
+
+class Fixed(NamedTuple):
+    commit: str | None = None
+    held: tuple[str, ...] = ()
+    """Findings whose fixes rest on uncommitted work, and so stay uncommitted with it."""
+    command: str | None = None
+    document: Path | None = None
+
+
+def fix_forward(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -> Fixed:
+    if not plan.fixes:
+        return Fixed()
+    parent, review = git.commit("HEAD"), plan.review
+    if not parent:
+        raise UsageError("This repository has no commit yet. Make one first.")
+    document = document_path(review, git.folder)
+    so_far = read_if_any(document)
+    command = check_command(git.folder, settings)
+    consent.to_run(command)
+    separable, in_commit, in_index = _separable(git, plan)
+    commit = None
+    with on_trial(git.folder, plan.originals, plan.contents(plan.fixes)):
+        if command:
+            run_check(git.folder, command)
+        if separable:
+            commit = commits.build_commit(git, parent, in_commit, _message(git, review, separable))
+            commits.advance(git, parent, commit, in_index)
+    held = tuple(fix.finding.id for fix in plan.fixes if fix not in separable)
+    if review.mentoring and not document.exists():
+        write_document(review, document)
+    number, reviewer = log.next_round_number(so_far), log.reviewer_name(git)
+    log.append(document, log.render_log(plan, so_far, number, reviewer, command, commit, held))
+    return Fixed(commit, held, command, document)
+
+
+def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Entry], dict[str, Entry]]:
+    """The fixes that can be told apart from the user's own edits, and their entries for the commit and the index."""
+    fixes: list[Fix] = []
+    in_commit: dict[str, Entry] = {}
+    in_index: dict[str, Entry] = {}
+    for fix in plan.fixes:
+        contents, entries = plan.contents([*fixes, fix]), {}
+        for path in fix.paths:
+            before, after = (commits.store(git, path, content) for content in (plan.originals[path], contents[path]))
+            bases = (commits.committed(git, path), commits.staged(git, path))
+            for_commit, for_index = (commits.carried_over(git, before, after, base) for base in bases)
+            if for_commit and for_index:
+                entries[path] = for_commit, for_index
+        if len(entries) == len(fix.paths):
+            fixes.append(fix)
+            for path, pair in entries.items():
+                in_commit[path], in_index[path] = pair
+    return fixes, in_commit, in_index
+
+
+def _message(git: Git, review: Review, fixes: Sequence[Fix]) -> str:
+    named = TICKET.search(f"{git.branch() or ''} {review.target.title}")
+    ticket = (review.mentoring and review.mentoring.ticket) or (named and named[0])
+    # Places only: a model's title could close an issue, mention someone or switch CI off.
+    places = "\n".join(f"- {one_line(fix.finding.location)}" for fix in fixes)
+    return f"{commits.subject_for(git, 'fix', ticket)}\n\n{places}"

@@ -1,0 +1,64 @@
+"""Asking a model for the edits that a finding without a usable suggestion needs."""
+
+from collections.abc import Callable, Sequence
+
+from pydantic import BaseModel, Field
+
+from assay.change.git import Git
+from assay.change.reader import read_change
+from assay.change.revisions import open_commits
+from assay.findings.finding import Finding
+from assay.findings.review import Review
+from assay.models.routes import parse_route
+from assay.models.runner import CachedTaskRunner
+from assay.models.task import Outcome, Task
+from assay.pipeline.job import Progress
+from assay.reviewers.prompts import render_prompt
+from assay.settings.schema import Settings
+from assay.store.database import Database
+
+_LINES_AROUND = 150
+
+
+class Replacement(BaseModel):
+    path: str
+    old: str = Field(description="Text that occurs exactly once in the file, copied character for character.")
+    new: str
+
+
+class FixerAnswer(BaseModel):
+    reason: str = Field("", description="One sentence: what the edits do, or why there are none.")
+    edits: list[Replacement]
+
+
+Fixer = Callable[[Sequence[Finding]], list[Outcome[FixerAnswer]]]
+
+
+def open_fixer(git: Git, review: Review, settings: Settings, database: Database, progress: Progress) -> Fixer | None:
+    """None without a model. The model reads the checkout as it is now, masked and without excluded files."""
+
+    def ask(findings: Sequence[Finding]) -> list[Outcome[FixerAnswer]]:
+        head = git.commit("HEAD") or git.empty_tree()
+        base = git.commit(review.target.base) or head
+        with open_commits(git, base, head, review.target.label, "uncommitted") as revisions:
+            change = read_change(revisions, settings.exclude)
+            tasks = [_task(finding, change.head.lines(finding.path or ""), review) for finding in findings]
+            with CachedTaskRunner(settings, database, change, progress=progress) as asker:
+                return asker.ask(tasks)
+
+    return None if parse_route(settings.model).kind == "none" else ask
+
+
+def _task(finding: Finding, lines: Sequence[str], review: Review) -> Task[FixerAnswer]:
+    first = max((finding.start_line or 1) - _LINES_AROUND, 1)
+    shown = lines[first - 1 : (finding.end_line or 1) + _LINES_AROUND]
+    prompt = render_prompt(
+        "fixer",
+        finding=finding,
+        code="\n".join(shown),
+        first=first,
+        last=first + len(shown) - 1,
+        total=len(lines),
+        language="Korean" if review.language == "ko" else "English",
+    )
+    return Task("fixer", "fixer", prompt, FixerAnswer)

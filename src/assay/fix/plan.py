@@ -1,0 +1,177 @@
+"""From chosen findings to the edits that would fix them. Nothing is written here."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+from assay.change.diff import split_lines
+from assay.change.git import Git, decode
+from assay.change.globs import matcher
+from assay.change.secrets import MASK, mask
+from assay.change.tree import MAX_FILE_BYTES, is_binary
+from assay.errors import UsageError
+from assay.findings.finding import Finding
+from assay.findings.review import Review
+from assay.fix.edits import Edit, Unfit, edited, exact_edit, find_again, is_applied
+from assay.fix.fixer import Fixer, FixerAnswer
+from assay.mentor.files import plain_file
+from assay.models.task import Outcome
+from assay.proof.syntax import breaks_syntax
+from assay.report.locales import translate
+from assay.settings.schema import Settings
+
+
+class Consent(Protocol):
+    def to_edit(self, outside: Sequence[str], diff: str) -> bool:
+        """Whether a fix may touch these files, which are not part of the reviewed change."""
+
+    def to_run(self, command: str | None) -> None:
+        """Raises `UsageError` unless the check command may run."""
+
+
+class Fix(NamedTuple):
+    finding: Finding
+    edits: tuple[Edit, ...]
+    origin: Literal["tested", "suggestion", "fixer"]
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({edit.path for edit in self.edits})
+
+
+class Skip(NamedTuple):
+    finding: Finding
+    reason: str
+
+
+@dataclass
+class FixPlan:
+    review: Review
+    originals: dict[str, bytes] = field(default_factory=dict)
+    """The files as they were read. Every edit's lines refer to these."""
+    fixes: list[Fix] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+    model_failed: bool = False
+
+    def skip(self, finding: Finding, why: Unfit) -> None:
+        self.fixes = [fix for fix in self.fixes if fix.finding.id != finding.id]
+        self.skips.append(Skip(finding, translate(self.review.language, f"fixing.skipped.{why.reason}", **why.values)))
+
+    def contents(self, fixes: Sequence[Fix]) -> dict[str, bytes]:
+        """The files that these fixes touch, once they are made."""
+        edits = [edit for fix in fixes for edit in fix.edits]
+        paths = sorted({edit.path for edit in edits})
+        return {path: edited(self.originals[path], (edit for edit in edits if edit.path == path)) for path in paths}
+
+    def diff(self, fixes: Sequence[Fix]) -> str:
+        rows: list[str] = []
+        for path, content in self.contents(fixes).items():
+            old, new = (split_lines(mask(decode(version))) for version in (self.originals[path], content))
+            rows += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=2, lineterm="")
+        return "\n".join(rows)
+
+
+def plan_fixes(
+    git: Git, review: Review, findings: Sequence[Finding], settings: Settings, fixer: Fixer | None
+) -> FixPlan:
+    """Where two fixes meet, a tested suggestion wins over another, and a suggestion over a fixer's edit."""
+    planner, unsuggested = _Planner(git, FixPlan(review), settings), []
+    for finding in sorted(findings, key=lambda finding: finding.suggestion_status != "tested"):
+        try:
+            if fix := planner.suggested(finding):
+                planner.add(fix)
+            elif fixer:
+                unsuggested.append(finding)
+            else:
+                raise Unfit("no_suggestion")
+        except Unfit as why:
+            planner.plan.skip(finding, why)
+    for finding, outcome in zip(unsuggested, fixer(unsuggested) if fixer and unsuggested else (), strict=True):
+        try:
+            planner.add(planner.proposed(finding, outcome))
+        except Unfit as why:
+            planner.plan.skip(finding, why)
+    return planner.plan
+
+
+def drop_unapproved(plan: FixPlan, consent: Consent) -> None:
+    changed = {file.path for file in plan.review.files}
+    for fix in plan.fixes:
+        outside = [path for path in fix.paths if path not in changed]
+        if outside and not consent.to_edit(outside, plan.diff([fix])):
+            plan.skip(fix.finding, Unfit("outside", path=", ".join(outside)))
+
+
+@dataclass
+class _Planner:
+    git: Git
+    plan: FixPlan
+    settings: Settings
+
+    def suggested(self, finding: Finding) -> Fix | None:
+        if not finding.path:
+            raise Unfit("no_location")
+        lines = self._lines(finding.path)
+        if finding.side == "LEFT" or not finding.quote.strip():
+            return None
+        start, end = find_again(finding, lines, self._reviewed(finding.path))
+        if finding.suggestion is None or finding.suggestion_status == "rejected":
+            return None
+        origin: Literal["tested", "suggestion"] = "tested" if finding.suggestion_status == "tested" else "suggestion"
+        return Fix(finding, (Edit(finding.path, start, end, finding.suggestion),), origin)
+
+    def proposed(self, finding: Finding, outcome: Outcome[FixerAnswer]) -> Fix:
+        if not outcome.answer or outcome.error:
+            self.plan.model_failed = True
+            raise Unfit("fixer_failed", why=outcome.error)
+        if not outcome.answer.edits:
+            raise Unfit("fixer_declined", why=outcome.answer.reason)
+        edits = (exact_edit(edit.path, edit.old, edit.new, self._lines(edit.path)) for edit in outcome.answer.edits)
+        return Fix(finding, tuple(edits), "fixer")
+
+    def add(self, fix: Fix) -> None:
+        taken = [edit for other in self.plan.fixes for edit in other.edits]
+        for edit in fix.edits:
+            if MASK in mask(edit.text):
+                raise Unfit("secret")
+            if any(map(edit.overlaps, taken)):
+                raise Unfit("overlap")
+            taken.append(edit)
+        if all(is_applied(edit, self._lines(edit.path)) for edit in fix.edits):
+            raise Unfit("applied")
+        together = self.plan.contents([*self.plan.fixes, fix])
+        for path in fix.paths:
+            if breaks_syntax(path, self.plan.originals[path], together[path]):
+                raise Unfit("syntax", path=path)
+        self.plan.fixes.append(fix)
+
+    def _lines(self, path: str) -> list[str]:
+        if path not in self.plan.originals:
+            self.plan.originals[path] = self._read(path)
+        return split_lines(decode(self.plan.originals[path]))
+
+    def _read(self, path: str) -> bytes:
+        try:
+            file = plain_file(self.git.folder, path)
+        except UsageError:
+            raise Unfit("unsafe", path=path) from None
+        # Letter case is ignored, as some file systems ignore it.
+        if matcher(map(str.lower, (*self.settings.fix_forward_exclusions, *self.settings.exclude)))(path.lower()):
+            raise Unfit("excluded", path=path)
+        known = self.git.run("--literal-pathspecs", "ls-files", "-z", "-co", "--exclude-standard", "--", path)
+        if not known or not file.is_file():
+            raise Unfit("missing", path=path)
+        if file.stat().st_size > MAX_FILE_BYTES or is_binary(content := file.read_bytes()):
+            raise Unfit("not_text", path=path)
+        try:
+            content.decode()
+        except UnicodeDecodeError:
+            raise Unfit("not_text", path=path) from None
+        return content
+
+    def _reviewed(self, path: str) -> list[str] | None:
+        target = self.plan.review.target
+        if target.uncommitted:
+            return None
+        return split_lines(decode(self.git.run("cat-file", "blob", f"{target.head}:{path}", ok=(0, 128)))) or None

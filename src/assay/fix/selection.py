@@ -1,0 +1,61 @@
+"""What to fix: the review of the code that is checked out, its settings and its findings."""
+
+from collections.abc import Iterable
+from contextlib import closing
+
+from assay.change.git import Git
+from assay.change.tree import GitTree, Objects
+from assay.errors import UsageError
+from assay.findings.finding import Finding
+from assay.findings.review import Review
+from assay.fix.commits import contains
+from assay.settings.load import Loaded, Overrides, load_settings
+from assay.store.database import Database
+from assay.store.reviews import list_reviews, load_review
+
+_RECENT_REVIEWS = 50
+
+
+def review_to_fix(database: Database, git: Git, id: str | None) -> Review:
+    candidates = [load_review(database, id)] if id else list_reviews(database, limit=_RECENT_REVIEWS)
+    if review := next((review for review in candidates if _is_checked_out(git, review)), None):
+        return review
+    if not id:
+        raise UsageError(f"No recent review is of what is checked out in {git.folder}. Run `assay review` there.")
+    target = candidates[0].target
+    raise UsageError(f"{git.folder} does not have the reviewed code. Check out {target.branch or target.head[:7]}.")
+
+
+def settings_for(git: Git, base: str, overrides: Overrides) -> Loaded:
+    """As for a review: tracked settings come from the base, so a change cannot lift its own exclusions."""
+    if not git.commit(base):
+        return load_settings(overrides, None, git.folder)
+    with closing(Objects(git)) as objects:
+        return load_settings(overrides, GitTree(objects, base), git.folder)
+
+
+def fixable(review: Review) -> list[Finding]:
+    """The shown issues, and other reviewers' comments that the audit upheld."""
+    upheld = (finding for finding in review.audited if finding.audit and finding.audit.outcome == "actionable")
+    return [*(finding for finding in review.shown if finding.kind == "issue"), *(f for f in upheld if f.is_live)]
+
+
+def named_findings(review: Review, names: Iterable[str]) -> list[Finding]:
+    """By id, by the start of one, or by handle. Names may be separated by commas."""
+    chosen = {}
+    for name in (part.strip().lower() for given in names for part in given.split(",") if part.strip()):
+        exact = [finding for finding in review.findings if name in (finding.id, (finding.handle or "").lower())]
+        found = exact or [finding for finding in review.findings if finding.id.startswith(name)]
+        if len(found) != 1:
+            known = ", ".join(finding.id for finding in fixable(review)) or "none"
+            raise UsageError(f"{name!r} does not name one finding of review {review.id}. To fix: {known}.")
+        chosen[found[0].id] = found[0]
+    return list(chosen.values())
+
+
+def _is_checked_out(git: Git, review: Review) -> bool:
+    """After an amend or a rebase, a local branch's name still tells."""
+    target = review.target
+    is_same_branch = target.branch and (target.checkout, target.branch) == (str(git.folder), git.branch())
+    # A fork's branch can share its name with any of ours.
+    return bool(is_same_branch and not target.pull) or contains(git, target.head)

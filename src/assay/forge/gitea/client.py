@@ -1,0 +1,152 @@
+"""Gitea. It accepts much that GitHub refuses, so a review is checked before it is sent and read back after."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+from assay.change.model import CiState, FileChange
+from assay.forge import http
+from assay.forge.gitea import shapes
+from assay.forge.github import shapes as github_shapes
+from assay.forge.github.shapes import Json
+from assay.forge.hosts import Host, read_token
+from assay.forge.protocol import Account, Comment, ForgeError, PostedReview, PullDetails, ReviewRefused, Thread
+from assay.forge.rest import RestForge
+
+_MAX_PAGES = 1_000
+_CATCH_UP_PAUSES = (0.5, 1, 2, 4, 8, 0)
+_OWN_COMMENT = "<!-- assay:"
+
+
+class Gitea(RestForge):
+    def __init__(self, host: Host, repository: str, *, read_only: bool = False) -> None:
+        token = read_token("GITEA_TOKEN")
+        super().__init__(host, repository, lambda: token, {"Accept": "application/json"}, read_only)
+
+    def viewer(self) -> Account | None:
+        return self._viewer
+
+    @cached_property
+    def _viewer(self) -> Account | None:
+        """A token without `read:user` fails here, since Assay could not know its own reviews and would repeat them."""
+        return github_shapes.account(self._get("/user")) if self._token() else None
+
+    def files(self, number: int) -> list[FileChange]:
+        self._wait_for_push(number)
+        return self._diff(number)
+
+    def _diff(self, number: int) -> list[FileChange]:
+        read = partial(self._api.send, "GET", f"{self._root}/pulls/{number}.diff")
+        return shapes.parse_diff(self._api.retrying(read).content)
+
+    def _wait_for_push(self, number: int) -> None:
+        """Gitea names a new head at once, but its diff and its comments follow a ref that moves a little later."""
+        for seconds in _CATCH_UP_PAUSES:
+            details, refs = self.pull(number), self._get(f"{self._root}/git/refs/pull/{number}/head")
+            if details.pull.state != "open" or refs[0]["object"]["sha"] == details.head_sha:
+                return
+            http.pause(seconds)
+        raise ForgeError(f"{self.host} has not yet taken the last push into #{number}. Run the command again.")
+
+    def ci_state(self, commit: str) -> CiState:
+        states = {status["status"] for status in self._list(f"/commits/{commit}/status")}
+        if states & {"failure", "error"}:
+            return "failing"
+        return "pending" if "pending" in states else "passing" if states else "none"
+
+    def reviews(self, number: int) -> list[PostedReview]:
+        reviews = shapes.posted_reviews(self._list(f"/pulls/{number}/reviews"))
+        return [review for review in reviews if not self._is_leftover(number, review)]
+
+    def threads(self, number: int) -> list[Thread]:
+        published = {data["id"]: data for data in self._list(f"/pulls/{number}/reviews") if data["state"] != "PENDING"}
+        commented = (id for id, data in published.items() if data["comments_count"])
+        comments = [data for id in commented for data in self._comments_of(number, id)]
+        return shapes.threads(published, comments, self._diff(number)) if comments else []
+
+    def conversation(self, number: int) -> list[Comment]:
+        return [github_shapes.comment(data) for data in self._get(f"{self._root}/issues/{number}/comments")]
+
+    def create_review(self, number: int, payload: Mapping[str, Any]) -> PostedReview:
+        self._before_writing()
+        request = shapes.review_request(payload, self.files(number) if payload["comments"] else ())
+        self._check_commit(number, payload)
+        if self._clear_leftovers(number):
+            raise ReviewRefused("Gitea would publish this account's pending review with the new one.", "draft")
+        try:
+            [posted] = shapes.posted_reviews([self._write("POST", f"/pulls/{number}/reviews", request)])
+        except ForgeError as error:
+            if error.status:  # With no answer, Gitea may still be at work on the draft.
+                with suppress(ForgeError):
+                    self._clear_leftovers(number)
+            if error.status == 422:
+                raise ReviewRefused(str(error), "other" if payload["event"] == "COMMENT" else "verdict") from None
+            raise
+        if posted.state == "pending":
+            raise ForgeError(f"{self.host} kept the review as a draft. Submit or discard it there.", 409)
+        return posted
+
+    def _check_commit(self, number: int, payload: Mapping[str, Any]) -> None:
+        commit = payload["commit_id"]
+        if commit == self.pull(number).head_sha:
+            return
+        if not self._find(f"{self._root}/git/commits/{commit}", stat="false", files="false", verification="false"):
+            raise ReviewRefused(f"{self.host} does not have the commit {commit[:7]}.", "commit")
+        if payload["comments"]:
+            raise ReviewRefused("Gitea can only comment on the lines of the newest commit.", "anchors")
+
+    def _clear_leftovers(self, number: int) -> bool:
+        """Returns whether a draft remains, which is then a person's."""
+        reviews = shapes.posted_reviews(self._list(f"/pulls/{number}/reviews"))
+        drafts = [review for review in reviews if self._is_own_draft(review)]
+        leftovers = [draft for draft in drafts if self._is_leftover(number, draft)]
+        for draft in leftovers:
+            self._api.send("DELETE", f"{self._root}/pulls/{number}/reviews/{draft.id}")
+        return drafts != leftovers
+
+    def _is_own_draft(self, review: PostedReview) -> bool:
+        return review.state == "pending" and review.author.is_same(self.viewer())
+
+    def _is_leftover(self, number: int, review: PostedReview) -> bool:
+        """Gitea gathers a review's comments in a draft, which stays if the request fails."""
+        if not self._is_own_draft(review) or review.body:
+            return False
+        return all(_OWN_COMMENT in data["body"] for data in self._comments_of(number, review.id))
+
+    def dismiss_review(self, number: int, review_id: int, message: str) -> None:
+        try:
+            self._write("POST", f"/pulls/{number}/reviews/{review_id}/dismissals", {"message": message})
+        except ForgeError as error:
+            if error.status != 403 or self.read_only:
+                raise
+            raise ForgeError(f"{error} Gitea lets only a repository's administrators dismiss a review.", 403) from None
+
+    def reply(self, number: int, thread: Thread, body: str) -> Comment:
+        raise ForgeError("Assay cannot reply in a thread on Gitea. Reply on the pull request's page.", 405)
+
+    def resolve(self, thread: Thread) -> None:
+        raise ForgeError("Assay cannot resolve a thread on Gitea. Resolve it on the pull request's page.", 405)
+
+    def _how_to_sign_in(self) -> str:
+        return "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."
+
+    def _details(self, data: Json) -> PullDetails:
+        details = super()._details(data)
+        # Gitea's base is always the branch's tip, which after a merge holds the change itself.
+        base = data["merge_base"] if data["merged"] else details.base_sha
+        return replace(details, pull=details.pull.but(forge="gitea"), base_sha=base)
+
+    def _comments_of(self, number: int, review_id: int) -> list[Json]:
+        return list(self._get(f"{self._root}/pulls/{number}/reviews/{review_id}/comments"))
+
+    def _list(self, path: str, **query: str) -> list[Json]:
+        """Not every list has a `Link` header, and a short page need not be the last: others' drafts are taken out."""
+        items: list[Json] = []
+        for number in range(1, _MAX_PAGES):
+            answer = self._get(self._root + path, page=str(number), limit="50", **query)
+            if not (page := answer["statuses"] if isinstance(answer, dict) else answer):
+                return items
+            items += page
+        raise ForgeError(f"{path} has more than {_MAX_PAGES:,} pages.", 400)

@@ -1,0 +1,41 @@
+"""The event that started a GitHub Actions run, and the files through which a step reports."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from assay.errors import UsageError
+from assay.forge.references import Reference
+from assay.settings.load import read_user_file
+
+_MAX_EVENT_BYTES = 26_000_000
+
+
+class Event(NamedTuple):
+    reference: Reference
+    restricted: bool
+    """GitHub gives a fork's or Dependabot's `pull_request` run no secrets and, by default, a read-only token."""
+
+
+def read_event() -> Event:
+    if not (path := os.environ.get("GITHUB_EVENT_PATH")):
+        raise UsageError("`assay action` runs inside GitHub Actions. Elsewhere, use `assay review`.")
+    name = os.environ.get("GITHUB_EVENT_NAME", "")
+    try:
+        payload = json.loads(read_user_file(Path(path), _MAX_EVENT_BYTES))
+        pull = payload["pull_request"]
+        repository = pull["base"]["repo"]["full_name"]
+        is_fork = (pull["head"]["repo"] or {}).get("full_name") != repository
+        reference = Reference(int(pull["number"]), repository)
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"The `{name}` event names no pull request. Run the workflow `on: pull_request`.") from None
+    by_dependabot = os.environ.get("GITHUB_ACTOR") == "dependabot[bot]"
+    return Event(reference, by_dependabot or (is_fork and name != "pull_request_target"))
+
+
+def append_to(variable: str, text: str) -> None:
+    """Add to the file that the runner names in `GITHUB_STEP_SUMMARY` or `GITHUB_OUTPUT`."""
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(text)

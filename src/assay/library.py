@@ -1,0 +1,37 @@
+"""`assay.review`, the way in for Python programs."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from assay.errors import UsageError
+from assay.findings.review import Review
+from assay.pipeline.run import run_review
+from assay.settings.load import Overrides
+from assay.settings.schema import Settings
+from assay.store.database import Database
+from assay.targets import open_job
+
+
+def review(
+    target: str | None = None,
+    *,
+    repo_path: str | PathLike[str] = ".",
+    model: str | None = None,
+    preset: str | None = None,
+    fresh: bool = False,
+    **settings: Any,
+) -> Review:
+    """Review a change as `assay review` does, and store the review. Nothing is printed or posted.
+
+    Further keywords are settings, by their keys. A failed reviewer does not raise: look at `coverage.status`.
+    Raises `UsageError` for bad input, `AssayError` for other failures, and `Waiting` when an agent must answer.
+    """
+    if unknown := settings.keys() - Settings.model_fields.keys():
+        raise UsageError(f"There is no setting {min(unknown)!r}.")
+    overrides = Overrides({"model": model, "preset": preset, **settings})
+    with (
+        open_job(target, Path(repo_path), overrides, fresh=fresh) as (job, _, _),
+        Database(job.settings.database_url) as db,
+    ):
+        return run_review(job, db)

@@ -1,0 +1,186 @@
+"""The `claude-code` and `codex` routes: the user's own agent program, reading an export of the change."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from assay.change.model import Change
+from assay.errors import AssayError
+from assay.findings.review import Usage
+from assay.models.exchange import CHARACTERS_PER_TOKEN, OVERFLOW, ModelFailure, PassingFault, Reply, TooLarge
+from assay.models.exports import Export
+from assay.models.instructions import full_prompt
+from assay.models.routes import PROGRAMS, Route
+from assay.models.task import Task
+from assay.models.usage import Spending, total
+from assay.settings.schema import Settings
+
+# No flag stops every way in which these programs pick up instructions, so the files lose their names as well.
+_OBEYED = frozenset(
+    {"claude.md", "claude.local.md", "agents.md", "agents.override.md", ".claude", ".codex", ".agents", ".mcp.json"}
+)
+_WITHHELD = ("ASSAY_", "GITHUB_", "GH_", "GITEA_", "FORGEJO_", "GIT_", "ACTIONS_", "INPUT_", "SSH_", "PG")
+# Otherwise `claude` takes an `@path` in the diff for a request to attach that file, wherever it is.
+_NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+_PASSING = ("overloaded", "rate limit", "error: 429", "error: 5", "disconnected", "connection")
+
+
+class _Report(NamedTuple):
+    text: str
+    usage: Usage
+    error: str | None
+
+
+class ProgramBackend:
+    def __init__(self, route: Route, settings: Settings, change: Change, spending: Spending) -> None:
+        self.route, self.settings, self.spending = route, settings, spending
+        # Absolute, or a relative entry on PATH would find a program inside the export.
+        self._program = str(Path(shutil.which(PROGRAMS[route.kind]) or PROGRAMS[route.kind]).absolute())
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._closed = False
+        self._lock = threading.Lock()
+        try:
+            self._folder = tempfile.TemporaryDirectory(prefix="assay-", ignore_cleanup_errors=True)
+            self.export = Export(Path(self._folder.name) / "files")
+            self.export.write(change)
+            for path in sorted(self.export.folder.rglob("*"), reverse=True):
+                if path.name.lower() in _OBEYED:
+                    path.rename(path.with_name(f"{path.name}.untrusted"))
+        except OSError as error:
+            raise AssayError(f"Cannot copy the files for {route}: {error}. Free space or set TMPDIR.") from None
+
+    def start(self, task: Task[Any]) -> "ProgramRun":
+        return ProgramRun(self, full_prompt(task, "program", export=self.export))
+
+    def run(self, prompt: str, seconds: float, dollars: float) -> _Report:
+        is_claude = self.route.kind == "claude-code"
+        arguments = self._claude_arguments(dollars) if is_claude else _CODEX_ARGUMENTS
+        model = [f"--model={self.route.name}"] if self.route.name else []
+        with self._spawn([self._program, *arguments, *model]) as process:
+            try:
+                output, errors = process.communicate(prompt.encode(), seconds)
+            except subprocess.TimeoutExpired:
+                raise TimeoutError from None
+            finally:
+                with self._lock:
+                    _kill(process)
+                    self._running.discard(process)
+        report = (_claude_report if is_claude else _codex_report)(_events(output))
+        if process.returncode and not report.error:
+            said = errors.decode(errors="replace").strip()[-400:]
+            return report._replace(error=f"exit code {process.returncode}: {said}")
+        return report
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for process in self._running:
+                _kill(process)
+        self._folder.cleanup()
+
+    def _claude_arguments(self, dollars: float) -> list[str]:
+        return [
+            *("--print", "--output-format", "json", "--no-session-persistence"),
+            *("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--add-dir", str(self.export.old)),
+            *("--setting-sources", "user", "--strict-mcp-config", "--settings", '{"disableAllHooks": true}'),
+            *("--max-turns", str(self.settings.max_turns), "--max-budget-usd", f"{max(dollars, 0.01):.2f}"),
+        ]
+
+    def _spawn(self, command: list[str]) -> "subprocess.Popen[bytes]":
+        env = {name: value for name, value in os.environ.items() if not name.upper().startswith(_WITHHELD)}
+        env |= _NO_ATTACHMENTS
+        pipe, folder = subprocess.PIPE, self.export.head
+        with self._lock:
+            if self._closed:
+                raise ModelFailure("the review was stopped")
+            try:
+                process = subprocess.Popen(
+                    command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                )
+            except OSError as error:
+                raise ModelFailure(f"could not start {self._program}: {error.strerror}") from None
+            self._running.add(process)
+            return process
+
+
+class ProgramRun:
+    def __init__(self, backend: ProgramBackend, prompt: str) -> None:
+        self.usage = Usage()
+        self._backend, self._prompt, self._correction = backend, prompt, ""
+
+    def reply(self, seconds: float) -> Reply:
+        prompt = self._prompt + self._correction
+        estimate = Usage(input_tokens=len(prompt) // CHARACTERS_PER_TOKEN)
+        with self._backend.spending.reserving(estimate) as (_, dollars):
+            report = self._backend.run(prompt, seconds, dollars)
+            self._backend.spending.add(report.usage)
+        self.usage = total(self.usage, report.usage)
+        if not report.error:
+            return Reply(report.text)
+        message = f"{self._backend.route} failed: {report.error}"
+        if OVERFLOW.search(message):
+            raise TooLarge(message)
+        raise (PassingFault if any(sign in message.lower() for sign in _PASSING) else ModelFailure)(message)
+
+    def correct(self, message: str) -> None:
+        self._correction = f"\n{message}\n"
+
+
+_CODEX_ARGUMENTS = [
+    *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
+    *("--ignore-user-config", "--ignore-rules", "-c", "project_doc_max_bytes=0", "-c", 'web_search="disabled"'),
+]
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """The program and whatever it started."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def _events(output: bytes) -> list[dict[str, Any]]:
+    """Both programs print JSON: one document, or one a line."""
+    for documents in ([output], output.split(b"\n")):
+        events: list[Any] = []
+        for document in documents:
+            with suppress(ValueError):
+                value = json.loads(document)
+                events += value if isinstance(value, list) else [value]
+        if events:
+            break
+    return [event for event in events if isinstance(event, dict)]
+
+
+def _claude_report(events: list[dict[str, Any]]) -> _Report:
+    result: dict[str, Any] = next((event for event in reversed(events) if event.get("type", "result") == "result"), {})
+    tokens, text = result.get("usage") or {}, str(result.get("result") or "")
+    read = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    usage = Usage(
+        calls=1,
+        input_tokens=sum(tokens.get(kind) or 0 for kind in read),
+        output_tokens=tokens.get("output_tokens") or 0,
+        cost_usd=result.get("total_cost_usd"),
+    )
+    ending = result.get("subtype", "success")
+    if result.get("is_error") or ending != "success":  # Only an error of the API is told in `result`.
+        return _Report(text, usage, text or ": ".join(map(str, [ending, *(result.get("errors") or ())])))
+    return _Report(text, usage, None)
+
+
+def _codex_report(events: list[dict[str, Any]]) -> _Report:
+    last = {event.get("type"): event for event in events}
+    items = [event["item"] for event in events if event.get("type") == "item.completed"]
+    messages = [item.get("text", "") for item in items if item.get("type") == "agent_message"]
+    tokens = last.get("turn.completed", {}).get("usage", {})
+    usage = Usage(calls=1, input_tokens=tokens.get("input_tokens", 0), output_tokens=tokens.get("output_tokens", 0))
+    error = last.get("turn.failed", {}).get("error", {}).get("message")
+    if not error and "turn.completed" not in last:  # In a turn that completes, `error` only tells of a retry.
+        error = last.get("error", {}).get("message")
+    return _Report(messages[-1] if messages else "", usage, error)

@@ -1,0 +1,209 @@
+"""Getting tasks answered: from the store if possible, otherwise by the chosen route."""
+
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any, Self
+
+from assay.change.model import Change
+from assay.change.secrets import mask
+from assay.errors import AssayError, UsageError
+from assay.findings.record import digest
+from assay.findings.review import Usage
+from assay.models.exchange import (
+    CHARACTERS_PER_TOKEN,
+    Backend,
+    Conversation,
+    ModelFailure,
+    PassingFault,
+    TooLarge,
+    answer_tokens,
+)
+from assay.models.handoff import Handoff
+from assay.models.instructions import instruction
+from assay.models.parse import Parsed, parse_answer
+from assay.models.routes import KEY_VARIABLES, PROGRAMS, api_key, ready_route
+from assay.models.task import Answer, Outcome, Task
+from assay.models.usage import Spending
+from assay.settings.schema import Settings
+from assay.store.answers import StoredAnswer, load_answer, save_answer
+from assay.store.database import Database
+
+FIRST_PAUSE_SECONDS = 0.5
+_PROMPT_SHARE = 0.75
+"""Of the window that the reply leaves. The rest is for the schema, the tools and what they return."""
+
+
+class CachedTaskRunner:
+    """Implements `TaskRunner` for one review. Any thread may create it, and several may ask at once."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        change: Change,
+        salt: object = "",
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._route = ready_route(settings)
+        self._settings, self._database, self._change, self._progress = settings, database, change, progress
+        server = settings.base_url if self._route.kind in KEY_VARIABLES else None
+        self._scope = (str(self._route), server, change.base.id, change.head.id, salt)
+        self._handoff = Handoff(change, settings.exclude) if self._route.kind == "agent" else None
+        self._spending = Spending(settings)
+        self._slots = threading.Semaphore(settings.concurrency)
+        self._task_locks: dict[str, threading.Lock] = {}
+        self._stopped = threading.Event()
+        self._backend: Backend | None = None
+        self._backend_lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        self.stop()
+        if self._handoff and not failure:
+            self._handoff.clean_up(lambda task_id: load_answer(self._database, task_id) is not None)
+
+    @property
+    def usage(self) -> Usage:
+        return self._spending.usage
+
+    @property
+    def prompt_budget(self) -> int:
+        window = self._settings.context_window
+        return int((window - answer_tokens(window)) * _PROMPT_SHARE) * CHARACTERS_PER_TOKEN
+
+    def ask(self, tasks: Sequence[Task[Answer]]) -> list[Outcome[Answer]]:
+        masked = [self._masked(task) for task in tasks]
+        ids = [self._identify(task) for task in masked]
+        distinct = dict(zip(ids, masked, strict=True))
+        outcomes = self._collect(self._handoff, distinct) if self._handoff else self._call_all(distinct)
+        return [replace(outcomes[task_id], task=task) for task_id, task in zip(ids, tasks, strict=True)]
+
+    def _masked(self, task: Task[Answer]) -> Task[Answer]:
+        mask = self._change.head.mask
+        prompt = mask(task.prompt.encode(errors="replace").decode())
+        return replace(task, prompt=prompt, shared_prefix=len(mask(task.prompt[: task.shared_prefix])))
+
+    def _identify(self, task: Task[Any]) -> str:
+        return digest(self._scope, task.role, task.name, task.prompt, task.schema.model_json_schema(), length=20)
+
+    def _recall(self, task_id: str, task: Task[Answer]) -> Outcome[Answer] | None:
+        stored = load_answer(self._database, task_id)
+        parsed = parse_answer(stored.answer, task.schema) if stored else None
+        if parsed is None or parsed.error:
+            return None
+        self._spending.add(Usage(cached=1))
+        return Outcome(task, task_id, parsed.answer)
+
+    def _keep(self, task_id: str, task: Task[Answer], parsed: Parsed[Answer], usage: Usage) -> Outcome[Answer]:
+        save_answer(self._database, StoredAnswer(task_id, task.role, task.name, str(self._route), parsed.source, usage))
+        return Outcome(task, task_id, parsed.answer)
+
+    def _collect(self, handoff: Handoff, tasks: dict[str, Task[Answer]]) -> dict[str, Outcome[Answer]]:
+        outcomes, still_open = {}, {}
+        for task_id, task in tasks.items():
+            if recalled := self._recall(task_id, task):
+                outcomes[task_id] = recalled
+            elif (parsed := handoff.read(task_id, task)).answer is None or parsed.error:
+                still_open[task_id] = task, parsed.error
+            else:
+                self._spending.add(Usage(calls=1))
+                outcomes[task_id] = self._keep(task_id, task, parsed, Usage(calls=1))
+        if still_open:
+            raise handoff.hand_out(still_open)
+        return outcomes
+
+    def _call_all(self, tasks: dict[str, Task[Answer]]) -> dict[str, Outcome[Answer]]:
+        futures: dict[str, Future[Outcome[Answer]]] = {task_id: Future() for task_id in tasks}
+        try:
+            for task_id, task in tasks.items():
+                self._slots.acquire()
+                # Daemon threads, because Python waits for a pool's threads even after Ctrl-C.
+                threading.Thread(target=self._work, args=(task_id, task, futures[task_id]), daemon=True).start()
+            return {task_id: future.result() for task_id, future in futures.items()}
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+
+    def _work(self, task_id: str, task: Task[Answer], future: Future[Outcome[Answer]]) -> None:
+        try:
+            with self._task_locks.setdefault(task_id, threading.Lock()):
+                future.set_result(self._recall(task_id, task) or self._call(task_id, task))
+        except BaseException as error:  # Raised again in the thread that asked.
+            future.set_exception(error)
+        finally:
+            self._slots.release()
+
+    def _call(self, task_id: str, task: Task[Answer]) -> Outcome[Answer]:
+        self._progress(f"Asking {task.name}")
+        conversation = self._open_backend().start(task)
+        deadline = time.monotonic() + self._settings.model_timeout
+        best: Parsed[Answer] = Parsed()
+        for attempt in range(self._settings.retries + 1):
+            try:
+                parsed = self._attempt(conversation, task, deadline)
+            except ModelFailure as failure:
+                if isinstance(failure, PassingFault) and self._pause(failure, attempt, deadline):
+                    continue
+                error = self._without_secrets("; then ".join(filter(None, [best.error, str(failure)])))
+                return Outcome(task, task_id, best.answer, error, isinstance(failure, TooLarge) and not best.answer)
+            if not parsed.error:
+                return self._keep(task_id, task, parsed, conversation.usage)
+            best = parsed if parsed.answer or not best.answer else best
+        return Outcome(task, task_id, best.answer, best.error)
+
+    def _attempt(self, conversation: Conversation, task: Task[Answer], deadline: float) -> Parsed[Answer]:
+        try:
+            reply = conversation.reply(deadline - time.monotonic())
+        except TimeoutError:
+            raise ModelFailure(f"timed out after {self._settings.model_timeout:g} s (`model_timeout`)") from None
+        parsed = parse_answer(reply.text, task.schema, self._change.head.passwords)
+        if reply.cut_off:  # Even a whole object may be a draft of the answer that never came.
+            parsed = Parsed(parsed.answer, "the reply was cut off at the model's output limit")
+        if parsed.error:
+            conversation.correct(instruction("correction", error=parsed.error, cut_off=reply.cut_off))
+        return parsed
+
+    def _pause(self, fault: PassingFault, attempt: int, deadline: float) -> bool:
+        """Wait before another try. False if there will be none."""
+        seconds = fault.retry_after or FIRST_PAUSE_SECONDS * 4**attempt * random.uniform(1, 1.5)
+        if attempt == self._settings.retries or time.monotonic() + seconds > deadline:
+            return False
+        self._progress(f"Trying again in {seconds:.0f} s: {self._without_secrets(str(fault))}")
+        return not self._stopped.wait(seconds)
+
+    def _without_secrets(self, text: str) -> str:
+        key = api_key(self._route) or ""
+        # Local servers are often given a word such as "x" for a key.
+        return " ".join(mask(text.replace(key, "[key]") if len(key) >= 8 else text).split())[:600]
+
+    def _open_backend(self) -> Backend:
+        with self._backend_lock:
+            if self._stopped.is_set():
+                raise AssayError("The review was stopped.")
+            self._backend = self._backend or self._create_backend()
+            return self._backend
+
+    def _create_backend(self) -> Backend:
+        if self._route.kind == "none":
+            raise UsageError("This needs a model. Choose one with --model; `agent` needs no key.")
+        self._database.require_writable()  # Or an answer would be paid for and lost.
+        if self._route.kind in PROGRAMS:
+            from assay.models.agents import ProgramBackend
+
+            return ProgramBackend(self._route, self._settings, self._change, self._spending)
+        from assay.models.chat import ChatBackend
+
+        return ChatBackend(self._route, self._settings, self._change, self._spending)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        with self._backend_lock:
+            backend, self._backend = self._backend, None
+        if backend:
+            backend.close()

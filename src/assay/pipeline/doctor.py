@@ -1,0 +1,95 @@
+"""Examining the set-up, for `assay doctor`."""
+
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from assay.change.git import Git
+from assay.change.revisions import open_commits
+from assay.checks.run import available_checks
+from assay.errors import AssayError, UsageError, missing_extra
+from assay.forge.github.app import find_installation
+from assay.forge.hosts import configured_host, find_token, gitea_at, how_to_sign_in, read_token
+from assay.models.routes import diagnose_route
+from assay.proof import sandbox
+from assay.settings.folders import user_settings_file
+from assay.settings.load import Loaded, Overrides, load_settings
+from assay.settings.presets import load_preset
+from assay.settings.schema import Settings
+from assay.store.database import Database
+
+State = Literal["ok", "note", "error"]
+"""`note` marks something optional that is missing; `error` stops a review."""
+
+
+class Symptom(NamedTuple):
+    state: State
+    subject: str
+    detail: str
+
+
+def examine(folder: Path, overrides: Overrides) -> Iterator[Symptom]:
+    yield _trying("git", lambda: Git(Path()).text("--version"))
+    try:
+        settings, warnings = _settings_at_head(folder, overrides)
+        load_preset(settings.preset)
+    except AssayError as error:
+        yield Symptom("error", "settings", str(error))
+        return
+    own = user_settings_file()
+    yield Symptom("ok", "settings", f"Valid. Your own {'are in' if own.exists() else 'would go in'} {own}")
+    yield from (Symptom("note", "settings", warning) for warning in warnings)
+    yield _trying("store", lambda: _open_store(settings))
+    ready, detail = diagnose_route(settings)
+    yield Symptom("ok" if ready else "error", "model", detail)
+    checks = available_checks()
+    yield Symptom("ok", "checks", ", ".join(check.name for check in checks if check.available))
+    yield from (Symptom("note", "checks", f"No {c.name}: {c.install}") for c in checks if not c.available)
+    works, detail = sandbox.diagnose(settings)
+    yield Symptom("ok" if works else "note", "proof", detail)
+    yield _trying("forge", _find_credentials, failure="note")
+    for extra, module in (("service", "dbos"), ("mcp", "mcp")):
+        installed = find_spec(module) is not None
+        yield (
+            Symptom("ok", extra, "Installed.") if installed else Symptom("note", extra, str(missing_extra("It", extra)))
+        )
+
+
+def _trying(subject: str, attempt: Callable[[], str], failure: State = "error") -> Symptom:
+    try:
+        return Symptom("ok", subject, attempt())
+    except AssayError as error:
+        return Symptom(failure, subject, str(error))
+
+
+def _settings_at_head(folder: Path, overrides: Overrides) -> Loaded:
+    """With the repository's files as they are now, so that an edit can be checked before it is committed."""
+    try:
+        git = Git.discover(folder)
+    except UsageError as error:
+        settings, warnings = load_settings(overrides)
+        return Loaded(settings, (*warnings, str(error)))
+    head = git.commit("HEAD") or git.empty_tree()
+    with open_commits(git, head, head, "", "uncommitted") as revisions:
+        loaded = load_settings(overrides, revisions.head, revisions.checkout)
+    return Loaded(loaded.settings, tuple(dict.fromkeys(loaded.warnings)))
+
+
+def _open_store(settings: Settings) -> str:
+    with Database(settings.database_url) as database:
+        database.require_writable()
+        return str(database.engine.url)
+
+
+def _find_credentials() -> str:
+    if gitea := gitea_at(None):
+        if not read_token("GITEA_TOKEN"):
+            raise UsageError(f"Set GITEA_TOKEN for {gitea.name}.")
+        return f"A token is set for the Gitea at {gitea.name}. It was not tried."
+    host = configured_host()
+    if find_installation(host, repository=""):
+        return "A GitHub App is set. It was not tried."
+    if not find_token(host):
+        raise UsageError(how_to_sign_in(host))
+    return "A token is set. It was not tried."

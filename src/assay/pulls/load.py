@@ -1,0 +1,184 @@
+"""From a pull request to the job of reviewing it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from assay.change.diff import Hunk
+from assay.change.git import Git, GitError, decode
+from assay.change.model import Change, FileChange, Intent
+from assay.change.reader import MAX_CHANGED_LINES, MAX_FILES, ChangeTooLarge, read_change
+from assay.change.revisions import open_commits
+from assay.change.secrets import mask
+from assay.change.skip_rules import SkipRules
+from assay.change.tree import GitTree, MemoryTree
+from assay.errors import UsageError
+from assay.forge.clones import Commits, fetch_commits, is_clone_of
+from assay.forge.connect import connect, locate
+from assay.forge.protocol import Forge, ForgeError, PullDetails
+from assay.forge.references import Reference
+from assay.pipeline.job import Job, Progress
+from assay.pulls.history import with_history
+from assay.settings.folders import data_folder
+from assay.settings.load import REPOSITORY_FILE, Loaded, Overrides, load_settings
+from assay.settings.mentor import MENTOR_FILE
+from assay.settings.presets import load_preset
+from assay.settings.schema import Settings
+
+Source = Literal["preferred", "required", "off"]
+"""Whether the code is fetched with git. Where that fails, `preferred` reviews the forge's diff alone."""
+
+_MAX_ISSUE_CHARS = 8_000
+_BREAKING_LABELS = {"breaking", "breaking-change", "semver-major"}
+
+
+class PullJob(NamedTuple):
+    job: Job
+    forge: Forge
+    details: PullDetails
+
+
+@contextmanager
+def open_pull_job(
+    reference: Reference | None,
+    folder: Path | None,
+    overrides: Overrides | None = None,
+    *,
+    posting: bool = False,
+    fresh: bool = False,
+    source: Source = "preferred",
+    clones: Path | None = None,
+    clone_timeout: float = 600,
+    progress: Progress = lambda text: None,
+) -> Iterator[PullJob]:
+    """`folder` may hold the user's clone; with no reference, its branch names the pull request.
+
+    The forge is read-only unless `posting`. A `ForgeError` tells its `phase`, and whether it is `permanent`.
+    """
+    number, repository, origin = locate(reference, folder)
+    assert repository
+    with connect(repository, origin, read_only=not posting) as forge, ExitStack() as stack:
+        progress(f"Reading {repository}#{number}")
+        details = read_pull(forge, number)
+        clone = _user_clone(folder, details)
+        checkout = clone.folder if clone and not clone.is_bare() else None
+        commits, why_not = None, "access to the code is switched off"
+        if source != "off":
+            progress("Fetching the commits")
+            try:
+                commits = fetch_commits(forge, details, clone, clones or data_folder() / "clones", clone_timeout)
+            except GitError as error:
+                why_not = " ".join(str(error).split()).rstrip(".")
+                if source == "required":
+                    failure = ForgeError(f"Could not fetch {repository}#{number}: {why_not}.")
+                    failure.phase = "clone"
+                    raise failure from error
+        if commits:
+            change, loaded = _from_git(stack, commits, details, overrides, checkout)
+        else:
+            change, loaded = _from_forge(forge, details, overrides, checkout)
+        if posting:
+            _check_can_post(forge, loaded.settings)
+        intent, notes = _read_intent(forge, details)
+        if not commits:
+            notes.append(f"The source was not read, only the diff from {forge.host}: {why_not}.")
+        label = f"{details.pull.repository}#{number}"
+        change = replace(change, intent=intent, label=label, branch=details.head_branch, checkout=checkout)
+        notes = [*loaded.warnings, *notes, *_intake_notes(details, intent)]
+        job = Job(change, loaded.settings, tuple(notes), fresh=fresh, pull=details.pull)
+        yield PullJob(with_history(job, forge, details, commits and commits.git), forge, details)
+
+
+def read_pull(forge: Forge, number: int) -> PullDetails:
+    try:
+        return forge.pull(number)
+    except ForgeError as error:
+        if error.permanent:  # A wrong name or token is bad input.
+            error.exit_code = UsageError.exit_code
+        raise
+
+
+def _user_clone(folder: Path | None, details: PullDetails) -> Git | None:
+    try:
+        git = Git.discover(folder) if folder else None
+    except UsageError:
+        return None
+    return git if git and is_clone_of(git, details) else None
+
+
+def _check_can_post(forge: Forge, settings: Settings) -> None:
+    """Before anything is spent on a model."""
+    if not load_preset(settings.preset).can_post:
+        raise UsageError(f"The `{settings.preset}` preset is read-only, so it cannot post. Leave out --post.")
+    forge.check_signed_in()
+
+
+def _from_git(
+    stack: ExitStack, commits: Commits, details: PullDetails, overrides: Overrides | None, checkout: Path | None
+) -> tuple[Change, Loaded]:
+    revisions = stack.enter_context(open_commits(commits.git, commits.merge_base, details.head_sha, ""))
+    loaded = load_settings(overrides, GitTree(revisions.objects, commits.base_tip), checkout)
+    return read_change(revisions, loaded.settings.exclude), loaded
+
+
+def _from_forge(
+    forge: Forge, details: PullDetails, overrides: Overrides | None, checkout: Path | None
+) -> tuple[Change, Loaded]:
+    number = details.pull.number
+    if details.size and details.size.files > MAX_FILES:  # Where the forge's list ends, too.
+        raise ChangeTooLarge(details.size.files, MAX_FILES, "files")
+    names = (REPOSITORY_FILE, MENTOR_FILE, ".gitattributes")
+    tracked = {name: content for name in names if (content := forge.read_file(name, details.base_sha)) is not None}
+    loaded = load_settings(overrides, MemoryTree(tracked), checkout)
+    rules = SkipRules(loaded.settings.exclude, decode(tracked.get(".gitattributes", b"")))
+    files = tuple(_as_reviewed(file, rules) for file in forge.files(number))
+    if forge.pull(number).head_sha != details.head_sha:
+        raise ForgeError(f"#{number} was pushed to while its diff was being read. Run the command again.")
+    if details.size and len(files) < details.size.files:
+        raise ForgeError(f"{forge.host} listed only {len(files)} of {details.size.files} files. Git access is needed.")
+    if (lines := sum(file.changed_lines for file in files)) > MAX_CHANGED_LINES:
+        raise ChangeTooLarge(lines, MAX_CHANGED_LINES, "lines")
+    base, head = MemoryTree({}, details.base_sha), MemoryTree({}, details.head_sha)
+    return Change(base, head, details.base_sha, details.head_sha, files, source_read=False), loaded
+
+
+def _as_reviewed(file: FileChange, rules: SkipRules) -> FileChange:
+    if reason := rules.reason(file.old_path if rules.is_excluded(file.old_path) else file.path):
+        return replace(file, hunks=(), skipped=reason)
+    return replace(file, hunks=tuple(map(_masked, file.hunks)))
+
+
+def _masked(hunk: Hunk) -> Hunk:
+    texts = mask("\n".join(line.text for line in hunk.lines)).split("\n")
+    return Hunk(hunk.span, tuple(line._replace(text=text) for line, text in zip(hunk.lines, texts, strict=True)))
+
+
+def _read_intent(forge: Forge, details: PullDetails) -> tuple[Intent, list[str]]:
+    labels = tuple(map(mask, details.labels))
+    intent = Intent(mask(details.title), mask(details.description), details.author.login or None, labels)
+    notes = []
+    try:
+        intent = replace(intent, ci=forge.ci_state(details.head_sha))
+    except ForgeError as error:
+        notes.append(f"The state of CI could not be read. {error}")
+    try:
+        issues = tuple(mask(text)[:_MAX_ISSUE_CHARS] for text in forge.linked_issues(details))
+        intent = replace(intent, linked_issues=issues)
+    except ForgeError as error:
+        notes.append(f"Linked issues could not be read. {error}")
+    return intent, notes
+
+
+def _intake_notes(details: PullDetails, intent: Intent) -> Iterator[str]:
+    if details.pull.state != "open":
+        yield f"This pull request is {details.pull.state}; the review is for reference."
+    elif details.pull.draft:
+        yield "This pull request is a draft."
+    if intent.ci == "failing":
+        yield "CI is failing."
+    elif intent.ci == "pending":
+        yield "CI was still running during the review."
+    if _BREAKING_LABELS & {label.lower().replace(" ", "-") for label in intent.labels}:
+        yield "This pull request is labelled as a breaking change."

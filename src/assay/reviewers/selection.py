@@ -1,0 +1,141 @@
+"""Who reviews which files, and why."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from assay.change.globs import is_documentation, is_test, matcher
+from assay.change.model import FileChange
+from assay.errors import UsageError
+from assay.reviewers.personas import Persona
+from assay.settings.presets import Preset, Triggers
+from assay.settings.schema import Settings
+
+
+class Assignment(NamedTuple):
+    persona: Persona
+    files: tuple[FileChange, ...]
+    """Empty for a reviewer that is skipped."""
+    reason: str
+
+    def briefed(self, text: str) -> "Assignment":
+        """With more instructions after the persona's own."""
+        brief = f"{self.persona.brief.strip()}\n\n{text.strip()}"
+        return self._replace(persona=self.persona.but(brief=brief)) if text.strip() else self
+
+
+class TriggerContext(NamedTuple):
+    """What can call for a persona, apart from the files."""
+
+    references: Sequence[str] = ()
+    """The documents' names."""
+    conversation: str = ""
+    commit_subjects: Sequence[str] = ()
+
+
+_NO_OCCASION = TriggerContext()
+
+
+def cast(
+    files: Sequence[FileChange],
+    personas: Mapping[str, Persona],
+    preset: Preset,
+    settings: Settings,
+    occasion: TriggerContext = _NO_OCCASION,
+) -> list[Assignment]:
+    files = tuple(files)
+    personas = {name: _widened(persona, preset.more_triggers.get(name)) for name, persona in personas.items()}
+    if settings.roles:
+        roles = _named(files, personas, preset, settings.roles)
+    elif preset.documentation_reviewer and all(is_documentation(file.path) for file in files):
+        roles = [Assignment(personas[preset.documentation_reviewer], files, "only documentation changed")]
+    else:
+        roles = [Assignment(personas[name], files, "always reviews") for name in preset.reviewers]
+        roles += _specialists(files, personas, preset, settings, occasion)
+    return [_within_settings(role, settings).briefed(preset.brief) for role in roles]
+
+
+def _widened(persona: Persona, more: Triggers | None) -> Persona:
+    return persona.but(paths=persona.paths + more.paths, content=persona.content + more.content) if more else persona
+
+
+def _named(
+    files: tuple[FileChange, ...], personas: Mapping[str, Persona], preset: Preset, names: Sequence[str]
+) -> list[Assignment]:
+    names = list(dict.fromkeys(name.lower() for name in names))
+    if unknown := [name for name in names if name not in personas]:
+        raise UsageError(f"There is no persona {unknown[0]!r}. Choose from: {', '.join(sorted(personas))}.")
+    roles = [Assignment(personas[name], files, "asked for by name") for name in names]
+    if not preset.panel:
+        return roles
+    # On a panel each keeps to the files that concern it, unless that would leave a file unread.
+    scoped = [role._replace(files=(_by_files(role.persona, files) or role).files) for role in roles]
+    read = {file.path for role in scoped for file in role.files}
+    return scoped if all(file.path in read for file in files) else roles
+
+
+def _specialists(
+    files: tuple[FileChange, ...],
+    personas: Mapping[str, Persona],
+    preset: Preset,
+    settings: Settings,
+    occasion: TriggerContext,
+) -> list[Assignment]:
+    custom = [name for name, persona in personas.items() if persona.custom and preset.casts_custom]
+    candidates = [
+        personas[name] for name in dict.fromkeys([*preset.specialists, *custom]) if name not in preset.reviewers
+    ]
+    triggered = filter(None, (_by_occasion(each, files, occasion) or _by_files(each, files) for each in candidates))
+    roles = sorted((_within_settings(role, settings) for role in triggered), key=lambda role: -len(role.files))
+    kept = roles[: preset.max_specialists]
+    full = f"the preset casts at most {preset.max_specialists} specialists"
+    return kept + [Assignment(role.persona, (), full if role.files else role.reason) for role in roles[len(kept) :]]
+
+
+def _by_occasion(persona: Persona, files: tuple[FileChange, ...], occasion: TriggerContext) -> Assignment | None:
+    if persona.reads_references and occasion.references:
+        return Assignment(persona, files, f"reference documents: {', '.join(occasion.references)}")
+    if found := _search(persona.conversation, occasion.conversation):
+        return Assignment(persona, files, f"{found} in the conversation")
+    if found := _search(persona.commits, "\n".join(occasion.commit_subjects)):
+        return Assignment(persona, files, f"{found} in a commit's subject")
+    return None
+
+
+def _by_files(persona: Persona, files: Sequence[FileChange]) -> Assignment | None:
+    reasons = {file.path: reason for file in files if (reason := _trigger(persona, file))}
+    if not reasons:
+        return None
+    more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
+    return Assignment(
+        persona, tuple(file for file in files if file.path in reasons), next(iter(reasons.values())) + more
+    )
+
+
+def _trigger(persona: Persona, file: FileChange) -> str | None:
+    if persona.ignores_tests and (is_test(file.path) or is_documentation(file.path)):
+        return None
+    if matcher(persona.paths)(file.path):
+        return file.path
+    if not persona.content or (persona.content_in and not matcher(persona.content_in)(file.path)):
+        return None
+    changed = "\n".join(line[:400] for line in (*file.added.values(), *file.removed.values()))
+    found = _search(persona.content, changed)
+    return f"{found} in {file.path}" if found else None
+
+
+def _search(patterns: Iterable[str], text: str) -> str | None:
+    """The first match, quoted for a reason."""
+    found = next(filter(None, (re.search(pattern, text, re.MULTILINE) for pattern in patterns)), None)
+    return f"`{' '.join(found[0].split())[:40]}`" if found else None
+
+
+def _within_settings(role: Assignment, settings: Settings) -> Assignment:
+    name = role.persona.name
+    if not role.files:
+        return role
+    if any(switch.lower() == name and not on for switch, on in settings.passes.items()):
+        return Assignment(role.persona, (), "switched off in the settings")
+    skipping = [rule for rule in settings.path_rules if name in map(str.lower, rule.skip_passes)]
+    files = tuple(file for file in role.files if not any(rule.covers(file.path) for rule in skipping))
+    return role._replace(files=files, reason=role.reason if files else "path rules leave it no files")

@@ -1,0 +1,71 @@
+"""Asking whether the code does what the description says."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator
+from pydantic.json_schema import SkipJsonSchema
+
+from assay.change.model import Change, FileChange
+from assay.context.groups import split_into_groups
+from assay.context.render import render_diff
+from assay.findings.description import Statement
+from assay.findings.review import Language
+from assay.models.task import Task
+from assay.reviewers.answers import Chance
+from assay.reviewers.finder import MAX_GROUP_LINES
+from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
+from assay.reviewers.prompts import render_prompt
+
+CLAIMS = "claims"
+
+_MAX_DIFF = 60_000
+_MAX_CONTEXT = 4_000
+
+
+def _as_status(value: object) -> object:
+    return re.sub(r"[ -]", "_", value.strip().upper()) if isinstance(value, str) else value
+
+
+class ClaimRuling(BaseModel):
+    id: str
+    evidence: str
+    status: Annotated[
+        Literal["VERIFIED", "PARTIAL", "NOT_VERIFIED", "UNKNOWN", "NOT_A_CLAIM"], BeforeValidator(_as_status)
+    ]
+    path: str | None = None
+    quote: str | None = None
+    confidence: Chance = 0.8
+
+
+class ClaimsAnswer(BaseModel):
+    claims: list[ClaimRuling] = []
+    findings: SkipJsonSchema[list[object]] = []
+    """Not asked for. An agent that answers as any other reviewer would leaves the claims unchecked."""
+
+
+def claims_task(
+    claims: Sequence[Statement], material: PromptContext, budget: int, language: Language
+) -> Task[ClaimsAnswer]:
+    values = {"claims": claims, "language": language}
+    budget = max(budget - len(render_prompt("claims", material="", is_cut=True, **values)), 1_000)
+    files = _most_relevant(material.change, claims, min(int(budget * DIFF_SHARE), _MAX_DIFF))
+    is_cut = tuple(files) != material.change.reviewable
+    prompt = render_prompt("claims", material=material.render(files, budget, _MAX_CONTEXT), is_cut=is_cut, **values)
+    return Task("reviewer", CLAIMS, prompt, ClaimsAnswer)
+
+
+def _most_relevant(change: Change, claims: Sequence[Statement], room: int) -> list[FileChange]:
+    """The whole diff if it fits, or else the pieces that share the most words with the claims."""
+    if len(render_diff(change.reviewable)) <= room:
+        return list(change.reviewable)
+    words = {word for claim in claims for word in re.findall(r"\w{4,}", claim.text.lower())}
+    groups = split_into_groups(change, change.reviewable, MAX_GROUP_LINES, room // 3)
+    pieces = [(piece, render_diff([piece]).lower()) for group in groups for piece in group]
+    chosen = []
+    for piece, text in sorted(pieces, key=lambda pair: -len(words & set(re.findall(r"[^\W_]{4,}", pair[1])))):
+        if len(text) <= room:
+            chosen.append(piece)
+            room -= len(text)
+    return chosen

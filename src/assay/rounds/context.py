@@ -1,0 +1,45 @@
+"""One round in one work tree: what every phase is handed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay.change.git import Git
+from assay.forge.protocol import Forge, PullDetails
+from assay.mentor.files import plain_file, read_if_any, save
+from assay.rounds.artifacts import Artifacts, now
+from assay.rounds.document import Document
+from assay.rounds.record import Meta
+from assay.rounds.states import Event, after
+from assay.settings.schema import Settings
+
+
+@dataclass(frozen=True)
+class RoundContext:
+    work: Git
+    remote: str
+    document_name: str
+    artifacts: Artifacts
+    forge: Forge
+    details: PullDetails
+    settings: Settings
+
+    @property
+    def number(self) -> int:
+        return self.artifacts.round_number
+
+    @property
+    def document_path(self) -> Path:
+        return plain_file(self.work.folder, self.document_name)
+
+    def document(self) -> Document:
+        """Read anew each time, since a person may be editing it."""
+        return Document(self.document_path, read_if_any(self.document_path))
+
+    def meta(self) -> Meta:
+        return self.document().meta(self.number)
+
+    def move(self, event: Event) -> None:
+        document = self.document()
+        meta = document.meta(self.number)
+        if (status := after(meta.status, event)) != meta.status:
+            save(document.path, document.with_meta(meta.but(status=status, updated_at=now())))

@@ -1,0 +1,91 @@
+"""Writing a new round into the document, and making its fixes."""
+
+import os
+from collections.abc import Sequence
+
+from assay.findings.review import Review
+from assay.fix import commits, log, selection
+from assay.fix import plan as planning
+from assay.fix.check_command import check_command, on_trial, run_check
+from assay.fix.edits import Unfit
+from assay.fix.fixer import open_fixer
+from assay.fix.plan import FixPlan
+from assay.pulls.discussion import Discussion
+from assay.report.markdown import render_template
+from assay.rounds.artifacts import NAMES, Journal, now
+from assay.rounds.bot_comments import latest_comments, new_rows
+from assay.rounds.context import RoundContext
+from assay.rounds.document import render_blocks
+from assay.rounds.record import Decision, Meta
+from assay.rounds.repository import ticket_in
+from assay.rounds.request import RoundRequest
+from assay.store.database import Database
+
+
+def draft_round(site: RoundContext, review: Review, discussion: Discussion, earlier: Sequence[Decision]) -> None:
+    details, artifacts, source = site.details, site.artifacts, site.settings.default_review_source
+    meta = Meta(
+        round_number=site.number,
+        status="draft",
+        created_at=now(),
+        updated_at=now(),
+        pr_number=details.pull.number,
+        ticket_id=ticket_in(details.head_branch),
+        repo=details.pull.repository,
+        branch=details.head_branch,
+        head_sha=details.head_sha,
+        review_id=review.id,
+        review_source=source,
+        **latest_comments(discussion, source).model_dump(),
+        artifact_dir=artifacts.name,
+        artifacts={key: f"{artifacts.name}/{file}" for key, file in NAMES.items()},
+        # Relative, because the document is pushed.
+        worktree={"path": os.path.relpath(site.work.folder, artifacts.root), "push_remote": site.remote},
+    )
+    rows = new_rows(discussion, source, review, earlier)
+    heading = render_template("round.md.j2", review, number=site.number, findings=selection.fixable(review), rows=rows)
+    artifacts.keep(Journal(folder=str(site.work.folder), coverage=review.coverage.status))
+    log.append(site.document_path, f"{heading}\n{render_blocks(meta, rows)}")
+
+
+def plan_round_fixes(
+    site: RoundContext, request: RoundRequest, review: Review, database: Database, journal: Journal
+) -> FixPlan:
+    """Whole files are committed later, so one that holds the user's uncommitted edits is left alone."""
+    own = [finding for finding in selection.fixable(review) if request.fix_self and finding.owner == "fix_self"]
+    findings = {finding.id: finding for finding in [*selection.named_findings(review, request.findings), *own]}
+    with request.working() as progress:
+        fixer = open_fixer(site.work, review, site.settings, database, progress)
+        wanted = [finding for finding in findings.values() if finding.id not in journal.findings]
+        plan = planning.plan_fixes(site.work, review, wanted, site.settings, fixer)
+    for fix in plan.fixes:
+        for path in fix.paths:
+            entry, blob = commits.committed(site.work, path), commits.store(site.work, path, plan.originals[path])
+            if blob not in (entry and entry.blob, journal.fixed.get(path)):
+                plan.skip(fix.finding, Unfit("dirty", path=path))
+                break
+    planning.drop_unapproved(plan, request.consent)
+    if plan.fixes:
+        request.consent.to_run(check_command(site.work.folder, site.settings))
+    return plan
+
+
+def apply_round_fixes(site: RoundContext, plan: FixPlan) -> None:
+    """The fixes stay uncommitted until the round goes live."""
+    work, journal, contents = site.work, site.artifacts.journal(), plan.contents(plan.fixes)
+    command = check_command(work.folder, site.settings)
+    blobs = {path: commits.store(work, path, content) for path, content in contents.items()}
+    ids = (*journal.findings, *(fix.finding.id for fix in plan.fixes))
+    viewer = site.forge.viewer()
+    reviewer = viewer.login if viewer else log.reviewer_name(work)
+    entry = log.render_log(plan, site.document().text, site.number, reviewer, command)
+    with on_trial(work.folder, plan.originals, contents):
+        # Noted before the check, so that a run that is killed during it does not lose track of the files.
+        site.artifacts.keep(journal.but(folder=str(work.folder), fixed=journal.fixed | blobs, findings=ids))
+        try:
+            if command:
+                run_check(work.folder, command)
+            log.append(site.document_path, entry)
+        except BaseException:
+            site.artifacts.keep(journal)
+            raise

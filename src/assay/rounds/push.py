@@ -1,0 +1,94 @@
+"""The round's commit and its push. The local branch moves only once the remote has it."""
+
+from typing import NamedTuple
+
+from assay.change.git import Git, GitError, decode
+from assay.errors import AssayError, UsageError
+from assay.fix import commits
+from assay.fix.commits import NO_HOOKS, Entry, contains
+from assay.mentor.files import plain_file
+from assay.rounds.context import RoundContext
+from assay.rounds.record import Meta
+
+_SECONDS = 300
+
+
+class Push(NamedTuple):
+    remote: str
+    files: list[str]
+    """For the round's commit."""
+    commits: list[str]
+    """The user's own, which go with it."""
+
+
+def plan_push(site: RoundContext, meta: Meta) -> Push:
+    if not contains(site.work, meta.head_sha):
+        raise UsageError(f"{site.work.folder} lacks {meta.head_sha[:7]}, so a push would not be a fast-forward.")
+    commits = site.work.text("log", "--no-show-signature", "--format=%h %s", f"{meta.head_sha}..HEAD")
+    return Push(site.remote, sorted(_entries(site)), commits.split("\n") if commits else [])
+
+
+def left_out(site: RoundContext) -> list[str]:
+    """Somebody may take their own edits for fixes that the round will push."""
+    edited = decode(site.work.run("diff", "--name-only", "-z", "HEAD")).split("\0")[:-1]
+    return sorted({*edited} - {site.document_name, *site.artifacts.journal().fixed})
+
+
+def remote_head(site: RoundContext) -> str | None:
+    """From git, because the forge's API can lag a push."""
+    git, url = _signed_in(site)
+    ref = f"refs/heads/{site.details.head_branch}"
+    rows = git.run("ls-remote", "--", url, ref, timeout=_SECONDS).decode(errors="replace").split("\n")
+    return next((commit for commit, _, name in (row.partition("\t") for row in rows) if name == ref), None)
+
+
+def push(site: RoundContext, meta: Meta) -> None:
+    work, entries = site.work, _entries(site)
+    parent = commit = work.text("rev-parse", "HEAD")
+    if entries:
+        subject = commits.subject_for(work, "fix" if entries.keys() - {site.document_name} else "docs", meta.ticket_id)
+        commit = commits.build_commit(work, parent, entries, subject)
+    if commit == meta.head_sha:
+        return
+    site.artifacts.keep(site.artifacts.journal().but(folder=str(work.folder), parent=parent, commit=commit))
+    target = f"{commit}:refs/heads/{site.details.head_branch}"
+    only_this = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
+    try:
+        _signed_in(site)[0].run(*NO_HOOKS, "push", *only_this, "--", site.remote, target, timeout=_SECONDS)
+    except GitError as error:
+        if remote_head(site) != commit:  # A push can arrive although its answer does not.
+            raise AssayError(f"The push failed, so no reply was posted. {error}") from None
+
+
+def follow_push(site: RoundContext) -> None:
+    """Bring the work tree's branch and index up to the pushed commit, unless the user has moved on."""
+    work, journal = site.work, site.artifacts.journal()
+    if journal.parent and journal.commit and work.commit("HEAD") == journal.parent != journal.commit:
+        paths = (site.document_name, *journal.fixed)
+        index = {
+            path: entry
+            for path in paths
+            if (entry := commits.committed(work, path, journal.commit))
+            and commits.staged(work, path) == commits.committed(work, path)
+        }
+        commits.advance(work, journal.parent, journal.commit, index)
+
+
+def _entries(site: RoundContext) -> dict[str, Entry]:
+    """The fixed files and the document. Nothing else is ever staged."""
+    work, fixed, entries = site.work, site.artifacts.journal().fixed, {}
+    is_ignored = work.run("check-ignore", "--", site.document_name, ok=(0, 1))
+    for path in [*fixed, *([] if is_ignored else [site.document_name])]:
+        file, old = plain_file(work.folder, path), commits.committed(work, path)
+        blob = commits.store(work, path, file.read_bytes()) if file.is_file() else None
+        if blob == (old and old.blob):
+            continue
+        if not blob or blob != fixed.get(path, blob):
+            raise UsageError(f"{file} was edited after Assay fixed it. Commit that file yourself, or undo your edit.")
+        entries[path] = Entry(old.mode if old else "100644", blob)
+    return entries
+
+
+def _signed_in(site: RoundContext) -> tuple[Git, str]:
+    url = site.work.text("remote", "get-url", "--push", "--", site.remote)
+    return site.work.with_env(**site.forge.git_environment(url)), url

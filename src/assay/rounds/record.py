@@ -1,0 +1,94 @@
+"""The two blocks that record a round, and whether they still fit the pull request."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+
+from assay.findings.audit import Provider
+from assay.findings.record import Record
+from assay.rounds.states import Status
+from assay.settings.mentor import ReviewSource
+
+
+def _word(value: object) -> object:
+    return re.sub("[_ ]", "-", value.strip().lower()) if isinstance(value, str) else value
+
+
+Word = BeforeValidator(_word)
+
+
+class Comments(Record):
+    """Each selected provider's latest review, and the threads that it began."""
+
+    provider_review_ids: dict[Provider, int | None]
+    latest_comment_ids: dict[Provider, list[int]]
+
+
+class Meta(Record):
+    model_config = ConfigDict(extra="allow")
+
+    managed_by: str = "assay"
+    round_number: int
+    status: Annotated[Status, Word]
+    created_at: str = ""
+    updated_at: str = ""
+    pr_number: int
+    ticket_id: str | None = None
+    repo: str
+    branch: str
+    head_sha: Annotated[str, Word, Field(pattern="^[0-9a-f]{40,64}$")]
+    review_id: str | None = None
+    review_source: Annotated[ReviewSource, Word]
+    provider_review_ids: dict[Provider, int | None]
+    latest_comment_ids: dict[Provider, list[int]]
+    artifact_dir: str = ""
+    artifacts: dict[str, str | None] = Field(default_factory=dict)
+    worktree: dict[str, object] | None = None
+
+    def drift(self, now: Comments) -> str | None:
+        for provider, review_id in now.provider_review_ids.items():
+            if review_id != self.provider_review_ids.get(provider):
+                return f"{provider} has a new review"
+            if sorted(now.latest_comment_ids[provider]) != sorted(self.latest_comment_ids.get(provider, ())):
+                return f"{provider}'s comments have changed"
+        return None
+
+
+class Decision(Record):
+    provider: Annotated[Provider, Word]
+    review_id: int | None = None
+    comment_id: int
+    path: str | None = None
+    line: int | None = None
+    comment: str = ""
+    """Its title, for whoever decides."""
+    proposed: str | None = None
+    """Advice, which nothing acts on."""
+    verdict: Annotated[Literal["pending", "accepted", "declined"], Word] = "pending"
+    reason: str | None = Field("", validate_default=True)
+    owner: str | None = None
+
+    @field_validator("reason")
+    @classmethod
+    def _given_once_decided(cls, reason: str | None, info: ValidationInfo) -> str:
+        if info.data.get("verdict", "pending") != "pending" and not (reason or "").strip():
+            raise ValueError("a decided row needs a reason")
+        return (reason or "").strip()
+
+
+def misfit(meta: Meta, rows: Sequence[Decision]) -> tuple[int | None, str] | None:
+    """The first row that is a duplicate or stale, by index, or else a missing one."""
+    expected = {(provider, id) for provider, ids in meta.latest_comment_ids.items() for id in ids}
+    seen: Counter[tuple[Provider, int]] = Counter()
+    for index, row in enumerate(rows):
+        seen[key := (row.provider, row.comment_id)] += 1
+        if seen[key] > 1:
+            return index, f"comment {row.comment_id} has two rows. Remove one"
+        if key not in expected or row.review_id not in (None, meta.provider_review_ids.get(row.provider)):
+            return index, f"comment {row.comment_id} is not in {row.provider}'s review of this round. Remove its row"
+    for provider, id in sorted(expected - seen.keys()):
+        return None, f'a row is missing. Add {{"provider": "{provider}", "comment_id": {id}, "verdict": "pending"}}'
+    return None

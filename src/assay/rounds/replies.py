@@ -1,0 +1,96 @@
+"""The replies and resolutions that a round's decisions call for, worked out from the threads as they are now."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from assay.change.secrets import mask
+from assay.findings.record import Record
+from assay.findings.review import Language
+from assay.forge.protocol import Account, Forge, ForgeError, Thread
+from assay.pulls.discussion import Discussion
+from assay.report import safe
+from assay.report.locales import translate
+from assay.report.plain import clip
+from assay.rounds.record import Decision
+
+_MARKER = "<!-- assay:reply -->"
+_MAX_REASON = 8_000  # Escaping can multiply it, and a comment holds 65,536 characters.
+
+
+class Step(Record):
+    comment_id: int
+    path: str
+    status: Literal["undecided", "planned", "done", "already-done", "failed"]
+    body: str = ""
+    error: str | None = None
+
+
+@dataclass
+class Steps:
+    replies: list[Step]
+    resolutions: list[Step]
+
+    @property
+    def errors(self) -> list[str]:
+        return list(dict.fromkeys(step.error for step in (*self.replies, *self.resolutions) if step.error))
+
+
+def plan_steps(rows: Sequence[Decision], discussion: Discussion, language: Language) -> Steps:
+    threads, steps = _threads(discussion), Steps([], [])
+    for row in rows:
+        thread = threads[row.comment_id]
+        step = Step(comment_id=row.comment_id, path=thread.path, status="undecided")
+        if row.verdict == "pending":
+            steps.replies.append(step)
+            continue
+        answered = _is_answered(thread, discussion.viewer)
+        steps.replies.append(step.but(status="already-done" if answered else "planned", body=_body(row, language)))
+        if row.verdict == "accepted":
+            steps.resolutions.append(step.but(status="already-done" if thread.resolved else "planned"))
+    return steps
+
+
+def carry_out(steps: Steps, forge: Forge, number: int, discussion: Discussion) -> None:
+    """Nothing is sent twice: a failed write may have arrived, and only the next run's reading of the thread tells."""
+    threads = _threads(discussion)
+    for index, step in enumerate(steps.replies):
+        if not _attempt(steps.replies, index, partial(forge.reply, number, threads[step.comment_id], step.body)):
+            return
+    unanswered = {step.comment_id for step in steps.replies if step.status == "failed"}
+    for index, step in enumerate(steps.resolutions):
+        resolve = partial(forge.resolve, threads[step.comment_id])
+        if step.comment_id not in unanswered and not _attempt(steps.resolutions, index, resolve):
+            return
+
+
+def _attempt(steps: list[Step], index: int, write: Callable[[], object]) -> bool:
+    """Whether to go on. A refusal may concern this thread alone; an outage or a rate limit concerns all."""
+    if steps[index].status != "planned":
+        return True
+    try:
+        write()
+    except ForgeError as error:
+        steps[index] = steps[index].but(status="failed", error=mask(str(error)))
+        return error.permanent
+    steps[index] = steps[index].but(status="done")
+    return True
+
+
+def _threads(discussion: Discussion) -> dict[int, Thread]:
+    return {thread.comments[0].id: thread for thread in discussion.threads}
+
+
+def _is_answered(thread: Thread, viewer: Account | None) -> bool:
+    return any(reply.author.is_same(viewer) if viewer else _MARKER in reply.body for reply in thread.comments[1:])
+
+
+def _body(row: Decision, language: Language) -> str:
+    parts = [
+        f"### {translate(language, f'round.{row.verdict}')}",
+        safe.block(clip(mask(row.reason or ""), _MAX_REASON)),
+    ]
+    if row.owner and row.owner.strip():
+        parts.append(f"{translate(language, 'round.owner')}: {safe.inline(clip(mask(row.owner), 500))}")
+    return "\n\n".join([*parts, _MARKER])

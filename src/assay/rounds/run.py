@@ -1,0 +1,172 @@
+"""A managed round, from the pull request's name to its replies."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import Timeout
+
+from assay.change.git import Git
+from assay.errors import AssayError, UsageError
+from assay.fix.plan import FixPlan
+from assay.forge.connect import connect, locate
+from assay.forge.references import Reference, parse_reference
+from assay.mentor.save_records import keep_records
+from assay.pipeline.comments import latest_only
+from assay.pipeline.job import Job
+from assay.pipeline.run import run_review
+from assay.pulls.discussion import Discussion, read_discussion
+from assay.pulls.load import open_pull_job, read_pull
+from assay.rounds import draft as drafting
+from assay.rounds import live
+from assay.rounds import push as pushing
+from assay.rounds.artifacts import Journal
+from assay.rounds.context import RoundContext
+from assay.rounds.record import Meta
+from assay.rounds.replies import Step
+from assay.rounds.repository import document_name, head_remote, ticket_in
+from assay.rounds.request import RoundRequest
+from assay.rounds.sidecar import write_sidecar
+from assay.rounds.start import Opening, open_round
+from assay.settings.repository import find_repository
+from assay.store.database import Database
+from assay.store.locks import file_lock
+from assay.store.reviews import load_review
+
+
+@dataclass(frozen=True)
+class Result:
+    meta: Meta
+    document: Path
+    artifacts: Path
+    folder: Path
+    pending: Sequence[int] = ()
+    push: pushing.Push | None = None
+    replies: Sequence[Step] = ()
+    resolutions: Sequence[Step] = ()
+    plan: FixPlan | None = None
+    notes: Sequence[str] = ()
+    incomplete: bool = False
+    """Whether a model failed, in the review or in a fix."""
+
+
+def run_round(request: RoundRequest) -> Result:
+    folder, overrides = find_repository(request.repo_path, request.overrides)
+    git = Git.discover(folder.resolve())
+    reference = _checked_reference(request, git)
+    with _alone(git, reference.number), ExitStack() as stack:
+        with request.working() as progress:
+            opened = open_pull_job(reference, git.folder, overrides, posting=request.live, progress=progress)
+            job, forge, details = stack.enter_context(opened)
+            discussion = read_discussion(forge, details)
+            opening = open_round(request, git, forge, details, job.settings, discussion)
+        return (
+            _begin(request, opening, job, discussion) if opening.is_new else _resume(request, opening.site, discussion)
+        )
+
+
+def _checked_reference(request: RoundRequest, git: Git) -> Reference:
+    """A wrong clone or branch name is refused before anything is fetched."""
+    if not (given := parse_reference(request.pull)):
+        raise UsageError(f"{request.pull!r} is not a pull request. Give its number or its address.")
+    reference = locate(given, git.folder)
+    assert reference.repository
+    with connect(reference.repository, reference.origin, read_only=True) as forge:
+        details = read_pull(forge, reference.number)
+    if request.live and details.pull.forge == "gitea":
+        raise UsageError(
+            "Assay cannot reply to threads or resolve them on Gitea, as a live round does. Leave out --live."
+        )
+    head_remote(git, details)
+    document_name(git, request.review_doc, details.head_branch)
+    return reference
+
+
+@contextmanager
+def _alone(git: Git, number: int) -> Iterator[None]:
+    try:
+        held = file_lock(f"round {git.folder} {number}").acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"Another `assay round` is working on #{number}. Wait for it to end.") from None
+    with held:
+        yield
+
+
+def _begin(request: RoundRequest, opening: Opening, job: Job, discussion: Discussion) -> Result:
+    """Whatever can wait for an agent comes before the round is written."""
+    site, source = opening.site, job.settings.default_review_source
+    write_sidecar(site, discussion)
+    job = replace(
+        job,
+        ticket=ticket_in(site.details.head_branch) or job.ticket,
+        unreviewed=None,
+        read_comments=None if source == "none" else lambda: latest_only(discussion.comments(source)),
+        read_walkthroughs=discussion.walkthroughs,
+    )
+    with Database(job.settings.database_url) as database:
+        with request.working() as progress:
+            review = run_review(job, database, progress)
+        if review.coverage.status == "failed":
+            raise AssayError(f"The review failed, so no round was begun. {' '.join(review.coverage.gaps)}")
+        wants_fixes = request.fix_self or request.findings
+        plan = drafting.plan_round_fixes(site, request, review, database, Journal()) if wants_fixes else None
+    # A document that exists may hold a person's words, so a later review goes among the artifacts.
+    document = site.artifacts.path("review.md") if site.document().text.strip() else site.document_path
+    saved = keep_records(review, job.settings, document)
+    drafting.draft_round(site, review, discussion, opening.earlier)
+    result = _conclude(request, site, discussion, plan)
+    notes = [*review.notes, *review.coverage.gaps, *saved, *result.notes]
+    return replace(result, notes=notes, incomplete=result.incomplete or review.coverage.status == "partial")
+
+
+def _resume(request: RoundRequest, site: RoundContext, discussion: Discussion) -> Result:
+    meta, journal = site.meta(), site.artifacts.journal()
+    if meta.status == "live-posted" or journal.finished:
+        result = _result(site)
+        return replace(result, meta=meta.but(status="live-posted"), notes=["Nothing is new since this round."])
+    if request.changes_source(meta.review_source):
+        raise UsageError(
+            f"Round {site.number} began with --review-source {meta.review_source}. Keep it, or add --new-round."
+        )
+    plan = None
+    wants_fixes = (request.fix_self or request.findings) and meta.status != "mutation-partial"
+    if wants_fixes and not live.verify(site, discussion, live=request.live):
+        with Database(site.settings.database_url) as database:
+            review = load_review(database, meta.review_id or "?")
+            plan = drafting.plan_round_fixes(site, request, review, database, journal)
+    return _conclude(request, site, discussion, plan)
+
+
+def _conclude(request: RoundRequest, site: RoundContext, discussion: Discussion, plan: FixPlan | None) -> Result:
+    is_pushed = live.verify(site, discussion, live=request.live)
+    if plan and plan.fixes:
+        drafting.apply_round_fixes(site, plan)
+    rows, steps = live.preview(site, discussion)
+    meta = site.meta()
+    push = None if is_pushed or meta.status == "mutation-partial" else pushing.plan_push(site, meta)
+    incomplete = bool(plan and plan.model_failed)
+    if request.live and not incomplete:
+        steps = live.go_live(site, rows, push, request.consent)
+    return replace(
+        _result(site),
+        pending=[row.comment_id for row in rows if row.verdict == "pending"],
+        push=push,
+        replies=steps.replies,
+        resolutions=steps.resolutions,
+        plan=plan,
+        notes=list(_caveats(site)),
+        incomplete=incomplete,
+    )
+
+
+def _caveats(site: RoundContext) -> Iterator[str]:
+    coverage = site.artifacts.journal().coverage
+    if coverage != "complete":
+        how_much = "No model read this change" if coverage == "static_only" else "Part of this change was not read"
+        yield f"{how_much}, so the round's review is not a pass. To review it again, add --new-round and a --model."
+    yield from (f"Your uncommitted edits to {path} are not part of the round." for path in pushing.left_out(site))
+
+
+def _result(site: RoundContext) -> Result:
+    return Result(site.meta(), site.document_path, site.artifacts.root / site.artifacts.name, site.work.folder)

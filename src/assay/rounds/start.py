@@ -1,0 +1,122 @@
+"""Finding the round to go on with, or the place for a new one."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from assay.change.git import Git, decode
+from assay.errors import UsageError
+from assay.fix.log import next_round_number
+from assay.forge.clones import fetch_commit
+from assay.forge.protocol import Forge, PullDetails
+from assay.mentor.files import exclude_from_git, plain_file, read_if_any, save
+from assay.models.routes import parse_route
+from assay.pulls.discussion import Discussion
+from assay.rounds import worktrees
+from assay.rounds.artifacts import FOLDER, Artifacts, Journal
+from assay.rounds.bot_comments import latest_comments
+from assay.rounds.context import RoundContext
+from assay.rounds.document import Document
+from assay.rounds.record import Decision, Meta
+from assay.rounds.repository import document_name, head_remote
+from assay.rounds.request import RoundRequest
+from assay.settings.schema import Settings
+
+
+class Opening(NamedTuple):
+    site: RoundContext
+    is_new: bool
+    earlier: list[Decision]
+    """For a new round, the rows of the one before."""
+
+
+def open_round(
+    request: RoundRequest, git: Git, forge: Forge, details: PullDetails, settings: Settings, discussion: Discussion
+) -> Opening:
+    pull, name = details.pull, document_name(git, request.review_doc, details.head_branch)
+    if git.tracks(FOLDER):
+        raise UsageError(f"{FOLDER} is tracked by git, but must hold local state only. Use a checkout without it.")
+    fetch_commit(git, forge, details, details.head_sha)
+    document = _document_so_far(git, worktrees.existing(git, request.worktree, pull.number), name, details)
+    last = document.latest(pull.repository, pull.number)
+    journal = Artifacts(git.folder, pull.number, last.round_number).journal() if last else Journal()
+    is_new = not last or _gives_way(request, last, journal, details, discussion, settings)
+    number = last.round_number if last else 0
+    if is_new:
+        number = max(next_round_number(document.text), number + 1)
+    earlier = _still_standing(document.decisions(last), last, journal) if last and is_new and journal.folder else []
+
+    artifacts = Artifacts(git.folder, pull.number, number)
+    work = Git(worktrees.folder_for(git, request.worktree, pull.number, number))
+    _check_not_elsewhere(artifacts, work.folder, is_new=is_new)
+    created = worktrees.create_if_missing(git, work.folder, details.head_sha)
+    if is_new or not journal.commit:  # Once it is, our own files may be staged by a run that was cut short.
+        worktrees.check_unstaged(work)
+    worktrees.check_branch(work, details, may_be_detached=request.worktree is not None)
+    if is_new:
+        worktrees.catch_up(work, details.head_sha)
+    site = RoundContext(work, head_remote(git, details), name, artifacts, forge, details, settings)
+    if document.text and (created or not site.document_path.exists()):
+        save(site.document_path, document.text)
+    exclude_from_git(git.folder, f"{FOLDER}/")
+    artifacts.write("worktree.json", _worktree_record(git, site, created=created))
+    return Opening(site, is_new, earlier)
+
+
+def _document_so_far(git: Git, previous: Path | None, name: str, details: PullDetails) -> Document:
+    """A worktree's copy is where its round was edited. Without one: the checkout's, or a later one in the branch."""
+    if previous and (path := plain_file(previous, name)).exists():
+        return Document(path, read_if_any(path))
+    path = plain_file(git.folder, name)
+    pushed = decode(git.run("cat-file", "blob", f"{details.head_sha}:{name}", ok=(0, 128))).replace("\r\n", "\n")
+    return Document(path, max(filter(None, [read_if_any(path), pushed]), key=next_round_number, default=""))
+
+
+def _gives_way(
+    request: RoundRequest,
+    last: Meta,
+    journal: Journal,
+    details: PullDetails,
+    discussion: Discussion,
+    settings: Settings,
+) -> bool:
+    """Only if something is new, so that repeating a command never piles up rounds."""
+    has_moved = details.head_sha not in (last.head_sha, journal.commit)
+    if last.status == "live-posted" or journal.finished:
+        latest = latest_comments(discussion, settings.default_review_source).provider_review_ids
+        return has_moved or any(id not in (None, last.provider_review_ids.get(name)) for name, id in latest.items())
+    is_stuck = has_moved or last.status == "blocked" or last.drift(latest_comments(discussion, last.review_source))
+    can_read_more = journal.coverage != "complete" and parse_route(settings.model).kind != "none"
+    return request.new_round and bool(is_stuck or can_read_more or request.changes_source(last.review_source))
+
+
+def _still_standing(rows: list[Decision], last: Meta, journal: Journal) -> list[Decision]:
+    """An acceptance may rest on a fix that was never pushed, and that the new round does not have."""
+    if not journal.fixed or journal.finished or last.status == "mutation-partial":
+        return rows
+    return [row.but(verdict="pending", proposed="accepted") if row.verdict == "accepted" else row for row in rows]
+
+
+def _check_not_elsewhere(artifacts: Artifacts, folder: Path, *, is_new: bool) -> None:
+    journal = artifacts.journal()
+    if journal.folder in ("", str(folder)) or not Path(journal.folder).exists():
+        return
+    if is_new or ((journal.fixed or journal.commit) and not journal.finished):
+        flag = "no --worktree" if Path(journal.folder) == artifacts.root else f"--worktree {journal.folder}"
+        raise UsageError(f"Round {artifacts.round_number} is kept in {journal.folder}. Go on there, with {flag}.")
+
+
+def _worktree_record(git: Git, site: RoundContext, *, created: bool) -> dict[str, object]:
+    return {
+        "status": "ready",
+        "repo_path": git.folder,
+        "worktree_path": site.work.folder,
+        "review_doc_path": site.document_path,
+        "created": created,
+        "reused": not created and site.work.folder != git.folder,
+        "push_remote": site.remote,
+        "push_branch": site.details.head_branch,
+        "expected_head_sha": site.details.head_sha,
+        "actual_head_sha": site.work.commit("HEAD"),
+        "round_number": site.number,
+        "artifact_dir": site.artifacts.name,
+    }

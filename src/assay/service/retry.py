@@ -1,0 +1,27 @@
+"""`assay retry`."""
+
+import uuid
+from datetime import datetime
+
+from assay.errors import UsageError
+from assay.service import transitions
+from assay.settings.service import ServiceSettings
+from assay.store.database import Database
+from assay.store.pull_state import PullId, PullState
+from assay.store.pulls import PullEvent, change_state, load_state, save_hints
+
+
+def retry_pull(database: Database, pull: PullId, settings: ServiceSettings, now: datetime, *, force: bool) -> None:
+    """Clear its failures, and have the service read it again. `force` stands for a `/review` comment."""
+    if not pull.repository:
+        raise UsageError(f"The service has not seen a pull request {pull}. Name it as OWNER/REPO{pull}.")
+    if not settings.tracks(pull.repository):
+        raise UsageError(f"The service does not watch {pull.repository}. Start it with --repo {pull.repository}.")
+
+    def reset(state: PullState) -> PullState:
+        state = transitions.retried(state, settings)
+        return transitions.forced(state) if force else state
+
+    if force or load_state(database, pull):
+        change_state(database, pull, now, reset)
+    save_hints(database, [PullEvent(f"retry {uuid.uuid4()}", pull)], now)

@@ -1,0 +1,167 @@
+"""The service's pull requests, and the hints that one of them may have changed."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Boolean, Column, ColumnElement, Double, Integer, String, Table, Text, and_, func, select, tuple_
+
+from assay.store.database import Database
+from assay.store.pull_state import PullId, PullState
+from assay.store.tables import metadata
+
+pull_states = Table(
+    "pull_states",
+    metadata,
+    Column("repository", String, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("status", String, nullable=False, index=True),
+    Column("active", Boolean, nullable=False, index=True),
+    Column("updated_at", Double, nullable=False),
+    Column("document", Text, nullable=False),
+)
+
+hints = Table(
+    "hints",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("repository", String, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("commenter", String),
+    Column("received_at", Double, nullable=False),
+    Column("handled", Boolean, nullable=False, index=True),
+)
+
+
+class PullEvent(NamedTuple):
+    """A webhook delivery, a difference that a poll found, or `assay retry`."""
+
+    id: str
+    pull: PullId
+    commenter: str | None = None
+    """Who asked for a review. Their permission has not been checked."""
+
+    @classmethod
+    def of_comment(cls, pull: PullId, comment: object, commenter: str) -> "PullEvent":
+        """Named after the comment, so that it counts once when both a delivery and a poll bring it."""
+        return cls(f"comment {pull} {comment}", pull, commenter)
+
+
+def save_hints(database: Database, new: Sequence[PullEvent], now: datetime) -> None:
+    """A hint whose id is known is ignored."""
+    shared = {"received_at": now.timestamp(), "handled": False}
+    # In one order, so that two workers with the same deliveries cannot deadlock.
+    rows = [
+        {"id": hint.id, "commenter": hint.commenter, **hint.pull._asdict(), **shared}
+        for hint in sorted(new, key=lambda hint: hint.id)
+    ]
+    if rows:
+        with database.transaction() as connection:
+            connection.execute(database.insert(hints).on_conflict_do_nothing(), rows)
+
+
+def open_hints(database: Database, pull: PullId) -> list[PullEvent]:
+    with database.transaction() as connection:
+        rows = connection.execute(select(hints).where(~hints.c.handled, _about(hints, pull))).all()
+    return [PullEvent(row.id, pull, row.commenter) for row in rows]
+
+
+def hinted_pulls(database: Database) -> list[PullId]:
+    """The longest waiting first."""
+    pull = (hints.c.repository, hints.c.number)
+    query = select(*pull).where(~hints.c.handled).group_by(*pull).order_by(func.min(hints.c.received_at))
+    with database.transaction() as connection:
+        return [PullId(*row) for row in connection.execute(query)]
+
+
+def load_state(database: Database, pull: PullId) -> PullState | None:
+    return next(iter(_states(database, _about(pull_states, pull))), None)
+
+
+def list_states(
+    database: Database,
+    *,
+    repository: str | None = None,
+    number: int | None = None,
+    status: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[PullState]:
+    """The most recently changed first."""
+    wanted = {"repository": repository, "number": number, "status": status}
+    conditions = [pull_states.c[name] == value for name, value in wanted.items() if value is not None]
+    return _states(database, *conditions, limit=limit, offset=offset)
+
+
+def states_needing_work(database: Database) -> list[PullState]:
+    """Those that are active or have an open hint."""
+    hinted = select(hints.c.repository, hints.c.number).where(~hints.c.handled)
+    return _states(database, pull_states.c.active | tuple_(pull_states.c.repository, pull_states.c.number).in_(hinted))
+
+
+def count_states(database: Database) -> dict[str, int]:
+    with database.transaction() as connection:
+        rows = connection.execute(select(pull_states.c.status, func.count()).group_by(pull_states.c.status)).all()
+    return dict(rows)
+
+
+def add_states(database: Database, states: Sequence[PullState]) -> int:
+    """Store those that are not tracked yet, and say how many that was."""
+    statement = database.insert(pull_states).on_conflict_do_nothing().returning(pull_states.c.number)
+    with database.transaction() as connection:
+        return sum(len(connection.execute(statement, _row(state)).all()) for state in states)
+
+
+def change_state(
+    database: Database,
+    pull: PullId,
+    now: datetime,
+    change: Callable[[PullState], PullState],
+    handled: Sequence[PullEvent] = (),
+) -> PullState:
+    """Apply `change` under the row's lock, and close the hints that it answers in the same transaction."""
+    locked = select(pull_states.c.document).where(_about(pull_states, pull)).with_for_update()
+    with database.transaction() as connection:
+        while (document := connection.scalar(locked)) is None:
+            connection.execute(
+                database.insert(pull_states).on_conflict_do_nothing(), _row(PullState.first_seen(pull, now))
+            )
+        before = PullState.model_validate_json(document)
+        after = change(before)
+        if after != before:
+            after = after.but(updated_at=now)
+            connection.execute(pull_states.update().where(_about(pull_states, pull)), _row(after))
+        if handled:
+            connection.execute(hints.update().where(hints.c.id.in_([hint.id for hint in handled])), {"handled": True})
+    return after
+
+
+def forget_before(database: Database, cutoff: datetime) -> None:
+    """Drop old hints, and pull requests that closed long ago. Their stored reviews stay."""
+    closed = pull_states.c.status.in_(["closed", "merged"])
+    with database.transaction() as connection:
+        connection.execute(pull_states.delete().where(closed, pull_states.c.updated_at < cutoff.timestamp()))
+        connection.execute(hints.delete().where(hints.c.handled, hints.c.received_at < cutoff.timestamp()))
+
+
+def _states(
+    database: Database, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
+) -> list[PullState]:
+    query = select(pull_states.c.document).where(*conditions).limit(limit).offset(offset)
+    with database.transaction() as connection:
+        documents = connection.scalars(query.order_by(pull_states.c.updated_at.desc(), pull_states.c.number)).all()
+    return [PullState.model_validate_json(document) for document in documents]
+
+
+def _about(table: Table, pull: PullId) -> ColumnElement[bool]:
+    return and_(table.c.repository == pull.repository, table.c.number == pull.number)
+
+
+def _row(state: PullState) -> dict[str, object]:
+    return {
+        **state.id._asdict(),
+        "status": state.status,
+        "active": state.is_active,
+        "updated_at": state.updated_at.timestamp(),
+        "document": state.model_dump_json(),
+    }

@@ -1,0 +1,54 @@
+from difflib import unified_diff
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assay.change.diff import parse_hunks
+from assay.change.interdiff import new_since
+from assay.change.model import Change, FileChange
+from assay.change.tree import MemoryTree
+
+BASE = [f"line {number}" for number in range(40)]
+
+
+def change(base, **heads):
+    def file(path, head):
+        return FileChange(path, path, "modified", parse_hunks("\n".join(unified_diff(base, head, lineterm=""))))
+
+    return Change(MemoryTree({}), MemoryTree({}), "", "", tuple(file(*pair) for pair in heads.items()))
+
+
+def added(files):
+    return {text for file in files for text in file.added.values()}
+
+
+def inserted(lines, position, text):
+    return [*lines[:position], text, *lines[position:]]
+
+
+@given(st.lists(st.integers(0, 40), min_size=1, max_size=5), st.lists(st.integers(0, 45), max_size=3))
+def test_every_new_line_is_read_under_its_true_number(first, second):
+    old = BASE
+    for number, position in enumerate(first):
+        old = inserted(old, position, f"old {number}")
+    new = old
+    for number, position in enumerate(second):
+        new = inserted(new, position, f"new {number}")
+    files = new_since(change(BASE, a=old), change(BASE, a=new))
+    assert added(files) >= {f"new {number}" for number in range(len(second))} and bool(files) == bool(second)
+    for hunk in (hunk for file in files for hunk in file.hunks):
+        assert [line.text for line in hunk.lines] == [new[number - 1] for number in hunk.span.lines("RIGHT")]
+
+
+def test_one_edit_to_a_long_new_file_is_read_alone():
+    assert len(added(new_since(change([], a=BASE), change([], a=inserted(BASE, 20, "new"))))) == 7
+
+
+def test_a_line_that_moved_or_went_is_read_again():
+    guarded = change(BASE, a=inserted(inserted(BASE, 30, "use"), 5, "guard"))
+    assert "guard" in added(new_since(guarded, change(BASE, a=inserted(inserted(BASE, 30, "use"), 35, "guard"))))
+    assert "use" in added(new_since(guarded, change(BASE, a=inserted(BASE, 30, "use"))))
+
+
+def test_a_file_that_was_taken_back_reopens_everything():
+    assert new_since(change(BASE, a=BASE[1:], b=BASE[2:]), change(BASE, a=BASE[1:])) is None
