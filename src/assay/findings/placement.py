@@ -1,11 +1,10 @@
 """Tying a finding to real code. A model quotes; the lines are worked out here."""
 
-from difflib import SequenceMatcher
-
 from assay.change.diff import Side, overlap
 from assay.change.model import Change
 from assay.findings.finding import Excerpt, Finding
 from assay.findings.quotes import Occurrence, find_quote
+from assay.findings.suggestion import whole_line_suggestion
 
 _LINES_AROUND = 2
 _MAX_EXCERPT_LINES = 40
@@ -35,7 +34,7 @@ def ground(finding: Finding, change: Change) -> Finding:
         return unplaced.dropped("grounding", "Its quote is on neither side of the change.")
     side, found = best
     placed = anchor(unplaced.but(side=side, start_line=found.start, end_line=found.end), change)
-    return placed.but(suggestion=_whole_line_suggestion(finding, placed.quote, found))
+    return placed.but(suggestion=whole_line_suggestion(finding, placed.quote, found))
 
 
 def anchor(finding: Finding, change: Change) -> Finding:
@@ -96,17 +95,3 @@ def _best_occurrence(finding: Finding, change: Change) -> tuple[Side, Occurrence
         in_old_file = find_quote(finding.quote, change.lines(path, "LEFT"))
         candidates += [("LEFT", found) for found in in_old_file if is_changed("LEFT", found)]
     return max(candidates, key=merit, default=None)
-
-
-def _whole_line_suggestion(claimed: Finding, lines: str, found: Occurrence) -> str | None:
-    suggestion, fragment = claimed.suggestion, claimed.quote.strip()
-    if suggestion is None or found.elided:  # It would delete the lines that the dots stand for.
-        return None
-    if found.whole_lines or fragment not in lines:
-        return suggestion
-
-    def likeness(text: str) -> float:
-        return SequenceMatcher(None, text.strip()[:2000], suggestion.strip()[:2000]).ratio()
-
-    # A model that quotes part of a line often rewrites only that part.
-    return lines.replace(fragment, suggestion.strip(), 1) if likeness(fragment) > likeness(lines) else suggestion
