@@ -11,8 +11,14 @@ BINARY = "binary"
 TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
 NO_PATCH = "the forge gave no patch"
 NOT_TEXT = "source code with NUL bytes, as in UTF-16"
-UNREAD = frozenset({TOO_LARGE, NO_PATCH, NOT_TEXT})
-"""Reasons that may hide source code, and so leave a review partial."""
+DESCRIBES_THE_CHANGE = "describes the change"
+"""Why a PR document, and the sidecar beside it, are skipped when they are part of the change."""
+
+# Stored reviews hold these words, so none of them may be reworded.
+_ON_EVIDENCE = frozenset(
+    {"excluded by settings", "lock file", "vendored", "generated", "submodule", "symbolic link"}
+    | {"large data or binary file", BINARY, DESCRIBES_THE_CHANGE}
+)
 
 _LOCK_FILES = (
     "*.lock *.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum packages.lock.json "
@@ -32,6 +38,11 @@ _GENERATED_HEADER = re.compile(
     rb"^[ \t]*(?:#|//|/?\*+|<!--|--|;)[^\n]{0,200}?(?:@generated\b|generated\b[^\n]{0,200}do not (?:edit|modify))",
     re.IGNORECASE | re.MULTILINE,
 )
+
+
+def is_skipped_on_evidence(reason: str) -> bool:
+    """Whether the reason shows that the file needs no review. Any other reason may hide source code."""
+    return reason in _ON_EVIDENCE
 
 
 class SkipRules:

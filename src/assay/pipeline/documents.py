@@ -7,7 +7,7 @@ from pathlib import Path
 
 from assay.change.model import FileChange
 from assay.change.secrets import mask
-from assay.checks.description.compare_files import DESCRIBES_THE_CHANGE
+from assay.change.skip_rules import DESCRIBES_THE_CHANGE
 from assay.checks.description.parse import LOGIN, MAX_CHARACTERS, read_document, split_off_bots
 from assay.checks.description.tickets import derive_ticket, other_tickets
 from assay.errors import UsageError

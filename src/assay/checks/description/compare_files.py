@@ -8,11 +8,9 @@ from functools import cache
 
 from assay.change.globs import matcher
 from assay.change.model import Change
+from assay.change.skip_rules import DESCRIBES_THE_CHANGE
 from assay.checks.description.file_lists import Exists, Listing, read_listing
 from assay.findings.description import GitTruth
-
-DESCRIBES_THE_CHANGE = "describes the change"
-"""Why a PR document, and the sidecar beside it, are skipped when they are part of the change."""
 
 
 def compare_files(description: str, change: Change, read: Callable[[str, Exists], Listing] = read_listing) -> GitTruth:

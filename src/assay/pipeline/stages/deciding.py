@@ -1,6 +1,6 @@
 """The stages that decide what is shown and what the review recommends."""
 
-from assay.change.skip_rules import UNREAD
+from assay.change.skip_rules import is_skipped_on_evidence
 from assay.findings.filters import Policy, apply_filters
 from assay.findings.ledger import recommend
 from assay.findings.merge import merge_obvious_duplicates
@@ -44,9 +44,8 @@ def conclude(run: Run, review: Review) -> Review:
             notes=["Nothing that the model reported could be placed in the code. It may be too weak."]
         )
     if run.model:
-        review = review.adding(
-            gaps=(f"{f.path} was not read: {f.skipped}." for f in review.files if f.skipped in UNREAD)
-        )
+        unread = (file for file in review.files if file.skipped and not is_skipped_on_evidence(file.skipped))
+        review = review.adding(gaps=(f"{file.path} was not read: {file.skipped}." for file in unread))
     review = review.but(coverage=review.coverage.but(status=_coverage(run, review)))
     return review.but(verdict=recommend(review, run.settings.confidence_floor))
 
