@@ -17,7 +17,7 @@ def test_a_real_tools_results_on_added_lines(make_change, repo, tmp_path):
     change = make_change({"a b/é.py": "print(old)\n"}, {"a b/é.py": "print(old)\nprint(new)\n"})
     command = [find_ruff_bin(), "check", "--isolated", "--no-cache", "--select=F821", "--output-format=sarif"]
     (tmp_path / "r.sarif").write_bytes(subprocess.run(command, cwd=repo.path, capture_output=True).stdout)
-    [finding] = read_sarif(tmp_path / "r.sarif", change)
+    [finding] = read_sarif(tmp_path / "r.sarif", change).findings
     assert (finding.location, finding.quote, finding.rule) == ("a b/é.py:2", "print(new)", "F821")
     assert (finding.severity, finding.sources) == ("major", ("check:ruff",))
 
@@ -30,12 +30,11 @@ def test_rules_suppressions_and_secrets(make_change, tmp_path):
         result("a.txt", 2, suppressions=[{"kind": "inSource"}]),
         result("a.txt", 2, kind="pass"),
         result("file:///ci/other/a.txt", 2),
-        result("../a.txt", 2),
         {"message": {"text": "Nowhere"}},
     ]
     log = {"runs": [{"tool": {"driver": {"name": "My Tool", "rules": [rule]}}, "results": results}]}
     (tmp_path / "r.sarif").write_text(json.dumps(log), encoding="utf-8-sig")
-    [finding] = read_sarif(tmp_path / "r.sarif", make_change({"other/a.txt": "x\n"}, {"a.txt": "1\n2\n"}))
+    [finding] = read_sarif(tmp_path / "r.sarif", make_change({"other/a.txt": "x\n"}, {"a.txt": "1\n2\n"})).findings
     assert (finding.title, finding.severity, finding.category) == ("Found [masked secret]", "nit", "security")
 
 
@@ -45,3 +44,29 @@ def test_a_bad_file_is_named(tmp_path, content):
         (tmp_path / "r.sarif").write_text(content)
     with pytest.raises(UsageError, match=r"r\.sarif"):
         read_sarif(tmp_path / "r.sarif", None)
+
+
+@pytest.mark.parametrize(
+    ("uri", "placed"),
+    [
+        ("src/tax.py", "billing/src/tax.py"),
+        ("tax.py", "billing/src/tax.py"),
+        ("../src/tax.py", "billing/src/tax.py"),
+        ("src\\tax.py", "billing/src/tax.py"),
+        ("checkout/billing/src/tax.py", "billing/src/tax.py"),
+        ("file:///app/src/tax.py", "billing/src/tax.py"),
+        ("/ci/shop/main.py", "main.py"),
+        ("main.py", "main.py"),
+        ("src/util.py", None),
+        ("/usr/lib/python3/tax.py", None),
+        ("nowhere.py", None),
+    ],
+)
+def test_a_result_is_placed_where_its_path_can_mean_one_file_and_noted_otherwise(make_change, tmp_path, uri, placed):
+    after = dict.fromkeys(["billing/src/tax.py", "billing/src/util.py", "billing/main.py", "main.py"], "x = 1\n")
+    runs = [{"tool": {"driver": {"name": "Lint"}}, "results": [result(uri, 1)]}, {"tool": {"driver": {"name": "calm"}}}]
+    (tmp_path / "r.sarif").write_text(json.dumps({"runs": runs}))
+    findings, notes, tools = read_sarif(tmp_path / "r.sarif", make_change({"web/src/util.py": "y = 2\n"}, after))
+    assert [finding.path for finding in findings] == ([placed] if placed else [])
+    assert [f"lint at {uri}:1" in note for note in notes] == ([] if placed else [True])
+    assert tools == ("check:lint", "check:calm")

@@ -3,12 +3,14 @@
 import json
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from assay.change.model import Change
+from assay.change.secrets import mask
 from assay.checks.check import Problem, as_finding
 from assay.errors import UsageError
 from assay.findings.finding import Finding
@@ -19,42 +21,73 @@ _LEVELS: dict[str, Severity] = {"error": "major", "warning": "minor", "note": "n
 _Json = dict[str, Any]
 
 
-def read_sarif(path: Path, change: Change) -> list[Finding]:
+class SarifResults(NamedTuple):
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    tools: tuple[str, ...]
+    """Every tool in the file, even one with no results, as a finding's `sources` names it."""
+
+
+def read_sarif(path: Path, change: Change) -> SarifResults:
     """The results that lie on lines which the change added. The tool must have run on the head."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise UsageError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB. Run the tool on fewer files.")
-        results = list(read_results(json.loads(content)))
+        log = json.loads(content)
+        results = dict.fromkeys(read_results(log))
+        tools = dict.fromkeys(f"check:{_tool_name(run)}" for run in log["runs"])
     except OSError as error:
         raise UsageError(f"Cannot read the SARIF file {path}: {error.strerror}.") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(f"{path} is not SARIF 2.1.0 ({type(error).__name__}: {error}).") from None
-    known = {*change.head.all_paths(), *change.by_path}
-    findings = []
-    for tool, problem in dict.fromkeys(results):
-        changed = change.by_path.get(_repository_path(problem.path, known))
+    places = _repository_paths({problem.path for _, problem in results}, change)
+    findings, unplaced = [], []
+    for tool, problem in results:
+        changed = change.by_path.get(places.get(problem.path, ""))
         last = max(problem.end_line or 0, problem.line)
-        if changed and not changed.skipped and any(problem.line <= line <= last for line in changed.added):
+        if problem.path not in places:
+            unplaced.append(f"{tool} at {problem.path}:{problem.line}")
+        elif changed and any(problem.line <= line <= last for line in changed.added):
             findings.append(as_finding(problem._replace(path=changed.path), tool, change))
-    return findings
+    note = (
+        f"{len(unplaced)} result(s) in the SARIF file {Path(path).name} matched no file, or several, and were left "
+        f"out, such as {mask(', '.join(unplaced[:3]))[:500]}. Run the tool from the repository's root."
+    )
+    return SarifResults(tuple(findings), (note,) if unplaced else (), tuple(tools))
 
 
-def _repository_path(reported: str, known: set[str]) -> str:
-    """An absolute path comes from a checkout somewhere else: its longest known ending is the file."""
-    path = posixpath.normpath(reported.replace("\\", "/"))
-    if not re.match(r"file:|/|[A-Za-z]:/", path):
-        return path
+def _repository_paths(reported: set[str], change: Change) -> dict[str, str]:
+    """The repository's file for each reported path that can mean only one."""
+    known = {*change.head.all_paths(), *change.by_path}
+    by_ending = defaultdict(list)
+    for path in known:
+        for ending in _endings(path):
+            by_ending[ending].append(path)
+    places = {}
+    for path in reported:
+        endings = _endings(posixpath.normpath(path.replace("\\", "/")).replace("../", ""))
+        # A tool that ran in a subfolder leaves folders out. One that ran in another checkout puts its own in front.
+        shared = next((ending for ending in endings if ending in by_ending), "")
+        candidates = [shared] if shared in known else by_ending.get(shared, [])
+        # A bare file name under other folders is too little to go by: every package has an `index.js`.
+        is_namesake = "/" not in shared and shared not in known and shared != endings[0]
+        if len(candidates) == 1 and not is_namesake:
+            places[path] = candidates[0]
+    return places
+
+
+def _endings(path: str) -> list[str]:
+    """For `a/b/c`: `a/b/c`, `b/c` and `c`."""
     parts = path.split("/")
-    return next((ending for start in range(len(parts)) if (ending := "/".join(parts[start:])) in known), "")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def read_results(log: _Json) -> Iterator[tuple[str, Problem]]:
     """Each located, unsuppressed result, with the name of its tool."""
     for run in log["runs"]:
-        driver = run["tool"]["driver"]
-        tool = re.sub(r"[^\w.]+", "-", driver["name"].lower())
+        driver, tool = run["tool"]["driver"], _tool_name(run)
         components = [driver, *run["tool"].get("extensions", [])]
         rules = {rule["id"]: rule for component in components for rule in component.get("rules") or []}
         for result in filter(_is_open, run.get("results") or []):
@@ -63,6 +96,10 @@ def read_results(log: _Json) -> Iterator[tuple[str, Problem]]:
                 rule_id = driver["rules"][result["ruleIndex"]]["id"]
             if problem := _problem(result, rules.get(rule_id, {"id": rule_id or tool}), run):
                 yield tool, problem
+
+
+def _tool_name(run: _Json) -> str:
+    return re.sub(r"[^\w.]+", "-", run["tool"]["driver"]["name"].lower())
 
 
 def _is_open(result: _Json) -> bool:

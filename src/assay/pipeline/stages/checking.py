@@ -8,7 +8,8 @@ from assay.pipeline.job import Run
 
 
 def check(run: Run, review: Review) -> Review:
-    imported = [finding for path in run.job.sarif for finding in read_sarif(path, run.change)]
+    imported = [read_sarif(path, run.change) for path in run.job.sarif]
     results = run_checks(run.change, run.settings)
-    findings = [anchor(finding, run.change) for finding in (*results.findings, *imported)]
-    return review.adding(findings=findings, notes=results.notes, gaps=results.gaps)
+    found = [*results.findings, *(finding for sarif in imported for finding in sarif.findings)]
+    notes = [*results.notes, *(note for sarif in imported for note in sarif.notes)]
+    return review.adding(findings=[anchor(finding, run.change) for finding in found], notes=notes, gaps=results.gaps)
