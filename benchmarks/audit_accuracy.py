@@ -52,9 +52,9 @@ def decisions(clone, target, comments, model):
     with (
         open_local_job(target, clone, Overrides({"model": model, "preset": "triage"})) as job,
         Database(job.settings.database_url) as database,
-        CachedTaskRunner(job.settings, database, job.change, 0, lambda status: None) as asker,
+        CachedTaskRunner(job.settings, database, job.change, 0, lambda status: None) as runner,
     ):
-        run = Run(job, load_preset("triage"), asker, lambda status: None)
+        run = Run(job, load_preset("triage"), runner, lambda status: None)
         review = audit_comments(run, blank_review(job, 0), comments)
     return {
         finding.id: None if finding.audit.outcome == "unread" else bool(finding.audit.valid)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assay.forge.bots import coderabbit, copilot, provider_of
+from assay.forge.bots import coderabbit, copilot, review_bot_of
 from assay.forge.protocol import Account
 from tests.support.auditing import CODERABBIT_BODY, COPILOT_BODY
 
@@ -54,10 +54,10 @@ def test_copilot_suppressed_comments(label):
 
 
 def test_providers_go_by_account_type_and_exact_login():
-    assert provider_of(Account("coderabbitai[bot]", True)) == "coderabbit"
-    assert provider_of(Account("copilot-pull-request-reviewer[bot]", True)) == "copilot"
-    assert provider_of(Account("copilot-swe-agent[bot]", True)) is None
-    assert provider_of(Account("coderabbitai")) is None
+    assert review_bot_of(Account("coderabbitai[bot]", True)) == "coderabbit"
+    assert review_bot_of(Account("copilot-pull-request-reviewer[bot]", True)) == "copilot"
+    assert review_bot_of(Account("copilot-swe-agent[bot]", True)) is None
+    assert review_bot_of(Account("coderabbitai")) is None
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

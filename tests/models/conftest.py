@@ -27,8 +27,8 @@ def database():
 
 
 @pytest.fixture
-def asker(change, database, monkeypatch):
-    """`asker(model, **settings)` opens an Asker, as a new run would."""
+def open_runner(change, database, monkeypatch):
+    """`open_runner(model, **settings)` opens a task runner, as a new run would."""
     monkeypatch.setattr("assay.models.runner.FIRST_PAUSE_SECONDS", 0.001)
     with ExitStack() as stack:
         yield lambda model, salt="", **settings: stack.enter_context(

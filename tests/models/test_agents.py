@@ -63,9 +63,9 @@ def install(change, tmp_path, monkeypatch):
         ("codex:small", "codex", codex_says, ["--sandbox read-only", "--ignore-user-config", "--model=small"]),
     ],
 )
-def test_a_program_reads_a_defused_export_without_forge_tokens(asker, install, model, program, says, flags):
+def test_a_program_reads_a_defused_export_without_forge_tokens(open_runner, install, model, program, says, flags):
     runs = install(program, f"print({says(answer('a'))!r})")
-    with asker(model) as asking:
+    with open_runner(model) as asking:
         assert titles(asking.ask([task()])[0]) == ["a"]
     [run] = runs()
     assert all(flag in " ".join(run["arguments"]) for flag in flags)
@@ -87,24 +87,24 @@ def test_a_program_reads_a_defused_export_without_forge_tokens(asker, install, m
         (f"print({claude_says('Looks good.', total_cost_usd=11)!r})", "max_cost", 1),
     ],
 )
-def test_failures(asker, install, ending, error, tries):
+def test_failures(open_runner, install, ending, error, tries):
     runs = install("claude", ending)
-    [outcome] = asker("claude-code").ask([task()])
+    [outcome] = open_runner("claude-code").ask([task()])
     assert outcome.answer is None and error in outcome.error
     assert (len(runs()), outcome.too_large) == (tries, error == "too long")
 
 
 @pytest.mark.parametrize(("then", "error"), [("", "codex failed: No credit"), (codex_says(answer("a")), None)])
-def test_an_error_event_counts_only_if_the_turn_never_completes(asker, install, then, error):
+def test_an_error_event_counts_only_if_the_turn_never_completes(open_runner, install, then, error):
     install("codex", f"print({json.dumps({'type': 'error', 'message': 'No credit'})!r}); print({then!r})")
-    assert asker("codex").ask([task()])[0].error == error
+    assert open_runner("codex").ask([task()])[0].error == error
 
 
-def test_a_program_that_hangs_is_stopped(asker, install):
+def test_a_program_that_hangs_is_stopped(open_runner, install):
     install("codex", "time.sleep(3600)")
-    assert "model_timeout" in asker("codex", model_timeout=0.2).ask([task()])[0].error
+    assert "model_timeout" in open_runner("codex", model_timeout=0.2).ask([task()])[0].error
 
 
-def test_a_missing_program_is_refused_at_once(asker, install):
+def test_a_missing_program_is_refused_at_once(open_runner, install):
     with pytest.raises(UsageError, match="`codex` on PATH"):
-        asker("codex")
+        open_runner("codex")

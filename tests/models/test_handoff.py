@@ -8,14 +8,14 @@ from assay.store.answers import load_answer
 from tests.support.tasks import TOKEN, answer, task, titles
 
 
-def waiting(asker, *tasks):
+def waiting(open_runner, *tasks):
     with pytest.raises(Waiting) as raised:
-        asker.ask(tasks)
+        open_runner.ask(tasks)
     return raised.value
 
 
-def test_a_task_goes_out_with_all_that_is_needed_to_answer_it(asker):
-    handed = waiting(asker("agent"), task(f"Review {TOKEN}."))
+def test_a_task_goes_out_with_all_that_is_needed_to_answer_it(open_runner):
+    handed = waiting(open_runner("agent"), task(f"Review {TOKEN}."))
     [opened] = handed.tasks
     prompt = opened.prompt_path.read_text()
     assert all(part in prompt for part in ('"confidence"', str(opened.answer_path), str(opened.workdir)))
@@ -27,22 +27,22 @@ def test_a_task_goes_out_with_all_that_is_needed_to_answer_it(asker):
     assert list(handed.as_json()["tasks"][0]) == ["id", "role", "name", "prompt_path", "answer_path", "workdir"]
 
 
-def test_paths_are_stable_and_a_salt_asks_anew(asker):
-    first = waiting(asker("agent"), task()).tasks
-    assert waiting(asker("agent"), task(), task()).tasks == first
-    assert waiting(asker("agent", salt=1), task()).tasks[0].answer_path != first[0].answer_path
+def test_paths_are_stable_and_a_salt_asks_anew(open_runner):
+    first = waiting(open_runner("agent"), task()).tasks
+    assert waiting(open_runner("agent"), task(), task()).tasks == first
+    assert waiting(open_runner("agent", salt=1), task()).tasks[0].answer_path != first[0].answer_path
 
 
-def test_an_answer_is_stored_while_another_is_open(asker, database):
+def test_an_answer_is_stored_while_another_is_open(open_runner, database):
     tasks = task(name="bugs"), task(name="security")
-    first, second = waiting(asker("agent"), *tasks).tasks
+    first, second = waiting(open_runner("agent"), *tasks).tasks
     first.answer_path.write_text(f"```json\n{answer(TOKEN)}\n```\n", encoding="utf-8-sig", newline="\r\n")
-    assert waiting(asker("agent"), *tasks).tasks == (second,)
+    assert waiting(open_runner("agent"), *tasks).tasks == (second,)
     assert TOKEN not in load_answer(database, first.id).answer + first.answer_path.read_text()
 
     first.answer_path.unlink()
     second.answer_path.write_text(answer("second"))
-    assert [titles(outcome) for outcome in asker("agent").ask(tasks)] == [["[masked secret]"], ["second"]]
+    assert [titles(outcome) for outcome in open_runner("agent").ask(tasks)] == [["[masked secret]"], ["second"]]
 
 
 @pytest.mark.parametrize(
@@ -54,25 +54,25 @@ def test_an_answer_is_stored_while_another_is_open(asker, database):
         (answer().encode("utf-16"), "not UTF-8"),
     ],
 )
-def test_an_invalid_answer_is_asked_again_and_left_in_place(asker, written, error):
-    [opened] = waiting(asker("agent"), task()).tasks
+def test_an_invalid_answer_is_asked_again_and_left_in_place(open_runner, written, error):
+    [opened] = waiting(open_runner("agent"), task()).tasks
     opened.answer_path.write_bytes(written)
-    [again] = waiting(asker("agent"), task()).tasks
+    [again] = waiting(open_runner("agent"), task()).tasks
     assert (again.id, again.answer_path.read_bytes()) == (opened.id, written)
     assert error in again.prompt_path.read_text()
 
 
-def test_the_export_stays_until_every_review_of_the_change_has_finished(asker):
-    opened = {name: waiting(asker("agent"), task(name=name)).tasks[0] for name in ("one", "two")}
+def test_the_export_stays_until_every_review_of_the_change_has_finished(open_runner):
+    opened = {name: waiting(open_runner("agent"), task(name=name)).tasks[0] for name in ("one", "two")}
     for name, still_there in (("one", True), ("two", False)):
         opened[name].answer_path.write_text(answer())
-        with asker("agent") as finishing:
+        with open_runner("agent") as finishing:
             finishing.ask([task(name=name)])
         assert opened[name].workdir.exists() == still_there
 
 
-def test_abandoned_tasks_are_removed_in_time(asker):
-    [abandoned] = waiting(asker("agent", exclude=["other"]), task()).tasks
+def test_abandoned_tasks_are_removed_in_time(open_runner):
+    [abandoned] = waiting(open_runner("agent", exclude=["other"]), task()).tasks
     os.utime(abandoned.prompt_path.parent, (0, 0))
-    [current] = waiting(asker("agent"), task()).tasks
+    [current] = waiting(open_runner("agent"), task()).tasks
     assert current.workdir.exists() and not abandoned.prompt_path.parent.exists()

@@ -58,8 +58,8 @@ def review(assay, repo, llama, monkeypatch):
     return run
 
 
-def test_the_servers_own_overflow_error_is_recognised(asker, llama):
-    [outcome] = asker("openai:small", base_url=llama).ask([task("word " * 2 * WINDOW)])
+def test_the_servers_own_overflow_error_is_recognised(open_runner, llama):
+    [outcome] = open_runner("openai:small", base_url=llama).ask([task("word " * 2 * WINDOW)])
     assert outcome.too_large
 
 

@@ -37,21 +37,21 @@ def server(monkeypatch):
 
 
 @pytest.fixture
-def ask(asker, server):
+def ask(open_runner, server):
     """Asks one task of a server that gives these replies."""
 
     def run(*replies, model=OPENAI, asked=None, **settings):
         server.script = in_turn(*replies)
-        return asker(model, base_url=address_for(model, server), **settings).ask([asked or task()])[0]
+        return open_runner(model, base_url=address_for(model, server), **settings).ask([asked or task()])[0]
 
     return run
 
 
 @every_provider
-def test_look_ups_then_an_answer_that_is_stored_masked(asker, server, database, model):
+def test_look_ups_then_an_answer_that_is_stored_masked(open_runner, server, database, model):
     calls = [("read", {"path": "keys.py"}), ("old_version", {"path": "app.py"}), ("read", {}), ("rm", {})]
     server.script = in_turn(Say(calls=calls), answer(TOKEN, "<think> stays </think>"))
-    first, second = (asker(model, base_url=address_for(model, server)) for _ in range(2))
+    first, second = (open_runner(model, base_url=address_for(model, server)) for _ in range(2))
     [outcome] = first.ask([task(TOKEN)])
     assert (titles(outcome), outcome.error) == (["[masked secret]", "<think> stays </think>"], None)
     seen = server.requests[1].prompt
@@ -156,7 +156,7 @@ def test_a_model_that_never_stops_looking_or_never_replies(ask, server):
     assert "model_timeout" in ask(answer(), model_timeout=0.05).error
 
 
-def test_threads_share_the_slots_and_never_pay_twice(asker, server):
+def test_threads_share_the_slots_and_never_pay_twice(open_runner, server):
     pair, inside, crowds = threading.Barrier(2, timeout=30), set(), []
 
     def script(prompt):
@@ -167,7 +167,7 @@ def test_threads_share_the_slots_and_never_pay_twice(asker, server):
         return answer(prompt[0])
 
     server.script = script
-    shared = asker(OPENAI, base_url=server.url, concurrency=2)
+    shared = open_runner(OPENAI, base_url=server.url, concurrency=2)
     with ThreadPoolExecutor() as pool:
         results = list(pool.map(shared.ask, [[task(letter) for letter in word] for word in ("aba", "cd")]))
     assert [[titles(outcome)[0] for outcome in outcomes] for outcomes in results] == [list("aba"), list("cd")]
@@ -184,9 +184,9 @@ from assay.store.database import Database
 from tests.support.tasks import task
 
 settings = Settings(model="openai:x", base_url=sys.argv[1], concurrency=1)
-with CachedTaskRunner(settings, Database(), Change(MemoryTree({}), MemoryTree({}), "", "", ())) as asker:
-    asker.ask([task(prompt) for prompt in sys.argv[2:]])
-print(asker.usage.cached, "pydantic_ai" in sys.modules)
+with CachedTaskRunner(settings, Database(), Change(MemoryTree({}), MemoryTree({}), "", "", ())) as open_runner:
+    open_runner.ask([task(prompt) for prompt in sys.argv[2:]])
+print(open_runner.usage.cached, "pydantic_ai" in sys.modules)
 """
 
 
@@ -223,9 +223,9 @@ def test_ctrl_c_loses_no_answer_and_a_stored_answer_imports_no_provider(server):
         ({"model": OPENAI, "base_url": "localhost:8080"}, "http://"),
     ],
 )
-def test_a_route_that_cannot_work_is_refused_at_once(asker, settings, advice):
+def test_a_route_that_cannot_work_is_refused_at_once(open_runner, settings, advice):
     with pytest.raises(UsageError, match=advice) as raised:
-        asker(**settings)
+        open_runner(**settings)
     assert diagnose_route(Settings(**settings)) == (False, str(raised.value))
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from assay.change.tree import MemoryTree
 from assay.findings.finding import Claim, Finding
-from assay.proof.claims import claim_of, looked_up
+from assay.proof.claims import check_claim, claim_of
 
 FILES = {
     "util.py": "def used(): ...\ndef looping(): looping()\ndef tested(): ...\ndef twin(): ...\n"
@@ -16,7 +16,7 @@ FILES = {
 def look(title, line, path="util.py", **more):
     tree = MemoryTree({name: text.encode() for name, text in FILES.items()})
     finding = Finding(**{"path": path, "start_line": line, "title": title, "quote": tree.lines(path)[line - 1], **more})
-    return looked_up(finding, claim_of(finding), tree)
+    return check_claim(finding, claim_of(finding), tree)
 
 
 @pytest.mark.parametrize(

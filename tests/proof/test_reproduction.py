@@ -10,7 +10,7 @@ from assay.findings.finding import Finding
 from assay.proof.executables import lendable, locate, needs
 from assay.proof.reproduction import Reproduction, ReproductionRunner
 from assay.proof.sandbox import open_sandbox
-from assay.proof.trials import try_out
+from assay.proof.trials import run_trial
 from assay.settings.schema import Settings
 from tests.support.proving import put_on_path
 
@@ -25,8 +25,8 @@ def attempt(monkeypatch):
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
 
     def run(change, filename, code, **settings):
-        bench = ReproductionRunner(change, Settings(**settings), open_sandbox(Settings().sandbox))
-        return try_out(bench, Finding(title="It breaks"), Reproduction(filename, code), None)
+        runner = ReproductionRunner(change, Settings(**settings), open_sandbox(Settings().sandbox))
+        return run_trial(runner, Finding(title="It breaks"), Reproduction(filename, code), None)
 
     return run
 

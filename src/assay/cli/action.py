@@ -17,16 +17,16 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     from assay.errors import AssayError
     from assay.forge.github.actions import append_to, read_event
     from assay.pulls.action import review_event
-    from assay.report.annotations import annotations, command
+    from assay.report.annotations import annotations, workflow_command
     from assay.report.render import render
 
     review, settings, url, posting_failed = review_event(read_event(), models.overrides(), post=post)
     for line in annotations(review):
         print(line)
     for gap in review.coverage.gaps:
-        print(command("error", gap, title="Assay did not review everything"))
+        print(workflow_command("error", gap, title="Assay did not review everything"))
     if post and not url:
-        print(command("error" if posting_failed else "warning", review.notes[-1], title="Assay did not post"))
+        print(workflow_command("error" if posting_failed else "warning", review.notes[-1], title="Assay did not post"))
     print(f"Recommendation: {review.verdict}. Coverage: {review.coverage.status}. Findings: {len(review.shown)}.")
     append_to("GITHUB_STEP_SUMMARY", render(review, "markdown")[:_MAX_SUMMARY])
     append_to("GITHUB_OUTPUT", f"verdict={review.verdict}\ncoverage={review.coverage.status}\nurl={url}\n")

@@ -56,6 +56,6 @@ def clip_line(text: str, width: int = MAX_EXCERPT_LINE) -> str:
     return text if len(text) <= width else f"{text[:width]} [line cut]"
 
 
-def numbered(lines: Sequence[str], numbers: Iterable[int]) -> str:
+def numbered_lines(lines: Sequence[str], numbers: Iterable[int]) -> str:
     """The lines of a file that have these numbers."""
     return "\n".join(source_row(number, lines[number - 1]) for number in numbers if 1 <= number <= len(lines))

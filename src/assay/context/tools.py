@@ -9,7 +9,7 @@ from assay.change.diff import Side
 from assay.change.globs import is_documentation, is_test
 from assay.change.model import Change
 from assay.context.languages import language_of
-from assay.context.render import GAP, clip_line, numbered, safe_name, source_row
+from assay.context.render import GAP, clip_line, numbered_lines, safe_name, source_row
 from assay.context.resolve_names import module_name
 from assay.context.symbols import WORD, Symbols, parse
 
@@ -90,7 +90,7 @@ class Lookups:
         found = [pair for pair in found if [pair[1].owner] == qualifiers[-1:]] or found
         blocks = (
             f"{safe_name(symbols.path)}: {match.kind} {match.qualified_name}, lines {match.start}-{match.end}\n"
-            + numbered(symbols.lines, match.lines[:MAX_DEFINITION_LINES])
+            + numbered_lines(symbols.lines, match.lines[:MAX_DEFINITION_LINES])
             + (f"\n{GAP} use read for the rest" if len(match.lines) > MAX_DEFINITION_LINES else "")
             for symbols, match in found
         )

@@ -9,7 +9,7 @@ from assay.evaluation.match import match_all
 from assay.evaluation.results import Results
 from assay.evaluation.run import by_assay, from_file, review_all
 from assay.findings.record import digest
-from assay.models.routes import ready_route
+from assay.models.routes import usable_route
 from assay.pipeline.job import Progress
 from assay.settings.folders import data_folder
 from assay.settings.load import Overrides, load_settings
@@ -36,7 +36,7 @@ class Evaluation:
         for warning in warnings:
             progress(warning)
         matcher = settings.but(model=self.match_model or settings.model)
-        if ready_route(matcher).kind == "none":
+        if usable_route(matcher).kind == "none":
             raise UsageError("Matching comments with defects needs a model. Give --model or --match-model.")
         cases = read_rows(self.manifest, Case)
         others = {row.id: row for row in read_rows(self.findings, OtherReview)} if self.findings else None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from assay.findings.record import Record
 
-Provider = Literal["coderabbit", "copilot"]
+ReviewBot = Literal["coderabbit", "copilot"]
 Dismissal = Literal["earlier_round", "addressed", "out_of_scope", "convention", "invalid", "no_request"]
 Outcome = Literal["unread", "actionable", Dismissal]
 
@@ -13,7 +13,7 @@ class Audit(Record):
     author: str
     """Empty for a deleted account."""
     is_bot: bool = False
-    provider: Provider | None = None
+    provider: ReviewBot | None = None
     review_id: int | None = None
     comment_id: int | None = None
     """The first comment of its thread. None for a point made in a review's body, which takes no reply."""

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from assay.change.model import Change
 from assay.errors import AssayError
 from assay.findings.review import Usage
-from assay.models.exchange import CHARACTERS_PER_TOKEN, OVERFLOW, ModelFailure, PassingFault, Reply, TooLarge
+from assay.models.exchange import CHARACTERS_PER_TOKEN, OVERFLOW, ModelFailure, Reply, TooLarge, TransientFailure
 from assay.models.exports import Export
 from assay.models.instructions import full_prompt
-from assay.models.routes import PROGRAMS, Route
+from assay.models.routes import AGENT_PROGRAMS, Route
 from assay.models.task import Task
 from assay.models.usage import Spending, total
 from assay.settings.schema import Settings
@@ -42,7 +42,7 @@ class ProgramBackend:
     def __init__(self, route: Route, settings: Settings, change: Change, spending: Spending) -> None:
         self.route, self.settings, self.spending = route, settings, spending
         # Absolute, or a relative entry on PATH would find a program inside the export.
-        self._program = str(Path(shutil.which(PROGRAMS[route.kind]) or PROGRAMS[route.kind]).absolute())
+        self._program = str(Path(shutil.which(AGENT_PROGRAMS[route.kind]) or AGENT_PROGRAMS[route.kind]).absolute())
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
         self._lock = threading.Lock()
@@ -127,7 +127,7 @@ class ProgramRun:
         message = f"{self._backend.route} failed: {report.error}"
         if OVERFLOW.search(message):
             raise TooLarge(message)
-        raise (PassingFault if any(sign in message.lower() for sign in _PASSING) else ModelFailure)(message)
+        raise (TransientFailure if any(sign in message.lower() for sign in _PASSING) else ModelFailure)(message)
 
     def correct(self, message: str) -> None:
         self._correction = f"\n{message}\n"

@@ -24,9 +24,9 @@ from assay.change.model import Change
 from assay.context.tools import Lookups
 from assay.errors import AssayError
 from assay.findings.review import Usage
-from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, PassingFault, Reply, TooLarge, answer_tokens
+from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, Reply, TooLarge, TransientFailure, answer_tokens
 from assay.models.faults import Unsupported
-from assay.models.instructions import full_prompt, instruction
+from assay.models.instructions import full_prompt, render_instruction
 from assay.models.providers import Provider
 from assay.models.routes import Route
 from assay.models.task import Task
@@ -96,7 +96,7 @@ class Chat:
             if not response.tool_calls or response.finish_reason == "length":
                 if response.finish_reason in ("content_filter", "error") and not response.text:
                     # Gemini ends a turn with an error when it has garbled a tool call.
-                    failure = PassingFault if response.finish_reason == "error" else ModelFailure
+                    failure = TransientFailure if response.finish_reason == "error" else ModelFailure
                     raise failure(f"the model gave no answer ({response.finish_reason})")
                 self._last_reply = "".join(part.content for part in response.parts if isinstance(part, TextPart))
                 return Reply(self._last_reply, response.finish_reason == "length")
@@ -137,7 +137,7 @@ class Chat:
             self._characters += len(found) + len(call.args_as_json_str())
         self._has_looked_up = True
         if not self._may_look_up:
-            parts.append(UserPromptPart(instruction("last_turn")))
+            parts.append(UserPromptPart(render_instruction("last_turn")))
         self._messages += [response, ModelRequest(parts)]
 
     def _send(self, deadline: float) -> ModelResponse:
@@ -153,7 +153,7 @@ class Chat:
                 if not self._has_looked_up or self._looking_ended:
                     raise
                 # The prompt itself fitted, so give up the last look-ups rather than the task.
-                self._messages[-2:] = [ModelRequest([UserPromptPart(instruction("last_turn"))])]
+                self._messages[-2:] = [ModelRequest([UserPromptPart(render_instruction("last_turn"))])]
                 self._characters, self._looking_ended = self._last_read[0], True
 
     def _request(self, seconds: float) -> ModelResponse:

@@ -26,7 +26,7 @@ class ModelFailure(Exception):
     """A task got no reply. It becomes the task's outcome."""
 
 
-class PassingFault(ModelFailure):
+class TransientFailure(ModelFailure):
     """Trying again may work."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
@@ -47,13 +47,13 @@ class Conversation(Protocol):
     usage: Usage
 
     def reply(self, seconds: float) -> Reply:
-        """Raises `ModelFailure`, or `TimeoutError` after `seconds`. May be called again after a `PassingFault`."""
+        """Raises `ModelFailure`, or `TimeoutError` after `seconds`. May be called again after a `TransientFailure`."""
 
     def correct(self, message: str) -> None:
         """Tell the model what was wrong with its last reply."""
 
 
-class Backend(Protocol):
+class ModelBackend(Protocol):
     def start(self, task: Task[Any]) -> Conversation: ...
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ import re
 
 from pydantic_ai import exceptions
 
-from assay.models.exchange import OVERFLOW, ModelFailure, PassingFault, TooLarge
+from assay.models.exchange import OVERFLOW, ModelFailure, TooLarge, TransientFailure
 from assay.models.routes import KEY_VARIABLES, Route
 
 _REFUSAL = re.compile(
@@ -47,11 +47,11 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
             if wording.search(said):
                 return Unsupported(message, part)
     if isinstance(error, exceptions.ModelConnectionError):
-        return PassingFault(f"{route} could not be reached; check the network and --base-url. {said}")
+        return TransientFailure(f"{route} could not be reached; check the network and --base-url. {said}")
     lasting = exceptions.ModelQuotaExceededError | exceptions.ContentFilterError | exceptions.UserError
     if isinstance(error, lasting) or (status and status < 500 and status not in _TRY_AGAIN):
         return ModelFailure(message)
-    return PassingFault(message, getattr(error, "retry_after", None))
+    return TransientFailure(message, getattr(error, "retry_after", None))
 
 
 def _said(error: exceptions.AgentRunError | exceptions.UserError) -> str:

@@ -17,11 +17,11 @@ def _templates() -> "Environment":
     return Environment(loader=PackageLoader("assay.models"), undefined=StrictUndefined, trim_blocks=True)
 
 
-def instruction(name: str, **values: object) -> str:
+def render_instruction(name: str, **values: object) -> str:
     return _templates().get_template(f"{name}.md.j2").render(values)
 
 
 def full_prompt(task: Task[Any], route: str, **values: object) -> str:
     """Starts with `task.prompt` unchanged, so that a shared prefix stays shared."""
     schema = json.dumps(task.schema.model_json_schema(), ensure_ascii=False)
-    return f"{task.prompt}\n\n{instruction(route, schema=schema, **values)}\n"
+    return f"{task.prompt}\n\n{render_instruction(route, schema=schema, **values)}\n"

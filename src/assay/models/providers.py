@@ -13,7 +13,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from assay.models.exchange import ModelFailure, PassingFault
+from assay.models.exchange import ModelFailure, TransientFailure
 from assay.models.faults import Unsupported, classify
 from assay.models.routes import Route, api_key
 
@@ -57,7 +57,7 @@ class Provider:
                 self.refuses.add(failure.part)
             raise failure from None
         except (ValueError, TypeError, LookupError, AttributeError) as error:  # How the SDKs meet a malformed body.
-            raise PassingFault(f"the server's response could not be read ({type(error).__name__})") from error
+            raise TransientFailure(f"the server's response could not be read ({type(error).__name__})") from error
         finally:
             future.cancel()
 

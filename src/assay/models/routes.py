@@ -15,7 +15,7 @@ KEY_VARIABLES = {
     "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     "ollama": ("OLLAMA_API_KEY",),
 }
-PROGRAMS = {"claude-code": "claude", "codex": "codex"}
+AGENT_PROGRAMS = {"claude-code": "claude", "codex": "codex"}
 _CHOICES = "none, agent, claude-code, codex, anthropic:NAME, openai:NAME, google:NAME or ollama:NAME"
 
 
@@ -33,7 +33,7 @@ def parse_route(spec: str) -> Route:
     route = Route(kind.strip().lower(), name.strip())
     if route.kind in KEY_VARIABLES and not route.name:
         raise UsageError(f"The model route `{route.kind}` needs a model's name: --model {route.kind}:NAME.")
-    if route.kind in KEY_VARIABLES or route.kind in PROGRAMS or route in (Route("none"), Route("agent")):
+    if route.kind in KEY_VARIABLES or route.kind in AGENT_PROGRAMS or route in (Route("none"), Route("agent")):
         return route
     raise UsageError(f"Unknown model route `{mask(spec)}`. Choose {_CHOICES}.")
 
@@ -43,11 +43,11 @@ def api_key(route: Route) -> str | None:
     return next(filter(None, keys), None)
 
 
-def ready_route(settings: Settings) -> Route:
+def usable_route(settings: Settings) -> Route:
     """The chosen route. Raises `UsageError` if it lacks its key, its program or a usable address."""
     route = parse_route(settings.model)
-    if route.kind in PROGRAMS and not shutil.which(PROGRAMS[route.kind]):
-        raise UsageError(f"The route `{route}` needs `{PROGRAMS[route.kind]}` on PATH. Install it and sign in.")
+    if route.kind in AGENT_PROGRAMS and not shutil.which(AGENT_PROGRAMS[route.kind]):
+        raise UsageError(f"The route `{route}` needs `{AGENT_PROGRAMS[route.kind]}` on PATH. Install it and sign in.")
     if route.kind not in KEY_VARIABLES:
         return route
     if settings.base_url and not _is_web_address(settings.base_url):
@@ -71,14 +71,14 @@ def _is_web_address(text: str) -> bool:
 def diagnose_route(settings: Settings) -> tuple[bool, str]:
     """Whether the route is set up, and a line that says so. Calls nothing."""
     try:
-        route = ready_route(settings)
+        route = usable_route(settings)
     except UsageError as error:
         return False, str(error)
     if route.kind == "none":
         return True, "none: embedded checks only. Add a model with --model or ASSAY_MODEL."
     if route.kind == "agent":
         return True, "agent: tasks are written as files for your coding agent to answer."
-    if route.kind in PROGRAMS:
-        return True, f"{route}: runs {shutil.which(PROGRAMS[route.kind])}; its sign-in was not tried."
+    if route.kind in AGENT_PROGRAMS:
+        return True, f"{route}: runs {shutil.which(AGENT_PROGRAMS[route.kind])}; its sign-in was not tried."
     server = f" at {urlsplit(settings.base_url).hostname}" if settings.base_url else ""
     return True, f"{route}{server}: {'a key is set' if api_key(route) else 'no key is needed'}; no request was sent."

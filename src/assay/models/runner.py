@@ -15,17 +15,17 @@ from assay.findings.record import digest
 from assay.findings.review import Usage
 from assay.models.exchange import (
     CHARACTERS_PER_TOKEN,
-    Backend,
     Conversation,
+    ModelBackend,
     ModelFailure,
-    PassingFault,
     TooLarge,
+    TransientFailure,
     answer_tokens,
 )
 from assay.models.handoff import Handoff
-from assay.models.instructions import instruction
+from assay.models.instructions import render_instruction
 from assay.models.parse import Parsed, parse_answer
-from assay.models.routes import KEY_VARIABLES, PROGRAMS, api_key, ready_route
+from assay.models.routes import AGENT_PROGRAMS, KEY_VARIABLES, api_key, usable_route
 from assay.models.task import Answer, Outcome, Task
 from assay.models.usage import Spending
 from assay.settings.schema import Settings
@@ -48,7 +48,7 @@ class CachedTaskRunner:
         salt: object = "",
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._route = ready_route(settings)
+        self._route = usable_route(settings)
         self._settings, self._database, self._change, self._progress = settings, database, change, progress
         server = settings.base_url if self._route.kind in KEY_VARIABLES else None
         self._scope = (str(self._route), server, change.base.id, change.head.id, salt)
@@ -57,7 +57,7 @@ class CachedTaskRunner:
         self._slots = threading.Semaphore(settings.concurrency)
         self._task_locks: dict[str, threading.Lock] = {}
         self._stopped = threading.Event()
-        self._backend: Backend | None = None
+        self._backend: ModelBackend | None = None
         self._backend_lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -148,7 +148,7 @@ class CachedTaskRunner:
             try:
                 parsed = self._attempt(conversation, task, deadline)
             except ModelFailure as failure:
-                if isinstance(failure, PassingFault) and self._pause(failure, attempt, deadline):
+                if isinstance(failure, TransientFailure) and self._pause(failure, attempt, deadline):
                     continue
                 error = self._without_secrets("; then ".join(filter(None, [best.error, str(failure)])))
                 return Outcome(task, task_id, best.answer, error, isinstance(failure, TooLarge) and not best.answer)
@@ -166,10 +166,10 @@ class CachedTaskRunner:
         if reply.cut_off:  # Even a whole object may be a draft of the answer that never came.
             parsed = Parsed(parsed.answer, "the reply was cut off at the model's output limit")
         if parsed.error:
-            conversation.correct(instruction("correction", error=parsed.error, cut_off=reply.cut_off))
+            conversation.correct(render_instruction("correction", error=parsed.error, cut_off=reply.cut_off))
         return parsed
 
-    def _pause(self, fault: PassingFault, attempt: int, deadline: float) -> bool:
+    def _pause(self, fault: TransientFailure, attempt: int, deadline: float) -> bool:
         """Wait before another try. False if there will be none."""
         seconds = fault.retry_after or FIRST_PAUSE_SECONDS * 4**attempt * random.uniform(1, 1.5)
         if attempt == self._settings.retries or time.monotonic() + seconds > deadline:
@@ -182,18 +182,18 @@ class CachedTaskRunner:
         # Local servers are often given a word such as "x" for a key.
         return " ".join(mask(text.replace(key, "[key]") if len(key) >= 8 else text).split())[:600]
 
-    def _open_backend(self) -> Backend:
+    def _open_backend(self) -> ModelBackend:
         with self._backend_lock:
             if self._stopped.is_set():
                 raise AssayError("The review was stopped.")
             self._backend = self._backend or self._create_backend()
             return self._backend
 
-    def _create_backend(self) -> Backend:
+    def _create_backend(self) -> ModelBackend:
         if self._route.kind == "none":
             raise UsageError("This needs a model. Choose one with --model; `agent` needs no key.")
         self._database.require_writable()  # Or an answer would be paid for and lost.
-        if self._route.kind in PROGRAMS:
+        if self._route.kind in AGENT_PROGRAMS:
             from assay.models.agents import ProgramBackend
 
             return ProgramBackend(self._route, self._settings, self._change, self._spending)

@@ -10,7 +10,7 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 
 from assay.errors import UsageError
-from assay.findings.audit import Audit, Provider
+from assay.findings.audit import Audit, ReviewBot
 from assay.findings.finding import Finding
 from assay.forge.bots import coderabbit, copilot
 from assay.pipeline.comments import as_finding, latest_only
@@ -45,7 +45,7 @@ class Sidecar:
         comments = self._read().normalized_comments
         return latest_only(each for each in comments if each.audit and self.source in ("all", each.audit.provider))
 
-    def walkthroughs(self) -> dict[Provider, str]:
+    def walkthroughs(self) -> dict[ReviewBot, str]:
         providers = self._read().providers
         rabbit, pilot = (providers.get(name, _ProviderData()) for name in ("coderabbit", "copilot"))
         return {
@@ -69,16 +69,16 @@ class Pasted:
     source: ReviewSource
 
     def comments(self) -> list[Finding]:
-        names: tuple[Provider, ...] = get_args(Provider)
+        names: tuple[ReviewBot, ...] = get_args(ReviewBot)
         return latest_only(comment for name in names if self.source in ("all", name) for comment in self._by(name))
 
-    def walkthroughs(self) -> dict[Provider, str]:
+    def walkthroughs(self) -> dict[ReviewBot, str]:
         return {"coderabbit": _last_walkthrough(self._of("coderabbit")), "copilot": "".join(self._of("copilot")[-1:])}
 
-    def _of(self, provider: Provider) -> list[str]:
+    def _of(self, provider: ReviewBot) -> list[str]:
         return [section for section in self.sections if provider in section.partition("\n")[0].lower()]
 
-    def _by(self, provider: Provider) -> list[Finding]:
+    def _by(self, provider: ReviewBot) -> list[Finding]:
         is_rabbit, sections = provider == "coderabbit", self._of(provider)
         posts = [(coderabbit if is_rabbit else copilot).body_points(section) for section in sections]
         # CodeRabbit also posts what is no round: its walkthrough, and points that overflow a review.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assay.change.model import Change, FileChange
-from assay.findings.audit import Provider
+from assay.findings.audit import ReviewBot
 from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
 from assay.findings.review import Pull, Review
@@ -33,7 +33,7 @@ class Job:
     """What earlier reviews of this pull request raised."""
     read_comments: Callable[[], Sequence[Finding]] | None = None
     """Fetches other reviewers' comments, for the audit. Not called until our own reviewers have finished."""
-    read_walkthroughs: Callable[[], Mapping[Provider, str]] | None = None
+    read_walkthroughs: Callable[[], Mapping[ReviewBot, str]] | None = None
     """Fetches each review bot's own summary of the change, under the same rule."""
 
     references: tuple[tuple[str, str], ...] = ()

@@ -41,7 +41,7 @@ def claim_of(finding: Finding) -> Claim | None:
     return None
 
 
-def looked_up(finding: Finding, claim: Claim, head: Tree) -> Finding:
+def check_claim(finding: Finding, claim: Claim, head: Tree) -> Finding:
     """Dropped if the code plainly says otherwise; else with what was found, for the judge."""
     written = claim.symbol.strip("` ").removesuffix("()")
     name = re.split(r"\.|::", written)[-1]

@@ -8,7 +8,7 @@ from assay.models.task import TaskRunner
 from assay.proof.reproduction import Reproduction, ReproductionRunner
 from assay.proof.results import forget_old_results
 from assay.proof.tasks import Assessment, judging_batches, judging_task, prover_task
-from assay.proof.trials import Trial, proven, refuted, try_out, unproven
+from assay.proof.trials import Trial, mark_proven, mark_refuted, mark_unproven, run_trial
 from assay.reviewers.prompt_context import PromptContext
 
 _TRIES = 2
@@ -16,7 +16,7 @@ _TRIES = 2
 
 @dataclass(frozen=True)
 class Prover:
-    bench: ReproductionRunner
+    runner: ReproductionRunner
     model: TaskRunner
     material: PromptContext
     progress: Callable[[str], None]
@@ -28,9 +28,9 @@ class Prover:
         trials = self._trials(findings)
         telling = [trial for trial in trials if trial.comparison]
         return [
-            *(self._judged(telling) if self.bench.settings.judge else map(proven, telling)),
-            *(refuted(trial) for trial in trials if trial.head.status == "passed"),
-            *(unproven(trial, trial.shortfall) for trial in trials if trial.shortfall),
+            *(self._judged(telling) if self.runner.settings.judge else map(mark_proven, telling)),
+            *(mark_refuted(trial) for trial in trials if trial.head.status == "passed"),
+            *(mark_unproven(trial, trial.why_inconclusive) for trial in trials if trial.why_inconclusive),
         ]
 
     def _trials(self, findings: Sequence[Finding]) -> list[Trial]:
@@ -39,7 +39,7 @@ class Prover:
             if not findings:
                 break
             self.progress(f"Writing {len(findings)} reproduction(s)")
-            settings, budget = self.bench.settings, self.model.prompt_budget
+            settings, budget = self.runner.settings, self.model.prompt_budget
             tasks = [
                 prover_task(finding, trials.get(finding.id), self.material, settings, budget) for finding in findings
             ]
@@ -50,8 +50,8 @@ class Prover:
                 elif answer.code.strip():
                     self.progress(f"Running the reproduction for {finding.location}")
                     reproduction = Reproduction(answer.filename.strip().removeprefix("./"), answer.code)
-                    trials[finding.id] = try_out(self.bench, finding, reproduction, answer.suggestion or None)
-                    again += [finding] if trials[finding.id].shortfall else []
+                    trials[finding.id] = run_trial(self.runner, finding, reproduction, answer.suggestion or None)
+                    again += [finding] if trials[finding.id].why_inconclusive else []
             findings = again
         return list(trials.values())
 
@@ -59,7 +59,7 @@ class Prover:
         if not trials:
             return []
         self.progress(f"Judging {len(trials)} reproduction(s)")
-        settings, budget = self.bench.settings, self.model.prompt_budget
+        settings, budget = self.runner.settings, self.model.prompt_budget
         batches = judging_batches(trials, settings, budget)
         outcomes = self.model.ask([judging_task(batch, self.material, settings, budget) for batch in batches])
         findings = []
@@ -74,8 +74,8 @@ class Prover:
 
 def _assessed(trial: Trial, assessment: Assessment | None) -> Finding:
     if assessment is None:
-        return unproven(trial, "The reproduction was not judged.")
+        return mark_unproven(trial, "The reproduction was not judged.")
     if assessment.decision == "proves":
-        return proven(trial, assessment.reason)
-    finding = unproven(trial, assessment.reason)
+        return mark_proven(trial, assessment.reason)
+    finding = mark_unproven(trial, assessment.reason)
     return finding.dropped("proof", assessment.reason) if assessment.decision == "intended" else finding

@@ -31,7 +31,7 @@ class Trial:
         return "suggestion" if self.fixed and self.fixed.status == "passed" else None
 
     @property
-    def shortfall(self) -> str | None:
+    def why_inconclusive(self) -> str | None:
         """Why it shows nothing either way."""
         if self.head.status == "broken":
             return f"The reproduction proves nothing: {self.head.obstacle}."
@@ -41,27 +41,29 @@ class Trial:
         return f"The reproduction proves nothing: it fails on the head, but does not pass on the base, {fix}."
 
 
-def try_out(bench: ReproductionRunner, finding: Finding, reproduction: Reproduction, provers_fix: str | None) -> Trial:
-    change = bench.change
-    if refusal := bench.refusal(reproduction):
+def run_trial(
+    runner: ReproductionRunner, finding: Finding, reproduction: Reproduction, provers_fix: str | None
+) -> Trial:
+    change = runner.change
+    if refusal := runner.refusal(reproduction):
         return Trial(finding, reproduction, Result(status="broken", obstacle=refusal))
-    trial = Trial(finding, reproduction, bench.run(reproduction, change.head))
-    if doubt := bench.doubt(reproduction, trial.head):
+    trial = Trial(finding, reproduction, runner.run(reproduction, change.head))
+    if doubt := runner.doubt(reproduction, trial.head):
         return replace(trial, head=trial.head.but(status="broken", obstacle=doubt))
     if trial.head.status != "failed":
         return trial
-    trial = replace(trial, base=bench.run(reproduction, change.base))
+    trial = replace(trial, base=runner.run(reproduction, change.base))
     for suggestion in dict.fromkeys(text for text in (finding.suggestion, provers_fix) if text is not None):
         fix = repaired(change.head, finding.but(suggestion=suggestion))
         if fix.suggestion_status == "applies":
-            fixed = bench.run(reproduction, change.head, suggested_file(change.head, fix))
+            fixed = runner.run(reproduction, change.head, suggested_file(change.head, fix))
             trial = replace(trial, fixed=fixed, fix=fix)
             if fixed.status == "passed":
                 break
     return trial
 
 
-def proven(trial: Trial, reason: str = "") -> Finding:
+def mark_proven(trial: Trial, reason: str = "") -> Finding:
     finding = trial.finding
     if trial.fix and trial.fixed and trial.fixed.status == "passed":
         finding = trial.fix.but(suggestion_status="tested")
@@ -76,12 +78,12 @@ def proven(trial: Trial, reason: str = "") -> Finding:
     )
 
 
-def refuted(trial: Trial) -> Finding:
+def mark_refuted(trial: Trial) -> Finding:
     proof = _proof(trial, "A reproduction aimed at it passes on the head.").but(status="refuted")
     return trial.finding.but(confidence=round(trial.finding.confidence * REFUTED_FACTOR, 2), proof=proof)
 
 
-def unproven(trial: Trial, reason: str) -> Finding:
+def mark_unproven(trial: Trial, reason: str) -> Finding:
     return trial.finding.but(proof=_proof(trial, reason))
 
 

@@ -7,7 +7,7 @@ from assay.errors import UsageError
 from assay.findings.review import Review
 from assay.forge.github.actions import Event
 from assay.forge.protocol import ForgeError
-from assay.models.routes import ready_route
+from assay.models.routes import usable_route
 from assay.pipeline.run import run_review
 from assay.pulls.load import open_pull_job
 from assay.pulls.prepare import NotPosted
@@ -31,7 +31,7 @@ class ActionResult(NamedTuple):
 def review_event(event: Event, overrides: Overrides, *, post: bool) -> ActionResult:
     notes = []
     try:
-        route = ready_route(load_settings(overrides).settings)
+        route = usable_route(load_settings(overrides).settings)
     except UsageError:
         if not event.restricted:
             raise

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from assay.change.secrets import mask
-from assay.findings.audit import Audit, Provider
+from assay.findings.audit import Audit, ReviewBot
 from assay.findings.finding import Finding
-from assay.forge.bots import coderabbit, copilot, provider_of
+from assay.forge.bots import coderabbit, copilot, review_bot_of
 from assay.forge.bots.sections import Point
 from assay.forge.protocol import Account, Comment, Forge, ForgeError, PostedReview, PullDetails, Thread
 from assay.pipeline.comments import as_finding, latest_only
@@ -23,7 +23,7 @@ _MAX_REPLY = 1_000
 _HUNK_LINES = 12
 _NO_POINT = re.compile(r"(?:/[a-z-]+(?: --?\S+)*|@(?:coderabbitai|codex|cursor) (?:full )?review)?", re.IGNORECASE)
 """Nothing, or a bare command to a bot."""
-_BODY_PARSERS: dict[Provider, Callable[[str], list[Point]]] = {
+_BODY_PARSERS: dict[ReviewBot, Callable[[str], list[Point]]] = {
     "coderabbit": coderabbit.body_points,
     "copilot": copilot.body_points,
 }
@@ -39,12 +39,12 @@ class Discussion:
     threads: Sequence[Thread]
     conversation: Sequence[Comment] = ()
 
-    def latest_round(self, provider: Provider) -> int | None:
+    def latest_round(self, provider: ReviewBot) -> int | None:
         """A review's id. Every reply makes an empty review, so only one with a body is a round."""
         if summary := self._latest_summary(provider):
             return summary.id
         roots = (thread.comments[0] for thread in self.threads)
-        return max((root.review_id or 0 for root in roots if provider_of(root.author) == provider), default=None)
+        return max((root.review_id or 0 for root in roots if review_bot_of(root.author) == provider), default=None)
 
     def comments(self, source: ReviewSource = "all") -> list[Finding]:
         """Of every round. `Finding.model_dump(mode="json")` and `model_validate` take them to a file and back."""
@@ -58,24 +58,24 @@ class Discussion:
             if (audit := finding.audit) and source in ("all", audit.provider)
         ]
 
-    def walkthroughs(self) -> dict[Provider, str]:
+    def walkthroughs(self) -> dict[ReviewBot, str]:
         """Each bot's latest summary of the change. CodeRabbit's is in the conversation, Copilot's in its review."""
-        own = (post.body for post in reversed(self.conversation) if provider_of(post.author) == "coderabbit")
+        own = (post.body for post in reversed(self.conversation) if review_bot_of(post.author) == "coderabbit")
         summary = self._latest_summary("copilot")
         return {
             "coderabbit": next(filter(coderabbit.is_walkthrough, own), ""),
             "copilot": summary.body if summary else "",
         }
 
-    def _latest_summary(self, provider: Provider) -> PostedReview | None:
-        own = [review for review in self.reviews if provider_of(review.author) == provider and review.body.strip()]
-        rounds = [review for review in own if not coderabbit.continues_a_round(review.body)]
+    def _latest_summary(self, provider: ReviewBot) -> PostedReview | None:
+        own = [review for review in self.reviews if review_bot_of(review.author) == provider and review.body.strip()]
+        rounds = [review for review in own if not coderabbit.continues_previous_review(review.body)]
         return max(rounds, key=lambda review: (review.submitted_at or "", review.id), default=None)
 
     def _is_audited(self, author: Account, body: str) -> bool:
         """Anyone can paste a marker, so it makes a comment Assay's own only under this account or a bot's."""
         marked = parse_finding_marker(body) or parse_review_marker(body)
-        is_own = marked and (author.is_same(self.viewer) or (author.is_bot and not provider_of(author)))
+        is_own = marked and (author.is_same(self.viewer) or (author.is_bot and not review_bot_of(author)))
         return not is_own and not author.is_same(self.author)
 
     def _in_threads(self) -> Iterator[Finding]:
@@ -160,7 +160,7 @@ def _conversation(forge: Forge, number: int) -> list[Comment]:
 
 
 def _by(author: Account) -> Audit:
-    return Audit(author=author.login, is_bot=author.is_bot, provider=provider_of(author))
+    return Audit(author=author.login, is_bot=author.is_bot, provider=review_bot_of(author))
 
 
 def _reply(reply: Comment) -> str:

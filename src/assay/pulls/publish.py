@@ -15,7 +15,7 @@ from assay.forge.protocol import Forge, ForgeError, PostedReview, ReviewRefused
 from assay.pulls.cleanup import settle
 from assay.pulls.history import own_reviews
 from assay.pulls.prepare import NotPosted, Plan, check_may_post, plan_posting, pull_to_post_on
-from assay.report.completion import Posted
+from assay.report.completion import PostResult
 from assay.report.locales import translate
 from assay.report.markers import parse_review_marker
 from assay.settings.schema import Settings
@@ -37,7 +37,7 @@ def publish(
     *,
     unattended: bool = True,
     allow_approve: bool = True,
-) -> Posted:
+) -> PostResult:
     """Safe to call again after any failure, and from two processes at once. Raises `NotPosted` or `ForgeError`."""
 
     def plan_now() -> Plan:
@@ -58,7 +58,7 @@ def publish(
     except ForgeError as error:
         error.phase = "post"
         raise
-    return Posted(
+    return PostResult(
         posted.url or plan.details.pull.url, _EVENTS.get(posted.state, "COMMENT"), inline, already, tuple(notes)
     )
 

@@ -16,10 +16,10 @@ def annotations(review: Review) -> Iterator[str]:
         properties = {"title": finding.title, "file": finding.path}
         if finding.side == "RIGHT":  # An annotation can only point into the new file.
             properties |= {"line": str(finding.start_line or ""), "endLine": str(finding.end_line or "")}
-        yield command(_LEVELS[tier(finding.severity)], finding.body or finding.title, **properties)
+        yield workflow_command(_LEVELS[tier(finding.severity)], finding.body or finding.title, **properties)
 
 
-def command(level: str, message: str, **properties: str | None) -> str:
+def workflow_command(level: str, message: str, **properties: str | None) -> str:
     """Always one line, so that text from a change cannot start a command of its own."""
     listed = (
         f"{key}={_escape(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items() if value

@@ -14,7 +14,7 @@ from assay.report.plain import one_line
 from assay.report.wording import Wording
 
 
-class Posted(NamedTuple):
+class PostResult(NamedTuple):
     url: str
     event: str
     inline: int
@@ -24,7 +24,7 @@ class Posted(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def print_posted(review: Review, posted: Posted, console: Console, *, unattended: bool) -> None:
+def print_posted(review: Review, posted: PostResult, console: Console, *, unattended: bool) -> None:
     t = Wording(review).t
     _heading(review, "autonomous" if unattended else "posted", t(f"verdict.{posted.event.lower()}"), console)
     _line(console, t("completion.url", url=posted.url))

@@ -8,8 +8,8 @@ from rich.text import Text
 from assay.findings.review import Review
 from assay.report.plain import clip, one_line
 from assay.report.template_names import STANDARD, local_template
-from assay.report.terminal_findings import brief, finding_card
-from assay.report.terminal_layout import Hanging, Trimmed, prose
+from assay.report.terminal_findings import finding_card, one_liner
+from assay.report.terminal_layout import HangingIndent, TrimmedLines, prose
 from assay.report.wording import Wording
 
 WIDTH = 110
@@ -27,7 +27,7 @@ def print_review(review: Review, console: Console, everything: bool = False) -> 
         _print_template(review, template, console)
     parts = _report(say, everything) if template == STANDARD else _record(say) if everything else ()
     for part in parts:
-        console.print(Trimmed(part, WIDTH), crop=False)
+        console.print(TrimmedLines(part, WIDTH), crop=False)
 
 
 def _print_template(review: Review, template: str, console: Console) -> None:
@@ -56,17 +56,17 @@ def _report(say: Wording, everything: bool) -> Iterator[RenderableType]:
             yield Text()
             yield finding_card(finding, say, everything)
     else:
-        lines = [brief(finding, say).append(f" {finding.confidence:.0%}", "dim") for finding in unsure]
+        lines = [one_liner(finding, say).append(f" {finding.confidence:.0%}", "dim") for finding in unsure]
         yield from _section(say, say.t("report.unsure", count=len(unsure)), lines, limit)
     earlier = [
         Text.assemble(
             (f"{say.t(f'earlier_findings.{finding.status}')}: ", "yellow" if finding.is_open else "green"),
-            brief(finding, say, label=False),
+            one_liner(finding, say, label=False),
         )
         for finding in say.earlier
     ]
     yield from _section(say, say.t("earlier_findings.title"), earlier, limit)
-    yield from _section(say, say.t("report.praise"), [brief(each, say, label=False) for each in say.praise], limit)
+    yield from _section(say, say.t("report.praise"), [one_liner(each, say, label=False) for each in say.praise], limit)
     skipped = [
         Text.assemble(one_line(file.path), (f": {one_line(file.skipped)}", "dim"))
         for file in review.files
@@ -86,11 +86,11 @@ def _opening(say: Wording) -> Iterator[RenderableType]:
     yield Text(f"{label} · {say.size}" if title and title != label else say.size, "dim")
     yield Text()
     for line in (Text(say.headline, f"bold {style}"), Text(f"{say.recommendation} {say.coverage}")):
-        yield Hanging(Text("▌ ", style), line, repeat=True)
+        yield HangingIndent(Text("▌ ", style), line, repeat=True)
     for gap in review.coverage.gaps:
-        yield Hanging(Text("▌ ", style), Hanging(Text("- "), prose(gap)), repeat=True)
+        yield HangingIndent(Text("▌ ", style), HangingIndent(Text("- "), prose(gap)), repeat=True)
     if say.outcome == "static_only":
-        yield Hanging(Text("▌ ", style), prose(say.t("coverage.add_model")), repeat=True)
+        yield HangingIndent(Text("▌ ", style), prose(say.t("coverage.add_model")), repeat=True)
     if review.summary:
         yield Text()
         yield prose(review.summary)
@@ -99,7 +99,7 @@ def _opening(say: Wording) -> Iterator[RenderableType]:
 def _record(say: Wording) -> Iterator[RenderableType]:
     """How the review came about."""
     set_aside = [
-        brief(finding, say).append(f" {one_line(finding.id)}\n", "dim").append(prose(say.fate(finding)))
+        one_liner(finding, say).append(f" {one_line(finding.id)}\n", "dim").append(prose(say.fate(finding)))
         for finding in say.set_aside
     ]
     yield from _section(say, say.t("report.set_aside", count=len(set_aside)), set_aside)
@@ -131,7 +131,7 @@ def _section(say: Wording, title: str, lines: Sequence[Text], limit: int | None 
     if lines:
         yield Text(f"\n{title}", "bold")
     for line in lines[:limit]:
-        yield Hanging(Text("  - ", "dim"), line)
+        yield HangingIndent(Text("  - ", "dim"), line)
     if limit and len(lines) > limit:
         yield Text(f"    {say.t('report.more', count=len(lines) - limit)}", "dim")
 

@@ -10,7 +10,7 @@ from assay.findings.finding import Finding
 from assay.findings.proof import Proof
 from assay.report.excerpts import marked_lines, suggestion_diff, transcript
 from assay.report.plain import clip, one_line, printable
-from assay.report.terminal_layout import Hanging, prose
+from assay.report.terminal_layout import HangingIndent, prose
 from assay.report.wording import Wording
 
 EXCERPT_LINES = 14
@@ -24,10 +24,10 @@ _DIFF_STYLES = {"+": "green", "-": "red", " ": "dim"}
 def finding_card(finding: Finding, say: Wording, everything: bool) -> RenderableType:
     badge = Text(f" {say.label(finding).upper()} ", f"bold reverse {_colour(finding)}")
     title = Text(" ").append(prose(one_line(finding.title), "bold"))
-    return Group(Hanging(badge, title), Hanging(Text("  "), Group(*_details(finding, say, everything))))
+    return Group(HangingIndent(badge, title), HangingIndent(Text("  "), Group(*_details(finding, say, everything))))
 
 
-def brief(finding: Finding, say: Wording, label: bool = True) -> Text:
+def one_liner(finding: Finding, say: Wording, label: bool = True) -> Text:
     line = Text.assemble((f"{say.label(finding)}: " if label else "", _colour(finding)), prose(one_line(finding.title)))
     return line.append(f" ({_location(finding, say)})", "dim") if finding.path else line
 
@@ -44,7 +44,7 @@ def _details(finding: Finding, say: Wording, everything: bool) -> Iterator[Rende
         yield Text(f"\n{one_line(say.suggestion_label(finding))}", "bold")
         for line in diff:
             style = _DIFF_STYLES[line[0]]
-            yield Hanging(Text(f"{line[0]} ", style), _code(line[1:], style))
+            yield HangingIndent(Text(f"{line[0]} ", style), _code(line[1:], style))
     if finding.proof and (everything or finding.proof.status == "proven"):
         yield from _reproduction(finding.proof, say, everything)
     if finding.lesson:
@@ -62,7 +62,7 @@ def _reproduction(proof: Proof, say: Wording, everything: bool) -> Iterator[Rend
     elif len(output) > OUTPUT_LINES + 2:
         output = [output[0], "…", *output[-OUTPUT_LINES:]]
     for line in output:
-        yield Hanging(Text("│ ", "dim"), _code(line, "dim"), repeat=True)
+        yield HangingIndent(Text("│ ", "dim"), _code(line, "dim"), repeat=True)
 
 
 def _excerpt(finding: Finding) -> Iterator[RenderableType]:
@@ -74,7 +74,7 @@ def _excerpt(finding: Finding) -> Iterator[RenderableType]:
     width = len(str(visible[-1][0])) if visible else 0
     for number, line in visible:
         mark, style = (">", _colour(finding)) if number in marked else (" ", "dim")
-        yield Hanging(Text(f"{mark} {number:>{width}} │ ", style), _code(line, "" if number in marked else "dim"))
+        yield HangingIndent(Text(f"{mark} {number:>{width}} │ ", style), _code(line, "" if number in marked else "dim"))
     if visible and visible[-1][0] + 1 in marked:
         yield Text(f"  {'…':>{width}}", "dim")
 

@@ -20,7 +20,7 @@ def prose(text: str, style: str = "") -> Text:
 
 
 @dataclass(frozen=True)
-class Hanging:
+class HangingIndent:
     """`content` to the right of `lead`, which is on the first line or, with `repeat`, on each."""
 
     lead: Text
@@ -38,7 +38,7 @@ class Hanging:
 
 
 @dataclass(frozen=True)
-class Trimmed:
+class TrimmedLines:
     """`content` at most `width` wide, with no line ending in spaces."""
 
     content: RenderableType

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from assay.change.model import Change, FileChange
-from assay.context.render import numbered, render_diff
+from assay.context.render import numbered_lines, render_diff
 from assay.findings.earlier import EarlierFinding, Status
 from assay.findings.finding import Finding
 from assay.findings.review import Language
@@ -88,4 +88,4 @@ def _code_now(finding: EarlierFinding, change: Change) -> str:
     if not finding.path or not finding.start_line or finding.side == "LEFT":
         return ""
     around = range(finding.start_line - _LINES_AROUND, (finding.end_line or finding.start_line) + _LINES_AROUND + 1)
-    return numbered(change.head.lines(finding.path), around)
+    return numbered_lines(change.head.lines(finding.path), around)

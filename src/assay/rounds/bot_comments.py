@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from assay.findings.audit import Audit, Provider
+from assay.findings.audit import Audit, ReviewBot
 from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.pulls.discussion import Discussion
@@ -14,7 +14,7 @@ from assay.settings.mentor import ReviewSource
 
 def latest_comments(discussion: Discussion, source: ReviewSource) -> Comments:
     inline = [audit for _, audit in _inline(discussion, source)]
-    providers: tuple[Provider, ...] = get_args(Provider)
+    providers: tuple[ReviewBot, ...] = get_args(ReviewBot)
     return Comments(
         provider_review_ids={
             name: discussion.latest_round(name) if source in ("all", name) else None for name in providers

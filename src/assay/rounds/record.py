@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
-from assay.findings.audit import Provider
+from assay.findings.audit import ReviewBot
 from assay.findings.record import Record
 from assay.rounds.states import Status
 from assay.settings.mentor import ReviewSource
@@ -23,8 +23,8 @@ Word = BeforeValidator(_word)
 class Comments(Record):
     """Each selected provider's latest review, and the threads that it began."""
 
-    provider_review_ids: dict[Provider, int | None]
-    latest_comment_ids: dict[Provider, list[int]]
+    provider_review_ids: dict[ReviewBot, int | None]
+    latest_comment_ids: dict[ReviewBot, list[int]]
 
 
 class Meta(Record):
@@ -42,8 +42,8 @@ class Meta(Record):
     head_sha: Annotated[str, Word, Field(pattern="^[0-9a-f]{40,64}$")]
     review_id: str | None = None
     review_source: Annotated[ReviewSource, Word]
-    provider_review_ids: dict[Provider, int | None]
-    latest_comment_ids: dict[Provider, list[int]]
+    provider_review_ids: dict[ReviewBot, int | None]
+    latest_comment_ids: dict[ReviewBot, list[int]]
     artifact_dir: str = ""
     artifacts: dict[str, str | None] = Field(default_factory=dict)
     worktree: dict[str, object] | None = None
@@ -58,7 +58,7 @@ class Meta(Record):
 
 
 class Decision(Record):
-    provider: Annotated[Provider, Word]
+    provider: Annotated[ReviewBot, Word]
     review_id: int | None = None
     comment_id: int
     path: str | None = None
@@ -82,7 +82,7 @@ class Decision(Record):
 def misfit(meta: Meta, rows: Sequence[Decision]) -> tuple[int | None, str] | None:
     """The first row that is a duplicate or stale, by index, or else a missing one."""
     expected = {(provider, id) for provider, ids in meta.latest_comment_ids.items() for id in ids}
-    seen: Counter[tuple[Provider, int]] = Counter()
+    seen: Counter[tuple[ReviewBot, int]] = Counter()
     for index, row in enumerate(rows):
         seen[key := (row.provider, row.comment_id)] += 1
         if seen[key] > 1:

@@ -4,9 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from assay.change.secrets import mask
-from assay.findings.audit import Provider
+from assay.findings.audit import ReviewBot
 from assay.findings.finding import Finding
-from assay.forge.bots import provider_of
+from assay.forge.bots import review_bot_of
 from assay.mentor.files import save
 from assay.pulls.discussion import Discussion
 from assay.report.plain import one_line
@@ -43,9 +43,9 @@ def write_sidecar(site: RoundContext, discussion: Discussion) -> None:
     save(site.artifacts.path("pr.md"), mask(description).replace("\r\n", "\n").rstrip() + "\n")
 
 
-def _provider(name: Provider, discussion: Discussion, latest: Comments) -> dict[str, Any]:
+def _provider(name: ReviewBot, discussion: Discussion, latest: Comments) -> dict[str, Any]:
     review_id, ids = latest.provider_review_ids[name], latest.latest_comment_ids[name]
-    reviews = [review for review in discussion.reviews if provider_of(review.author) == name]
+    reviews = [review for review in discussion.reviews if review_bot_of(review.author) == name]
     rows = [_row(comment) for comment in discussion.comments(name)]
     data = {
         "reviews": [asdict(review) | {"author": review.author.login, "body": mask(review.body)} for review in reviews],
@@ -56,7 +56,7 @@ def _provider(name: Provider, discussion: Discussion, latest: Comments) -> dict[
         "latest_comments": [row for row in rows if row["comment_id"] in ids],
     }
     if name == "coderabbit":
-        own = (comment for comment in discussion.conversation if provider_of(comment.author) == name)
+        own = (comment for comment in discussion.conversation if review_bot_of(comment.author) == name)
         data["walkthrough_comments"] = [{"id": comment.id, "body": mask(comment.body)} for comment in own]
     return data
 

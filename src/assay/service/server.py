@@ -15,7 +15,7 @@ from assay import __version__
 from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.forge.connect import connect
-from assay.models.routes import ready_route
+from assay.models.routes import usable_route
 from assay.service.backend import Backend
 from assay.service.database import ServiceDatabase
 from assay.service.logs import log, log_as_json
@@ -78,7 +78,7 @@ def choose_mode(settings: ServiceSettings, has_secret: bool) -> Mode:
 
 def _check_can_review(settings: Settings) -> None:
     """Sends nothing, so that the service starts while the forge or the provider is down."""
-    if ready_route(settings).kind == "agent":
+    if usable_route(settings).kind == "agent":
         raise UsageError("The `agent` route waits for somebody to answer its tasks. Give the service another --model.")
     if settings.service.dry_run:
         return
@@ -91,7 +91,7 @@ def _check_can_review(settings: Settings) -> None:
 
 def _cautions(settings: Settings, keys: Secrets) -> list[str]:
     cautions = []
-    if ready_route(settings).kind == "none":
+    if usable_route(settings).kind == "none":
         cautions.append("No model is set, so reviews hold the embedded checks only. Give --model.")
     if not keys.pages and not is_loopback(settings.service.host):
         cautions.append("The pages are off until ASSAY_PAGES_TOKEN is set.")

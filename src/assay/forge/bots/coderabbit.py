@@ -26,7 +26,7 @@ def is_walkthrough(body: str) -> bool:
     return bool(_WALKTHROUGH.search(body))
 
 
-def continues_a_round(body: str) -> bool:
+def continues_previous_review(body: str) -> bool:
     """A round with many comments is posted as several reviews."""
     return bool(_CONTINUED.search(body))
 

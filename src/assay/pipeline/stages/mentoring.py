@@ -8,7 +8,7 @@ from assay.checks.description.file_lists import read_walkthrough
 from assay.checks.description.parse import MAX_CHARACTERS
 from assay.checks.description.tickets import other_tickets, without_ticket
 from assay.errors import AssayError
-from assay.findings.audit import Provider
+from assay.findings.audit import ReviewBot
 from assay.findings.finding import Finding
 from assay.findings.mentor import Dimension, Mentoring, default_owner, dimension_named
 from assay.findings.review import Review
@@ -84,7 +84,7 @@ def check_walkthroughs(run: Run, review: Review) -> Review:
         return review
     spoke = {finding.audit.provider for finding in review.audited if finding.audit and finding.audit.latest}
     silent = [
-        name for name in get_args(Provider) if review.mentoring.review_source in ("all", name) and name not in spoke
+        name for name in get_args(ReviewBot) if review.mentoring.review_source in ("all", name) and name not in spoke
     ]
     try:
         texts = run.job.read_walkthroughs() if silent else {}

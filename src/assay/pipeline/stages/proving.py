@@ -6,14 +6,14 @@ from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
 from assay.proof.check_suggestion import vetted
-from assay.proof.claims import claim_of, looked_up
+from assay.proof.claims import check_claim, claim_of
 
 
 def check_claims(run: Run, review: Review) -> Review:
     if not run.change.source_read:
         return review
     claims = ((finding, claim_of(finding)) for finding in review.findings if _is_models_issue(finding))
-    return review.updating(looked_up(finding, claim, run.change.head) for finding, claim in claims if claim)
+    return review.updating(check_claim(finding, claim, run.change.head) for finding, claim in claims if claim)
 
 
 def prove(run: Run, review: Review) -> Review:
