@@ -12,7 +12,7 @@ from assay.errors import UsageError
 from assay.mentor.files import read_if_any
 from assay.rounds.document import Document, render_blocks
 from assay.rounds.record import Decision, Meta
-from assay.rounds.states import Event, after
+from assay.rounds.states import Event, next_status
 
 META = Meta(
     round_number=1,
@@ -122,7 +122,7 @@ def test_a_round_makes_only_allowed_moves_and_writes_only_after_a_preview(events
     for event in events:
         may_write = "dry-run-verified" in seen and "blocked" not in seen
         try:
-            following = after(status, event)
+            following = next_status(status, event)
         except UsageError:
             assert not may_write or status == "live-posted"
             continue

@@ -1,6 +1,6 @@
 """For any sequence of events, `assay why` predicts what the service does next.
 
-The store, the planning and the jobs are the real ones. The forge, the model and the clock are played here.
+The store, the scheduling and the jobs are the real ones. The forge, the model and the clock are played here.
 """
 
 import itertools
@@ -28,7 +28,7 @@ from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.expenses import spending
 from assay.store.pull_state import PullId
-from assay.store.pulls import PullEvent, hints, pull_states, save_hints
+from assay.store.pulls import PullEvent, pull_events, pull_states, save_events
 from assay.store.reviews import save_review
 
 PULL = PullId("acme/shop", 1)
@@ -50,15 +50,15 @@ class World:
         self.seen, self.lines = PullSnapshot("open", "Fix", False, "first", "main"), 1
         self.faults, self.attempts, self.posted, self.opened, self.allowed_forces = [], {}, {}, 0, 0
         self.work = Work(database, SERVICE, self, "worker", lambda: self.now)
-        self.hint()
+        self.notify()
 
-    def hint(self, commenter=None):
-        save_hints(self.database, [PullEvent(str(next(self.ids)), PULL, commenter)], self.now)
+    def notify(self, commenter=None):
+        save_events(self.database, [PullEvent(str(next(self.ids)), PULL, commenter)], self.now)
 
     def strikes(self, fault):
         return fault in self.faults and not self.faults.remove(fault)
 
-    def sight(self, pull):
+    def snapshot(self, pull):
         if self.strikes("forge down"):
             raise ForgeError("Down", 503)
         return self.seen
@@ -113,34 +113,34 @@ class World:
             retry_pull(self.database, PULL, SERVICE, self.now, force=False)
         elif what in COMMANDS:
             self.allowed_forces += what == "writer forces"
-            self.hint(what.split()[0])
+            self.notify(what.split()[0])
         else:
             push = {"head_sha": f"sha{next(self.ids)}"}
             facts = [push, push, {"draft": True}, {"draft": False}, {"title": "WIP"}, {"title": "Wipe"}]
             facts += [{"state": "closed"}, {"state": "open"}]
             self.seen = self.seen._replace(**facts[CHANGES.index(what)])
             self.lines = {"push": 1, "big push": 9}.get(what, self.lines)
-            self.hint()
+            self.notify()
 
     def why(self):
         return diagnose(self.database, PULL, SERVICE, self.now)
 
     def step(self):
-        """One round of the service, checked against the diagnosis from just before it."""
+        """One step of the service, checked against the diagnosis from just before it."""
         predicted, opened, can_read = self.why(), self.opened, "forge down" not in self.faults
-        plan = due_jobs(self.database, SERVICE, self.now)
+        due = due_jobs(self.database, SERVICE, self.now)
         with suppress(Killed):
-            for pull in plan.looks:
-                self.work.look(pull)
-            for pull, sha in plan.reviews:
+            for pull in due.refreshes:
+                self.work.refresh(pull)
+            for pull, sha in due.reviews:
                 self.work.review(pull, sha)
         event(f"{predicted.next_step} {predicted.blocking_gate}")
-        assert bool(plan.looks) == (predicted.next_step == "look")
+        assert bool(due.refreshes) == (predicted.next_step == "look")
         if predicted.next_step == "review":
             assert predicted.blocking_gate is None
             assert self.opened == opened + can_read
         elif predicted.next_step == "continue":
-            assert predicted.blocking_gate == "in_progress" and plan.reviews
+            assert predicted.blocking_gate == "in_progress" and due.reviews
         else:
             assert self.opened == opened
         if predicted.next_step == "wait":
@@ -205,13 +205,13 @@ def database():
 @given(st.lists(st.tuples(EPISODES, st.sampled_from([2, 1, 0])), min_size=2, max_size=7))
 def test_why_predicts_the_service(database, script):
     with database.transaction() as connection:
-        for table in (pull_states, hints, spending):
+        for table in (pull_states, pull_events, spending):
             connection.execute(table.delete())
     world = World(database)
-    for episode, rounds in script:
+    for episode, steps in script:
         for what in episode:
             world.happen(what)
-            for _ in range(0 if what in FAULTS else rounds):
+            for _ in range(0 if what in FAULTS else steps):
                 world.step()
     check_forcing(world)
     check_ending(world)

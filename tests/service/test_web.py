@@ -11,7 +11,7 @@ from assay.service.web import Secrets, create_app
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId, PullState
-from assay.store.pulls import PullEvent, add_states, hinted_pulls, open_hints
+from assay.store.pulls import PullEvent, add_states, pending_events, pulls_with_events
 from tests.support.github.webhooks import signature
 
 PULL = PullId("acme/shop", 7)
@@ -60,7 +60,7 @@ def test_githubs_published_signature():
 def test_a_burst_is_stored_once_for_each_delivery(database_url):
     with Database(database_url) as database:
         assert codes(database, *(delivery(OPENED, id=str(n % 10)) for n in range(30))) == [202] * 30
-        assert len(open_hints(database, PULL)) == 10
+        assert len(pending_events(database, PULL)) == 10
 
 
 def test_what_is_refused_or_ignored_is_not_stored(database):
@@ -89,13 +89,13 @@ def test_what_is_refused_or_ignored_is_not_stored(database):
         *((200, delivery(commented(text), "issue_comment")) for text in ("/reviewer", "> /review", "see /review")),
     ]
     assert codes(database, *(case for _, case in cases), repos="acme/shop") == [code for code, _ in cases]
-    assert hinted_pulls(database) == []
+    assert pulls_with_events(database) == []
 
 
 @pytest.mark.parametrize("text", ["/review", "Thanks.\r\n  /Review --focus=x\r\n"])
 def test_a_review_comment_keeps_its_author(database, text):
     assert codes(database, delivery(commented(text), "issue_comment")) == [202]
-    assert open_hints(database, PULL) == [PullEvent.of_comment(PULL, 31, "dana")]
+    assert pending_events(database, PULL) == [PullEvent.of_comment(PULL, 31, "dana")]
 
 
 def test_an_oversized_body_is_drained_so_that_its_sender_hears_the_answer(database, monkeypatch):
@@ -112,7 +112,7 @@ def test_an_oversized_body_is_drained_so_that_its_sender_hears_the_answer(databa
 def test_form_encoding_and_giteas_push(database):
     form = urlencode({"payload": json.dumps(OPENED)}).encode()
     assert codes(database, delivery(form), delivery(OPENED | {"action": "synchronized"}, id="2")) == [202, 202]
-    assert len(open_hints(database, PULL)) == 2
+    assert len(pending_events(database, PULL)) == 2
 
 
 def test_without_a_secret_nothing_is_taken(database):

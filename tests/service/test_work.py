@@ -17,7 +17,7 @@ from assay.service.work import Work
 from assay.settings.load import Overrides
 from assay.settings.service import ServiceSettings
 from assay.store.pull_state import PullId
-from assay.store.pulls import PullEvent, forget_before, save_hints
+from assay.store.pulls import PullEvent, forget_before, save_events
 from tests.support.cli import keep_all, reported
 from tests.support.github import faults
 from tests.support.model_server import Fail, ModelServer
@@ -43,11 +43,11 @@ class Running:
         self.work.check_posts()
         self.work.poll(PULL.repository)
         for _ in range(10):
-            looks, reviews = due_jobs(self.database, self.settings, self.now())
-            if not looks and not reviews:
+            refreshes, reviews = due_jobs(self.database, self.settings, self.now())
+            if not refreshes and not reviews:
                 return diagnose(self.database, PULL, self.settings, self.now())
-            for pull in looks:
-                self.work.look(pull)
+            for pull in refreshes:
+                self.work.refresh(pull)
             for pull, sha in reviews:
                 self.work.review(pull, sha)
         raise AssertionError("The service never comes to rest.")
@@ -97,7 +97,7 @@ def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, pull, g
     said = comment("writer")
     service.settle()
     assert len(pull.reviews) == 2 and len(model.requests) > asked
-    save_hints(database, [PullEvent.of_comment(PULL, said.id, "writer")], service.now())  # Its delivery comes late.
+    save_events(database, [PullEvent.of_comment(PULL, said.id, "writer")], service.now())  # Its delivery comes late.
     service.settle()
     forget_before(database, service.now() + timedelta(days=1))
     comment("reader", "Thanks.")
@@ -117,7 +117,7 @@ def test_a_deleted_review_is_posted_again_without_the_model(serve, pull, model):
 
 def test_a_pull_request_that_stays_out_of_reach_is_given_up(serve, pull, github, database):
     service, rule = serve(dry_run=True), github.fail("GET", "/pulls", faults.Refuse(404, "Not Found"), times=None)
-    save_hints(database, [PullEvent("1", PULL)], service.now())
+    save_events(database, [PullEvent("1", PULL)], service.now())
     assert diagnose(database, PULL, service.settings, service.now()).status == "pending_review"
     assert [service.settle(days * 86_400).status for days in (0, 6, 2)] == [*["pending_review"] * 2, "closed"]
     github.rules.remove(rule)
@@ -140,7 +140,7 @@ def test_a_superseded_review_does_not_wait_for_its_model(serve, pull, model):
 
     def close_and_hang(prompt):
         pull.close()
-        service.work.look(PULL)
+        service.work.refresh(PULL)
         service.work.cancel_superseded()
         finished.wait(60)
         answered.append(prompt)
@@ -195,7 +195,7 @@ def test_an_oversized_diff_is_skipped_until_the_limit_is_raised(serve, github, m
     said = assay("why", "1").out
     assert "3 reviewable changed lines" in said and "It holds this pull request's commits" in said
     restarted = serve(max_diff_lines=3)
-    restarted.work.take_stock()
+    restarted.work.recheck_states()
     assert restarted.settle().status == "reviewed"
 
 

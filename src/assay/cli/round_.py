@@ -8,7 +8,7 @@ from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath, TextOrJs
 from assay.errors import AssayError, UsageError
 
 if TYPE_CHECKING:
-    from assay.rounds.run import Result
+    from assay.rounds.run import RoundResult
 
 
 def round_(
@@ -80,7 +80,7 @@ def round_(
     return AssayError.exit_code if result.incomplete else 0
 
 
-def _as_json(result: "Result") -> dict[str, Any]:
+def _as_json(result: "RoundResult") -> dict[str, Any]:
     return {
         "round": result.meta.round_number,
         "status": result.meta.status,
@@ -97,7 +97,7 @@ def _as_json(result: "Result") -> dict[str, Any]:
     }
 
 
-def _print(result: "Result") -> None:
+def _print(result: "RoundResult") -> None:
     from assay.report.plain import clip, one_line
 
     if result.plan:

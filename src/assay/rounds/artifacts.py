@@ -62,7 +62,7 @@ class Artifacts:
         except ValidationError:
             raise UsageError(f"{path} is damaged. Delete it, then run with --new-round.") from None
 
-    def keep(self, journal: Journal) -> None:
+    def save_journal(self, journal: Journal) -> None:
         self.write(_JOURNAL, journal.model_dump())
 
 

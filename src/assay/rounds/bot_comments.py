@@ -8,20 +8,17 @@ from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.pulls.discussion import Discussion
 from assay.report.plain import one_line
-from assay.rounds.record import Comments, Decision
+from assay.rounds.record import Decision, LatestBotComments
 from assay.settings.mentor import ReviewSource
 
 
-def latest_comments(discussion: Discussion, source: ReviewSource) -> Comments:
+def latest_comments(discussion: Discussion, source: ReviewSource) -> LatestBotComments:
     inline = [audit for _, audit in _inline(discussion, source)]
-    providers: tuple[ReviewBot, ...] = get_args(ReviewBot)
-    return Comments(
-        provider_review_ids={
-            name: discussion.latest_round(name) if source in ("all", name) else None for name in providers
-        },
+    bots: tuple[ReviewBot, ...] = get_args(ReviewBot)
+    return LatestBotComments(
+        provider_review_ids={name: discussion.latest_round(name) if source in ("all", name) else None for name in bots},
         latest_comment_ids={
-            name: [audit.comment_id for audit in inline if audit.provider == name and audit.comment_id]
-            for name in providers
+            name: [audit.comment_id for audit in inline if audit.provider == name and audit.comment_id] for name in bots
         },
     )
 

@@ -9,7 +9,7 @@ from assay.mentor.files import plain_file, read_if_any, save
 from assay.rounds.artifacts import Artifacts, now
 from assay.rounds.document import Document
 from assay.rounds.record import Meta
-from assay.rounds.states import Event, after
+from assay.rounds.states import Event, next_status
 from assay.settings.schema import Settings
 
 
@@ -38,8 +38,8 @@ class RoundContext:
     def meta(self) -> Meta:
         return self.document().meta(self.number)
 
-    def move(self, event: Event) -> None:
+    def advance_status(self, event: Event) -> None:
         document = self.document()
         meta = document.meta(self.number)
-        if (status := after(meta.status, event)) != meta.status:
+        if (status := next_status(meta.status, event)) != meta.status:
             save(document.path, document.with_meta(meta.but(status=status, updated_at=now())))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from assay.errors import UsageError
 from assay.fix.log import blocks
-from assay.rounds.record import Decision, Meta, misfit
+from assay.rounds.record import Decision, Meta, first_row_problem
 
 _MARKER = re.compile(r"<!--\s*(round_meta|round_decisions)\s*:\s*(start|end)\s+round\s*=\s*(\d{1,6})\s*-->", re.I)
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
@@ -50,7 +50,7 @@ class Document:
             raise self._error(block.first_line, "`round_decisions` must be a list of rows")
         offsets = list(_row_offsets(block.text, len(values)))
         rows = [self._validated(Decision, value, block, at) for value, at in zip(values, offsets, strict=True)]
-        if found := misfit(meta, rows):
+        if found := first_row_problem(meta, rows):
             index, problem = found
             raise self._error(_line_at(block, 0 if index is None else offsets[index]), problem)
         return rows

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from assay.findings.review import Review
 from assay.fix import commits, log, selection
-from assay.fix import plan as planning
 from assay.fix.check_command import check_command, on_trial, run_check
 from assay.fix.edits import Unfit
 from assay.fix.fixer import open_fixer
-from assay.fix.plan import FixPlan
+from assay.fix.plan import FixPlan, drop_unapproved, plan_fixes
 from assay.pulls.discussion import Discussion
 from assay.report.markdown import render_template
 from assay.rounds.artifacts import NAMES, Journal, now
@@ -22,10 +21,10 @@ from assay.rounds.request import RoundRequest
 from assay.store.database import Database
 
 
-def draft_round(site: RoundContext, review: Review, discussion: Discussion, earlier: Sequence[Decision]) -> None:
-    details, artifacts, source = site.details, site.artifacts, site.settings.default_review_source
+def draft_round(context: RoundContext, review: Review, discussion: Discussion, earlier: Sequence[Decision]) -> None:
+    details, artifacts, source = context.details, context.artifacts, context.settings.default_review_source
     meta = Meta(
-        round_number=site.number,
+        round_number=context.number,
         status="draft",
         created_at=now(),
         updated_at=now(),
@@ -40,52 +39,54 @@ def draft_round(site: RoundContext, review: Review, discussion: Discussion, earl
         artifact_dir=artifacts.name,
         artifacts={key: f"{artifacts.name}/{file}" for key, file in NAMES.items()},
         # Relative, because the document is pushed.
-        worktree={"path": os.path.relpath(site.work.folder, artifacts.root), "push_remote": site.remote},
+        worktree={"path": os.path.relpath(context.work.folder, artifacts.root), "push_remote": context.remote},
     )
     rows = new_rows(discussion, source, review, earlier)
-    heading = render_template("round.md.j2", review, number=site.number, findings=selection.fixable(review), rows=rows)
-    artifacts.keep(Journal(folder=str(site.work.folder), coverage=review.coverage.status))
-    log.append(site.document_path, f"{heading}\n{render_blocks(meta, rows)}")
+    heading = render_template(
+        "round.md.j2", review, number=context.number, findings=selection.fixable(review), rows=rows
+    )
+    artifacts.save_journal(Journal(folder=str(context.work.folder), coverage=review.coverage.status))
+    log.append(context.document_path, f"{heading}\n{render_blocks(meta, rows)}")
 
 
 def plan_round_fixes(
-    site: RoundContext, request: RoundRequest, review: Review, database: Database, journal: Journal
+    context: RoundContext, request: RoundRequest, review: Review, database: Database, journal: Journal
 ) -> FixPlan:
     """Whole files are committed later, so one that holds the user's uncommitted edits is left alone."""
     own = [finding for finding in selection.fixable(review) if request.fix_self and finding.owner == "fix_self"]
     findings = {finding.id: finding for finding in [*selection.named_findings(review, request.findings), *own]}
     with request.working() as progress:
-        fixer = open_fixer(site.work, review, site.settings, database, progress)
+        fixer = open_fixer(context.work, review, context.settings, database, progress)
         wanted = [finding for finding in findings.values() if finding.id not in journal.findings]
-        plan = planning.plan_fixes(site.work, review, wanted, site.settings, fixer)
+        plan = plan_fixes(context.work, review, wanted, context.settings, fixer)
     for fix in plan.fixes:
         for path in fix.paths:
-            entry, blob = commits.committed(site.work, path), commits.store(site.work, path, plan.originals[path])
+            entry, blob = commits.committed(context.work, path), commits.store(context.work, path, plan.originals[path])
             if blob not in (entry and entry.blob, journal.fixed.get(path)):
                 plan.skip(fix.finding, Unfit("dirty", path=path))
                 break
-    planning.drop_unapproved(plan, request.consent)
+    drop_unapproved(plan, request.consent)
     if plan.fixes:
-        request.consent.to_run(check_command(site.work.folder, site.settings))
+        request.consent.to_run(check_command(context.work.folder, context.settings))
     return plan
 
 
-def apply_round_fixes(site: RoundContext, plan: FixPlan) -> None:
+def apply_round_fixes(context: RoundContext, plan: FixPlan) -> None:
     """The fixes stay uncommitted until the round goes live."""
-    work, journal, contents = site.work, site.artifacts.journal(), plan.contents(plan.fixes)
-    command = check_command(work.folder, site.settings)
+    work, journal, contents = context.work, context.artifacts.journal(), plan.contents(plan.fixes)
+    command = check_command(work.folder, context.settings)
     blobs = {path: commits.store(work, path, content) for path, content in contents.items()}
     ids = (*journal.findings, *(fix.finding.id for fix in plan.fixes))
-    viewer = site.forge.viewer()
+    viewer = context.forge.viewer()
     reviewer = viewer.login if viewer else log.reviewer_name(work)
-    entry = log.render_log(plan, site.document().text, site.number, reviewer, command)
+    entry = log.render_log(plan, context.document().text, context.number, reviewer, command)
     with on_trial(work.folder, plan.originals, contents):
         # Noted before the check, so that a run that is killed during it does not lose track of the files.
-        site.artifacts.keep(journal.but(folder=str(work.folder), fixed=journal.fixed | blobs, findings=ids))
+        context.artifacts.save_journal(journal.but(folder=str(work.folder), fixed=journal.fixed | blobs, findings=ids))
         try:
             if command:
                 run_check(work.folder, command)
-            log.append(site.document_path, entry)
+            log.append(context.document_path, entry)
         except BaseException:
-            site.artifacts.keep(journal)
+            context.artifacts.save_journal(journal)
             raise

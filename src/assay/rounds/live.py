@@ -7,105 +7,106 @@ from assay.fix.check_command import check_command, run_check
 from assay.fix.commits import check_can_commit
 from assay.fix.plan import Consent
 from assay.pulls.discussion import Discussion, read_discussion
-from assay.rounds import push as pushing
 from assay.rounds.artifacts import NAMES, now
 from assay.rounds.bot_comments import latest_comments
 from assay.rounds.context import RoundContext
-from assay.rounds.push import Push
+from assay.rounds.push import PendingPush, commit_and_push, follow_push, remote_head
 from assay.rounds.record import Decision, Meta
-from assay.rounds.replies import Steps, carry_out, plan_steps
+from assay.rounds.replies import Steps, reply_steps, send_steps
 
 
-def verify(site: RoundContext, discussion: Discussion, *, live: bool) -> bool:
+def verify(context: RoundContext, discussion: Discussion, *, live: bool) -> bool:
     """Stops a round that the pull request has overtaken. Returns whether the round's commit is on the remote."""
-    meta, ours = site.meta(), site.artifacts.journal().commit
+    meta, ours = context.meta(), context.artifacts.journal().commit
     if meta.status == "blocked":
         raise UsageError(
-            f"Round {site.number} is blocked. Start the next with --new-round or, "
-            f'if the cause has gone, set its status to "draft" in {site.document_path}.'
+            f"Round {context.number} is blocked. Start the next with --new-round or, "
+            f'if the cause has gone, set its status to "draft" in {context.document_path}.'
         )
-    head = pushing.remote_head(site) if live or ours else site.details.head_sha
+    head = remote_head(context) if live or ours else context.details.head_sha
     is_pushed = ours is not None and head == ours
     if is_pushed:
-        site.move("written")
-        pushing.follow_push(site)
-    problem = meta.drift(latest_comments(discussion, meta.review_source))
+        context.advance_status("written")
+        follow_push(context)
+    problem = meta.bot_changes(latest_comments(discussion, meta.review_source))
     if head != meta.head_sha and not is_pushed:
-        problem = f"{site.details.head_branch} has moved from {meta.head_sha[:7]} to {head[:7] if head else 'nowhere'}"
+        problem = (
+            f"{context.details.head_branch} has moved from {meta.head_sha[:7]} to {head[:7] if head else 'nowhere'}"
+        )
     if problem:
         if live:
-            site.move("overtaken")
+            context.advance_status("overtaken")
         raise AssayError(
-            f"Round {site.number} is out of date: {problem}. It was stopped, and is {site.meta().status}. "
+            f"Round {context.number} is out of date: {problem}. It was stopped, and is {context.meta().status}. "
             "Start the next with --new-round, which keeps your decisions on unchanged comments."
         )
     return is_pushed
 
 
-def preview(site: RoundContext, discussion: Discussion) -> tuple[list[Decision], Steps]:
-    document = site.document()
-    rows = document.decisions(document.meta(site.number))
-    steps = plan_steps(rows, discussion, site.settings.output_language)
-    _keep_steps(site, steps, dry_run=True)
-    site.move("previewed")
-    _keep_decisions(site, site.meta(), rows)
+def preview(context: RoundContext, discussion: Discussion) -> tuple[list[Decision], Steps]:
+    document = context.document()
+    rows = document.decisions(document.meta(context.number))
+    steps = reply_steps(rows, discussion, context.settings.output_language)
+    _save_steps(context, steps, dry_run=True)
+    context.advance_status("previewed")
+    _save_decisions(context, context.meta(), rows)
     return rows, steps
 
 
-def go_live(site: RoundContext, rows: Sequence[Decision], push: Push | None, consent: Consent) -> Steps:
+def go_live(context: RoundContext, rows: Sequence[Decision], push: PendingPush | None, consent: Consent) -> Steps:
     """`push` is None where an earlier run made it."""
     if pending := [str(row.comment_id) for row in rows if row.verdict == "pending"]:
         raise UsageError(
             f"Nothing was committed or posted: these comments are still pending: {', '.join(pending)}. "
-            f"Give each a verdict and a reason in {site.document_path}."
+            f"Give each a verdict and a reason in {context.document_path}."
         )
     if push:
-        _check(site, push, consent)
-    discussion = read_discussion(site.forge, site.details)  # The check, or the review, may have taken minutes.
-    document = site.document()
-    if list(rows) != document.decisions(document.meta(site.number)):
+        _check(context, push, consent)
+    discussion = read_discussion(context.forge, context.details)  # The check, or the review, may have taken minutes.
+    document = context.document()
+    if list(rows) != document.decisions(document.meta(context.number)):
         raise UsageError(f"The decisions in {document.path} were edited during this run. Run it again.")
-    if not verify(site, discussion, live=True) and push:
-        pushing.push(site, site.meta())
-        site.move("written")
-        pushing.follow_push(site)
-    site.move("written")
-    steps = plan_steps(rows, discussion, site.settings.output_language)
+    if not verify(context, discussion, live=True) and push:
+        commit_and_push(context, context.meta())
+        context.advance_status("written")
+        follow_push(context)
+    context.advance_status("written")
+    steps = reply_steps(rows, discussion, context.settings.output_language)
     try:
-        carry_out(steps, site.forge, site.details.pull.number, discussion)
+        send_steps(steps, context.forge, context.details.pull.number, discussion)
         if not steps.errors:
-            site.move("finished")
-            site.artifacts.keep(site.artifacts.journal().but(finished=True))
+            context.advance_status("finished")
+            context.artifacts.save_journal(context.artifacts.journal().but(finished=True))
     finally:
-        _keep_steps(site, steps, dry_run=False)
-        _keep_decisions(site, site.meta(), rows)
+        _save_steps(context, steps, dry_run=False)
+        _save_decisions(context, context.meta(), rows)
     if steps.errors:
         causes = " ".join(steps.errors)
-        raise AssayError(f"Round {site.number} is mutation-partial. {causes}\nRun the same command to finish it.")
+        raise AssayError(f"Round {context.number} is mutation-partial. {causes}\nRun the same command to finish it.")
     return steps
 
 
-def _check(site: RoundContext, push: Push, consent: Consent) -> None:
-    check_can_commit(site.work)
-    has_code = push.commits or set(push.files) - {site.document_name}
-    if has_code and (command := check_command(site.work.folder, site.settings)):
+def _check(context: RoundContext, push: PendingPush, consent: Consent) -> None:
+    check_can_commit(context.work)
+    has_code = push.commits or set(push.files) - {context.document_name}
+    if has_code and (command := check_command(context.work.folder, context.settings)):
         consent.to_run(command)
-        run_check(site.work.folder, command)
+        run_check(context.work.folder, command)
 
 
-def _keep_steps(site: RoundContext, steps: Steps, *, dry_run: bool) -> None:
+def _save_steps(context: RoundContext, steps: Steps, *, dry_run: bool) -> None:
     for key, entries in (("reply_output", steps.replies), ("resolve_output", steps.resolutions)):
-        site.artifacts.write(NAMES[key], {"dry_run": dry_run, "entries": [step.model_dump() for step in entries]})
+        context.artifacts.write(NAMES[key], {"dry_run": dry_run, "entries": [step.model_dump() for step in entries]})
 
 
-def _keep_decisions(site: RoundContext, meta: Meta, rows: Sequence[Decision]) -> None:
+def _save_decisions(context: RoundContext, meta: Meta, rows: Sequence[Decision]) -> None:
     decisions = {
         "version": 1,
         "generated_at": now(),
-        "review_doc_path": site.document_path,
-        "review_data_path": site.artifacts.path(NAMES["review_data_json"]),
+        "review_doc_path": context.document_path,
+        "review_data_path": context.artifacts.path(NAMES["review_data_json"]),
         **meta.model_dump(include={"pr_number", "repo", "round_number", "review_source"}),
         "round_status": meta.status,
         "entries": [row.model_dump() for row in rows],
     }
-    site.artifacts.write(NAMES["decisions_json"], decisions)
+    context.artifacts.write(NAMES["decisions_json"], decisions)

@@ -13,7 +13,7 @@ from assay.rounds.record import Meta
 _SECONDS = 300
 
 
-class Push(NamedTuple):
+class PendingPush(NamedTuple):
     remote: str
     files: list[str]
     """For the round's commit."""
@@ -21,50 +21,56 @@ class Push(NamedTuple):
     """The user's own, which go with it."""
 
 
-def plan_push(site: RoundContext, meta: Meta) -> Push:
-    if not contains(site.work, meta.head_sha):
-        raise UsageError(f"{site.work.folder} lacks {meta.head_sha[:7]}, so a push would not be a fast-forward.")
-    commits = site.work.text("log", "--no-show-signature", "--format=%h %s", f"{meta.head_sha}..HEAD")
-    return Push(site.remote, sorted(_entries(site)), commits.split("\n") if commits else [])
+def pending_push(context: RoundContext, meta: Meta) -> PendingPush:
+    if not contains(context.work, meta.head_sha):
+        raise UsageError(f"{context.work.folder} lacks {meta.head_sha[:7]}, so a push would not be a fast-forward.")
+    commits = context.work.text("log", "--no-show-signature", "--format=%h %s", f"{meta.head_sha}..HEAD")
+    return PendingPush(context.remote, sorted(_entries(context)), commits.split("\n") if commits else [])
 
 
-def left_out(site: RoundContext) -> list[str]:
+def uncommitted_edits(context: RoundContext) -> list[str]:
     """Somebody may take their own edits for fixes that the round will push."""
-    edited = decode(site.work.run("diff", "--name-only", "-z", "HEAD")).split("\0")[:-1]
-    return sorted({*edited} - {site.document_name, *site.artifacts.journal().fixed})
+    edited = decode(context.work.run("diff", "--name-only", "-z", "HEAD")).split("\0")[:-1]
+    return sorted({*edited} - {context.document_name, *context.artifacts.journal().fixed})
 
 
-def remote_head(site: RoundContext) -> str | None:
+def remote_head(context: RoundContext) -> str | None:
     """From git, because the forge's API can lag a push."""
-    git, url = _signed_in(site)
-    ref = f"refs/heads/{site.details.head_branch}"
+    git, url = _authenticated_git(context)
+    ref = f"refs/heads/{context.details.head_branch}"
     rows = git.run("ls-remote", "--", url, ref, timeout=_SECONDS).decode(errors="replace").split("\n")
     return next((commit for commit, _, name in (row.partition("\t") for row in rows) if name == ref), None)
 
 
-def push(site: RoundContext, meta: Meta) -> None:
-    work, entries = site.work, _entries(site)
+def commit_and_push(context: RoundContext, meta: Meta) -> None:
+    work, entries = context.work, _entries(context)
     parent = commit = work.text("rev-parse", "HEAD")
     if entries:
-        subject = commits.subject_for(work, "fix" if entries.keys() - {site.document_name} else "docs", meta.ticket_id)
+        subject = commits.subject_for(
+            work, "fix" if entries.keys() - {context.document_name} else "docs", meta.ticket_id
+        )
         commit = commits.build_commit(work, parent, entries, subject)
     if commit == meta.head_sha:
         return
-    site.artifacts.keep(site.artifacts.journal().but(folder=str(work.folder), parent=parent, commit=commit))
-    target = f"{commit}:refs/heads/{site.details.head_branch}"
+    context.artifacts.save_journal(
+        context.artifacts.journal().but(folder=str(work.folder), parent=parent, commit=commit)
+    )
+    target = f"{commit}:refs/heads/{context.details.head_branch}"
     only_this = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
     try:
-        _signed_in(site)[0].run(*NO_HOOKS, "push", *only_this, "--", site.remote, target, timeout=_SECONDS)
+        _authenticated_git(context)[0].run(
+            *NO_HOOKS, "push", *only_this, "--", context.remote, target, timeout=_SECONDS
+        )
     except GitError as error:
-        if remote_head(site) != commit:  # A push can arrive although its answer does not.
+        if remote_head(context) != commit:  # A push can arrive although its answer does not.
             raise AssayError(f"The push failed, so no reply was posted. {error}") from None
 
 
-def follow_push(site: RoundContext) -> None:
+def follow_push(context: RoundContext) -> None:
     """Bring the work tree's branch and index up to the pushed commit, unless the user has moved on."""
-    work, journal = site.work, site.artifacts.journal()
+    work, journal = context.work, context.artifacts.journal()
     if journal.parent and journal.commit and work.commit("HEAD") == journal.parent != journal.commit:
-        paths = (site.document_name, *journal.fixed)
+        paths = (context.document_name, *journal.fixed)
         index = {
             path: entry
             for path in paths
@@ -74,11 +80,11 @@ def follow_push(site: RoundContext) -> None:
         commits.advance(work, journal.parent, journal.commit, index)
 
 
-def _entries(site: RoundContext) -> dict[str, Entry]:
+def _entries(context: RoundContext) -> dict[str, Entry]:
     """The fixed files and the document. Nothing else is ever staged."""
-    work, fixed, entries = site.work, site.artifacts.journal().fixed, {}
-    is_ignored = work.run("check-ignore", "--", site.document_name, ok=(0, 1))
-    for path in [*fixed, *([] if is_ignored else [site.document_name])]:
+    work, fixed, entries = context.work, context.artifacts.journal().fixed, {}
+    is_ignored = work.run("check-ignore", "--", context.document_name, ok=(0, 1))
+    for path in [*fixed, *([] if is_ignored else [context.document_name])]:
         file, old = plain_file(work.folder, path), commits.committed(work, path)
         blob = commits.store(work, path, file.read_bytes()) if file.is_file() else None
         if blob == (old and old.blob):
@@ -89,6 +95,6 @@ def _entries(site: RoundContext) -> dict[str, Entry]:
     return entries
 
 
-def _signed_in(site: RoundContext) -> tuple[Git, str]:
-    url = site.work.text("remote", "get-url", "--push", "--", site.remote)
-    return site.work.with_env(**site.forge.git_environment(url)), url
+def _authenticated_git(context: RoundContext) -> tuple[Git, str]:
+    url = context.work.text("remote", "get-url", "--push", "--", context.remote)
+    return context.work.with_env(**context.forge.git_environment(url)), url

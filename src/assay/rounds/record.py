@@ -20,8 +20,8 @@ def _word(value: object) -> object:
 Word = BeforeValidator(_word)
 
 
-class Comments(Record):
-    """Each selected provider's latest review, and the threads that it began."""
+class LatestBotComments(Record):
+    """Each selected review bot's latest review, and the threads that it began."""
 
     provider_review_ids: dict[ReviewBot, int | None]
     latest_comment_ids: dict[ReviewBot, list[int]]
@@ -48,12 +48,12 @@ class Meta(Record):
     artifacts: dict[str, str | None] = Field(default_factory=dict)
     worktree: dict[str, object] | None = None
 
-    def drift(self, now: Comments) -> str | None:
-        for provider, review_id in now.provider_review_ids.items():
-            if review_id != self.provider_review_ids.get(provider):
-                return f"{provider} has a new review"
-            if sorted(now.latest_comment_ids[provider]) != sorted(self.latest_comment_ids.get(provider, ())):
-                return f"{provider}'s comments have changed"
+    def bot_changes(self, now: LatestBotComments) -> str | None:
+        for bot, review_id in now.provider_review_ids.items():
+            if review_id != self.provider_review_ids.get(bot):
+                return f"{bot} has a new review"
+            if sorted(now.latest_comment_ids[bot]) != sorted(self.latest_comment_ids.get(bot, ())):
+                return f"{bot}'s comments have changed"
         return None
 
 
@@ -79,9 +79,9 @@ class Decision(Record):
         return (reason or "").strip()
 
 
-def misfit(meta: Meta, rows: Sequence[Decision]) -> tuple[int | None, str] | None:
+def first_row_problem(meta: Meta, rows: Sequence[Decision]) -> tuple[int | None, str] | None:
     """The first row that is a duplicate or stale, by index, or else a missing one."""
-    expected = {(provider, id) for provider, ids in meta.latest_comment_ids.items() for id in ids}
+    expected = {(bot, id) for bot, ids in meta.latest_comment_ids.items() for id in ids}
     seen: Counter[tuple[ReviewBot, int]] = Counter()
     for index, row in enumerate(rows):
         seen[key := (row.provider, row.comment_id)] += 1
@@ -89,6 +89,6 @@ def misfit(meta: Meta, rows: Sequence[Decision]) -> tuple[int | None, str] | Non
             return index, f"comment {row.comment_id} has two rows. Remove one"
         if key not in expected or row.review_id not in (None, meta.provider_review_ids.get(row.provider)):
             return index, f"comment {row.comment_id} is not in {row.provider}'s review of this round. Remove its row"
-    for provider, id in sorted(expected - seen.keys()):
-        return None, f'a row is missing. Add {{"provider": "{provider}", "comment_id": {id}, "verdict": "pending"}}'
+    for bot, id in sorted(expected - seen.keys()):
+        return None, f'a row is missing. Add {{"provider": "{bot}", "comment_id": {id}, "verdict": "pending"}}'
     return None

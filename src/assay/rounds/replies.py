@@ -37,7 +37,7 @@ class Steps:
         return list(dict.fromkeys(step.error for step in (*self.replies, *self.resolutions) if step.error))
 
 
-def plan_steps(rows: Sequence[Decision], discussion: Discussion, language: Language) -> Steps:
+def reply_steps(rows: Sequence[Decision], discussion: Discussion, language: Language) -> Steps:
     threads, steps = _threads(discussion), Steps([], [])
     for row in rows:
         thread = threads[row.comment_id]
@@ -52,7 +52,7 @@ def plan_steps(rows: Sequence[Decision], discussion: Discussion, language: Langu
     return steps
 
 
-def carry_out(steps: Steps, forge: Forge, number: int, discussion: Discussion) -> None:
+def send_steps(steps: Steps, forge: Forge, number: int, discussion: Discussion) -> None:
     """Nothing is sent twice: a failed write may have arrived, and only the next run's reading of the thread tells."""
     threads = _threads(discussion)
     for index, step in enumerate(steps.replies):

@@ -18,17 +18,17 @@ from assay.pipeline.job import Job
 from assay.pipeline.run import run_review
 from assay.pulls.discussion import Discussion, read_discussion
 from assay.pulls.load import open_pull_job, read_pull
-from assay.rounds import draft as drafting
 from assay.rounds import live
-from assay.rounds import push as pushing
 from assay.rounds.artifacts import Journal
 from assay.rounds.context import RoundContext
+from assay.rounds.draft import apply_round_fixes, draft_round, plan_round_fixes
+from assay.rounds.push import PendingPush, pending_push, uncommitted_edits
 from assay.rounds.record import Meta
 from assay.rounds.replies import Step
 from assay.rounds.repository import document_name, head_remote, ticket_in
 from assay.rounds.request import RoundRequest
 from assay.rounds.sidecar import write_sidecar
-from assay.rounds.start import Opening, open_round
+from assay.rounds.start import OpenedRound, open_round
 from assay.settings.repository import find_repository
 from assay.store.database import Database
 from assay.store.locks import file_lock
@@ -36,13 +36,13 @@ from assay.store.reviews import load_review
 
 
 @dataclass(frozen=True)
-class Result:
+class RoundResult:
     meta: Meta
     document: Path
     artifacts: Path
     folder: Path
     pending: Sequence[int] = ()
-    push: pushing.Push | None = None
+    push: PendingPush | None = None
     replies: Sequence[Step] = ()
     resolutions: Sequence[Step] = ()
     plan: FixPlan | None = None
@@ -51,18 +51,20 @@ class Result:
     """Whether a model failed, in the review or in a fix."""
 
 
-def run_round(request: RoundRequest) -> Result:
+def run_round(request: RoundRequest) -> RoundResult:
     folder, overrides = find_repository(request.repo_path, request.overrides)
     git = Git.discover(folder.resolve())
     reference = _checked_reference(request, git)
-    with _alone(git, reference.number), ExitStack() as stack:
+    with _round_lock(git, reference.number), ExitStack() as stack:
         with request.working() as progress:
             opened = open_pull_job(reference, git.folder, overrides, posting=request.live, progress=progress)
             job, forge, details = stack.enter_context(opened)
             discussion = read_discussion(forge, details)
-            opening = open_round(request, git, forge, details, job.settings, discussion)
+            opened_round = open_round(request, git, forge, details, job.settings, discussion)
         return (
-            _begin(request, opening, job, discussion) if opening.is_new else _resume(request, opening.site, discussion)
+            _begin_round(request, opened_round, job, discussion)
+            if opened_round.is_new
+            else _resume_round(request, opened_round.context, discussion)
         )
 
 
@@ -84,7 +86,7 @@ def _checked_reference(request: RoundRequest, git: Git) -> Reference:
 
 
 @contextmanager
-def _alone(git: Git, number: int) -> Iterator[None]:
+def _round_lock(git: Git, number: int) -> Iterator[None]:
     try:
         held = file_lock(f"round {git.folder} {number}").acquire(blocking=False)
     except Timeout:
@@ -93,13 +95,13 @@ def _alone(git: Git, number: int) -> Iterator[None]:
         yield
 
 
-def _begin(request: RoundRequest, opening: Opening, job: Job, discussion: Discussion) -> Result:
+def _begin_round(request: RoundRequest, opened_round: OpenedRound, job: Job, discussion: Discussion) -> RoundResult:
     """Whatever can wait for an agent comes before the round is written."""
-    site, source = opening.site, job.settings.default_review_source
-    write_sidecar(site, discussion)
+    context, source = opened_round.context, job.settings.default_review_source
+    write_sidecar(context, discussion)
     job = replace(
         job,
-        ticket=ticket_in(site.details.head_branch) or job.ticket,
+        ticket=ticket_in(context.details.head_branch) or job.ticket,
         unreviewed=None,
         read_comments=None if source == "none" else lambda: latest_only(discussion.comments(source)),
         read_walkthroughs=discussion.walkthroughs,
@@ -110,63 +112,67 @@ def _begin(request: RoundRequest, opening: Opening, job: Job, discussion: Discus
         if review.coverage.status == "failed":
             raise AssayError(f"The review failed, so no round was begun. {' '.join(review.coverage.gaps)}")
         wants_fixes = request.fix_self or request.findings
-        plan = drafting.plan_round_fixes(site, request, review, database, Journal()) if wants_fixes else None
+        plan = plan_round_fixes(context, request, review, database, Journal()) if wants_fixes else None
     # A document that exists may hold a person's words, so a later review goes among the artifacts.
-    document = site.artifacts.path("review.md") if site.document().text.strip() else site.document_path
+    document = context.artifacts.path("review.md") if context.document().text.strip() else context.document_path
     saved = keep_records(review, job.settings, document)
-    drafting.draft_round(site, review, discussion, opening.earlier)
-    result = _conclude(request, site, discussion, plan)
+    draft_round(context, review, discussion, opened_round.earlier)
+    result = _preview_or_go_live(request, context, discussion, plan)
     notes = [*review.notes, *review.coverage.gaps, *saved, *result.notes]
     return replace(result, notes=notes, incomplete=result.incomplete or review.coverage.status == "partial")
 
 
-def _resume(request: RoundRequest, site: RoundContext, discussion: Discussion) -> Result:
-    meta, journal = site.meta(), site.artifacts.journal()
+def _resume_round(request: RoundRequest, context: RoundContext, discussion: Discussion) -> RoundResult:
+    meta, journal = context.meta(), context.artifacts.journal()
     if meta.status == "live-posted" or journal.finished:
-        result = _result(site)
+        result = _result(context)
         return replace(result, meta=meta.but(status="live-posted"), notes=["Nothing is new since this round."])
     if request.changes_source(meta.review_source):
         raise UsageError(
-            f"Round {site.number} began with --review-source {meta.review_source}. Keep it, or add --new-round."
+            f"Round {context.number} began with --review-source {meta.review_source}. Keep it, or add --new-round."
         )
     plan = None
     wants_fixes = (request.fix_self or request.findings) and meta.status != "mutation-partial"
-    if wants_fixes and not live.verify(site, discussion, live=request.live):
-        with Database(site.settings.database_url) as database:
+    if wants_fixes and not live.verify(context, discussion, live=request.live):
+        with Database(context.settings.database_url) as database:
             review = load_review(database, meta.review_id or "?")
-            plan = drafting.plan_round_fixes(site, request, review, database, journal)
-    return _conclude(request, site, discussion, plan)
+            plan = plan_round_fixes(context, request, review, database, journal)
+    return _preview_or_go_live(request, context, discussion, plan)
 
 
-def _conclude(request: RoundRequest, site: RoundContext, discussion: Discussion, plan: FixPlan | None) -> Result:
-    is_pushed = live.verify(site, discussion, live=request.live)
+def _preview_or_go_live(
+    request: RoundRequest, context: RoundContext, discussion: Discussion, plan: FixPlan | None
+) -> RoundResult:
+    is_pushed = live.verify(context, discussion, live=request.live)
     if plan and plan.fixes:
-        drafting.apply_round_fixes(site, plan)
-    rows, steps = live.preview(site, discussion)
-    meta = site.meta()
-    push = None if is_pushed or meta.status == "mutation-partial" else pushing.plan_push(site, meta)
+        apply_round_fixes(context, plan)
+    rows, steps = live.preview(context, discussion)
+    meta = context.meta()
+    push = None if is_pushed or meta.status == "mutation-partial" else pending_push(context, meta)
     incomplete = bool(plan and plan.model_failed)
     if request.live and not incomplete:
-        steps = live.go_live(site, rows, push, request.consent)
+        steps = live.go_live(context, rows, push, request.consent)
     return replace(
-        _result(site),
+        _result(context),
         pending=[row.comment_id for row in rows if row.verdict == "pending"],
         push=push,
         replies=steps.replies,
         resolutions=steps.resolutions,
         plan=plan,
-        notes=list(_caveats(site)),
+        notes=list(_caveats(context)),
         incomplete=incomplete,
     )
 
 
-def _caveats(site: RoundContext) -> Iterator[str]:
-    coverage = site.artifacts.journal().coverage
+def _caveats(context: RoundContext) -> Iterator[str]:
+    coverage = context.artifacts.journal().coverage
     if coverage != "complete":
         how_much = "No model read this change" if coverage == "static_only" else "Part of this change was not read"
         yield f"{how_much}, so the round's review is not a pass. To review it again, add --new-round and a --model."
-    yield from (f"Your uncommitted edits to {path} are not part of the round." for path in pushing.left_out(site))
+    yield from (f"Your uncommitted edits to {path} are not part of the round." for path in uncommitted_edits(context))
 
 
-def _result(site: RoundContext) -> Result:
-    return Result(site.meta(), site.document_path, site.artifacts.root / site.artifacts.name, site.work.folder)
+def _result(context: RoundContext) -> RoundResult:
+    return RoundResult(
+        context.meta(), context.document_path, context.artifacts.root / context.artifacts.name, context.work.folder
+    )

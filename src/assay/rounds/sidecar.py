@@ -13,16 +13,21 @@ from assay.report.plain import one_line
 from assay.rounds.artifacts import NAMES, now
 from assay.rounds.bot_comments import latest_comments
 from assay.rounds.context import RoundContext
-from assay.rounds.record import Comments
+from assay.rounds.record import LatestBotComments
 
 
-def write_sidecar(site: RoundContext, discussion: Discussion) -> None:
-    details, source = site.details, site.settings.default_review_source
+def write_sidecar(context: RoundContext, discussion: Discussion) -> None:
+    details, source = context.details, context.settings.default_review_source
     comments, latest = discussion.comments(source), latest_comments(discussion, source)
     selected = {id for ids in latest.latest_comment_ids.values() for id in ids}
     names = [name for name in latest.provider_review_ids if source in ("all", name)]
     data = {
-        "automation": {"managed_by": "assay", "version": 1, "generated_at": now(), "artifact_dir": site.artifacts.name},
+        "automation": {
+            "managed_by": "assay",
+            "version": 1,
+            "generated_at": now(),
+            "artifact_dir": context.artifacts.name,
+        },
         "pr": {
             **details.pull.model_dump(),
             "title": mask(details.title),
@@ -32,18 +37,18 @@ def write_sidecar(site: RoundContext, discussion: Discussion) -> None:
             "head_repository": details.head_repository,
         },
         "review_source": source,
-        "providers": {name: _provider(name, discussion, latest) for name in names},
+        "providers": {name: _bot_data(name, discussion, latest) for name in names},
         "normalized_comments": [comment.model_dump(mode="json") for comment in comments],
         "selected_latest_comments": [
             _row(each) for each in comments if each.audit and each.audit.comment_id in selected
         ],
     }
-    site.artifacts.write(NAMES["review_data_json"], data)
+    context.artifacts.write(NAMES["review_data_json"], data)
     description = f"# {one_line(details.title)} by {details.author.login}\n\n{details.description}"
-    save(site.artifacts.path("pr.md"), mask(description).replace("\r\n", "\n").rstrip() + "\n")
+    save(context.artifacts.path("pr.md"), mask(description).replace("\r\n", "\n").rstrip() + "\n")
 
 
-def _provider(name: ReviewBot, discussion: Discussion, latest: Comments) -> dict[str, Any]:
+def _bot_data(name: ReviewBot, discussion: Discussion, latest: LatestBotComments) -> dict[str, Any]:
     review_id, ids = latest.provider_review_ids[name], latest.latest_comment_ids[name]
     reviews = [review for review in discussion.reviews if review_bot_of(review.author) == name]
     rows = [_row(comment) for comment in discussion.comments(name)]

@@ -22,8 +22,8 @@ from assay.rounds.request import RoundRequest
 from assay.settings.schema import Settings
 
 
-class Opening(NamedTuple):
-    site: RoundContext
+class OpenedRound(NamedTuple):
+    context: RoundContext
     is_new: bool
     earlier: list[Decision]
     """For a new round, the rows of the one before."""
@@ -31,7 +31,7 @@ class Opening(NamedTuple):
 
 def open_round(
     request: RoundRequest, git: Git, forge: Forge, details: PullDetails, settings: Settings, discussion: Discussion
-) -> Opening:
+) -> OpenedRound:
     pull, name = details.pull, document_name(git, request.review_doc, details.head_branch)
     if git.tracks(FOLDER):
         raise UsageError(f"{FOLDER} is tracked by git, but must hold local state only. Use a checkout without it.")
@@ -39,11 +39,13 @@ def open_round(
     document = _document_so_far(git, worktrees.existing(git, request.worktree, pull.number), name, details)
     last = document.latest(pull.repository, pull.number)
     journal = Artifacts(git.folder, pull.number, last.round_number).journal() if last else Journal()
-    is_new = not last or _gives_way(request, last, journal, details, discussion, settings)
+    is_new = not last or _needs_new_round(request, last, journal, details, discussion, settings)
     number = last.round_number if last else 0
     if is_new:
         number = max(next_round_number(document.text), number + 1)
-    earlier = _still_standing(document.decisions(last), last, journal) if last and is_new and journal.folder else []
+    earlier = (
+        _decisions_to_carry_over(document.decisions(last), last, journal) if last and is_new and journal.folder else []
+    )
 
     artifacts = Artifacts(git.folder, pull.number, number)
     work = Git(worktrees.folder_for(git, request.worktree, pull.number, number))
@@ -53,13 +55,13 @@ def open_round(
         worktrees.check_unstaged(work)
     worktrees.check_branch(work, details, may_be_detached=request.worktree is not None)
     if is_new:
-        worktrees.catch_up(work, details.head_sha)
-    site = RoundContext(work, head_remote(git, details), name, artifacts, forge, details, settings)
-    if document.text and (created or not site.document_path.exists()):
-        save(site.document_path, document.text)
+        worktrees.fast_forward(work, details.head_sha)
+    context = RoundContext(work, head_remote(git, details), name, artifacts, forge, details, settings)
+    if document.text and (created or not context.document_path.exists()):
+        save(context.document_path, document.text)
     exclude_from_git(git.folder, f"{FOLDER}/")
-    artifacts.write("worktree.json", _worktree_record(git, site, created=created))
-    return Opening(site, is_new, earlier)
+    artifacts.write("worktree.json", _worktree_record(git, context, created=created))
+    return OpenedRound(context, is_new, earlier)
 
 
 def _document_so_far(git: Git, previous: Path | None, name: str, details: PullDetails) -> Document:
@@ -71,7 +73,7 @@ def _document_so_far(git: Git, previous: Path | None, name: str, details: PullDe
     return Document(path, max(filter(None, [read_if_any(path), pushed]), key=next_round_number, default=""))
 
 
-def _gives_way(
+def _needs_new_round(
     request: RoundRequest,
     last: Meta,
     journal: Journal,
@@ -84,12 +86,14 @@ def _gives_way(
     if last.status == "live-posted" or journal.finished:
         latest = latest_comments(discussion, settings.default_review_source).provider_review_ids
         return has_moved or any(id not in (None, last.provider_review_ids.get(name)) for name, id in latest.items())
-    is_stuck = has_moved or last.status == "blocked" or last.drift(latest_comments(discussion, last.review_source))
+    is_stuck = (
+        has_moved or last.status == "blocked" or last.bot_changes(latest_comments(discussion, last.review_source))
+    )
     can_read_more = journal.coverage != "complete" and parse_route(settings.model).kind != "none"
     return request.new_round and bool(is_stuck or can_read_more or request.changes_source(last.review_source))
 
 
-def _still_standing(rows: list[Decision], last: Meta, journal: Journal) -> list[Decision]:
+def _decisions_to_carry_over(rows: list[Decision], last: Meta, journal: Journal) -> list[Decision]:
     """An acceptance may rest on a fix that was never pushed, and that the new round does not have."""
     if not journal.fixed or journal.finished or last.status == "mutation-partial":
         return rows
@@ -105,18 +109,18 @@ def _check_not_elsewhere(artifacts: Artifacts, folder: Path, *, is_new: bool) ->
         raise UsageError(f"Round {artifacts.round_number} is kept in {journal.folder}. Go on there, with {flag}.")
 
 
-def _worktree_record(git: Git, site: RoundContext, *, created: bool) -> dict[str, object]:
+def _worktree_record(git: Git, context: RoundContext, *, created: bool) -> dict[str, object]:
     return {
         "status": "ready",
         "repo_path": git.folder,
-        "worktree_path": site.work.folder,
-        "review_doc_path": site.document_path,
+        "worktree_path": context.work.folder,
+        "review_doc_path": context.document_path,
         "created": created,
-        "reused": not created and site.work.folder != git.folder,
-        "push_remote": site.remote,
-        "push_branch": site.details.head_branch,
-        "expected_head_sha": site.details.head_sha,
-        "actual_head_sha": site.work.commit("HEAD"),
-        "round_number": site.number,
-        "artifact_dir": site.artifacts.name,
+        "reused": not created and context.work.folder != git.folder,
+        "push_remote": context.remote,
+        "push_branch": context.details.head_branch,
+        "expected_head_sha": context.details.head_sha,
+        "actual_head_sha": context.work.commit("HEAD"),
+        "round_number": context.number,
+        "artifact_dir": context.artifacts.name,
     }

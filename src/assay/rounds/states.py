@@ -22,7 +22,7 @@ _TARGETS: dict[Event, Status] = {
 }
 
 
-def after(status: Status, event: Event) -> Status:
+def next_status(status: Status, event: Event) -> Status:
     """A preview, or news that the pull request has moved on, can come at any time. A write to the forge cannot."""
     target = _TARGETS[event]
     if target == status or target in MOVES[status]:

@@ -60,7 +60,7 @@ def check_branch(work: Git, details: PullDetails, *, may_be_detached: bool) -> N
         )
 
 
-def catch_up(work: Git, head: str) -> None:
+def fast_forward(work: Git, head: str) -> None:
     """Only a detached worktree is moved. A branch is for its owner to pull."""
     if contains(work, head):
         return

@@ -56,7 +56,7 @@ class Situation(NamedTuple):
     pull: PullId
     state: PullState | None
     decision: Decision | None
-    hinted: bool
+    has_events: bool
     hold: str | None
     """The spending limit that is reached."""
     workers: Collection[str]
@@ -78,12 +78,12 @@ def advise(situation: Situation, settings: ServiceSettings, now: datetime) -> li
 
 
 def _cause_and_steps(situation: Situation, settings: ServiceSettings, now: datetime) -> list[str]:
-    pull, state, decision, hinted, hold, workers = situation
-    if state and state.outage and (hinted or not decision or not decision.block):
+    pull, state, decision, has_events, hold, workers = situation
+    if state and state.outage and (has_events or not decision or not decision.block):
         when = relative(state.outage.retry_at, now) if state.outage.retry_at > now else "now"
         cause = f"The forge could not be read: {state.outage.message}"
         return [cause, f"It tries again {when}. If this lasts, check the token."]
-    if hinted:
+    if has_events:
         return ["An event has arrived. The service reads the pull request again, and then decides."]
     if not state or not decision:
         name = pull if pull.repository else f"OWNER/REPO{pull}"
@@ -107,7 +107,7 @@ def _blocked(state: PullState, decision: Decision, now: datetime, workers: Colle
     match decision.block:
         case "terminal":
             return [f"It is {state.status}.", *(["Reopen it to have it reviewed."] if state.status == "closed" else [])]
-        case "in_progress" if state.claim and state.claim.worker in workers:
+        case "in_progress" if state.lease and state.lease.worker in workers:
             return ["A review is running.", "Wait for it. A push would supersede it."]
         case "in_progress":
             return ["Its review was interrupted.", "Nothing to do: the next worker takes it over."]

@@ -5,9 +5,8 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from assay.change.reader import ChangeTooLarge
 from assay.errors import AssayError
@@ -16,128 +15,138 @@ from assay.findings.severity import tier
 from assay.forge.protocol import ForgeError
 from assay.pipeline.job import Job
 from assay.service import transitions
-from assay.service.backend import Cancel, diff_lines
+from assay.service.backend import Backend, Cancel, diff_lines
 from assay.service.logs import describe, log
-from assay.store.database import StoreError
+from assay.settings.service import ServiceSettings
+from assay.store.database import Database, StoreError
 from assay.store.expenses import Expense, save_expense
-from assay.store.pull_state import Failure, PastReview, PullState, Skip
-from assay.store.pulls import load_state
+from assay.store.pull_state import Failure, PastReview, PullId, PullState, Skip
+from assay.store.pulls import change_state, load_state
 from assay.store.reviews import load_review
-
-if TYPE_CHECKING:
-    from assay.service.work import Work
 
 
 class Superseded(AssayError):
     """The run is no longer wanted."""
 
 
+@dataclass(eq=False)
 class Attempt:
-    """It changes the state only while it holds the claim."""
+    """Reviews and posts the head of a pull request. It changes the stored state only while it holds the lease."""
 
-    def __init__(self, work: "Work", state: PullState) -> None:
-        self._work, self._state, self._pull = work, state, state.id
+    state: PullState
+    database: Database
+    settings: ServiceSettings
+    backend: Backend
+    clock: Callable[[], datetime]
+    stopping: threading.Event
+    refresh: Callable[[PullId], object]
+
+    def __post_init__(self) -> None:
+        self._pull = self.state.id
         self._phase = "diff_fetch"
         self._thread = threading.current_thread()
         self._cancel_calls: Cancel = lambda: None
 
     def run(self) -> None:
-        pull, sha, clock = self._pull, self._state.head_sha, self._work.clock
+        pull, sha = self._pull, self.state.head_sha
         log("review_started", pull=pull, head=sha)
         try:
             self._review_and_post()
         except Superseded as reason:
             log("review_stopped", pull=pull, head=sha, reason=str(reason))
-            self._change(transitions.released)
+            self._change(transitions.release_lease)
         except ChangeTooLarge:
             self._skip(Skip(reason="diff_too_large", sha=sha))
         except StoreError:
-            raise  # Nothing can be recorded. The next job finds the claim, and starts over.
+            raise  # Nothing can be recorded. The next job finds the lease, and starts over.
         except Exception as error:  # A bug too is recorded, shown by `assay why`, and retried only so often.
             phase = "clone_prepare" if isinstance(error, ForgeError) and error.phase == "clone" else self._phase
             log("review_failed", pull=pull, head=sha, phase=phase, error=error)
-            failure = Failure(phase=phase, message=describe(error), at=clock(), sha=sha)
+            failure = Failure(phase=phase, message=describe(error), at=self.clock(), sha=sha)
             if wait := isinstance(error, ForgeError) and error.retry_after:
                 self._change(lambda state: _rate_limited(state, failure, wait))
             else:
-                self._change(lambda state: transitions.failed(state, failure))
+                self._change(lambda state: transitions.record_failure(state, failure))
 
     def cancel_if_superseded(self) -> None:
         """From another thread, while this one waits for the model."""
-        if not self._holds_claim():
+        if not self._holds_lease():
             self._cancel_calls()
 
     def _review_and_post(self) -> None:
-        work, sha = self._work, self._state.head_sha
-        if unposted := self._state.unposted_review_id:
+        sha = self.state.head_sha
+        if unposted := self.state.unposted_review_id:
             self._phase = "comment_post"
-        with work.backend.open(self._pull) as opened:
-            job = replace(opened.job, fresh=self._state.fresh)
+        with self.backend.open(self._pull) as opened:
+            job = replace(opened.job, fresh=self.state.fresh)
             if job.change.head_sha != sha:
                 raise Superseded("the head moved")
             if not job.change.files:
                 return self._skip(Skip(reason="empty_diff", sha=sha))
-            if not unposted and (lines := diff_lines(job)) > work.settings.max_diff_lines:
+            if not unposted and (lines := diff_lines(job)) > self.settings.max_diff_lines:
                 return self._skip(Skip(reason="diff_too_large", sha=sha, lines=lines))
-            review = load_review(work.database, unposted) if unposted else self._review(job)
+            review = load_review(self.database, unposted) if unposted else self._review(job)
             self._phase = "comment_post"
-            work.look(self._pull)  # The delivery for a push may be minutes behind.
-            self._check_claim()
-            address = None if work.settings.dry_run else work.backend.post(review, opened)
+            self.refresh(self._pull)  # The delivery for a push may be minutes behind.
+            self._check_lease()
+            address = None if self.settings.dry_run else self.backend.post(review, opened)
 
         def finish(state: PullState) -> PullState:
-            state = transitions.delivered(state, review.id, address)
-            return transitions.finished(state) if state.claim == self._state.claim else state
+            state = transitions.record_posting(state, review.id, address)
+            return transitions.finish_review(state) if state.lease == self.state.lease else state
 
-        work.change(self._pull, finish)
+        change_state(self.database, self._pull, self.clock(), finish)
         return log("review_finished", pull=self._pull, head=sha, review=review.id, verdict=review.verdict, url=address)
 
     def _review(self, job: Job) -> Review:
         self._phase = "review"
-        work, started = self._work, time.monotonic()
+        started = time.monotonic()
 
         def record(usage: Usage) -> None:
             tokens, seconds = usage.input_tokens + usage.output_tokens, time.monotonic() - started
-            spent = Expense(uuid.uuid4().hex, self._pull.repository, work.clock(), usage.cost_usd or 0, tokens, seconds)
-            save_expense(work.database, spent)
+            spent = Expense(uuid.uuid4().hex, self._pull.repository, self.clock(), usage.cost_usd or 0, tokens, seconds)
+            save_expense(self.database, spent)
 
         def keep(cancel: Cancel) -> None:
             self._cancel_calls = cancel
 
         try:
-            review = work.backend.review(job, self._between_stages, record, keep)
+            review = self.backend.review(job, self._between_stages, record, keep)
         except AssayError:
-            self._check_claim()  # A cancelled call is not a failure.
+            self._check_lease()  # A cancelled call is not a failure.
             raise
         if review.coverage.status == "failed":
             raise AssayError(" ".join(review.coverage.gaps) or "No reviewer answered.")
-        self._change(lambda state: transitions.saved(state, _summary(review, work.clock()), work.settings))
+        self._change(lambda state: transitions.record_review(state, _summary(review, self.clock()), self.settings))
         return review
 
     def _between_stages(self, progress: str) -> None:
         if threading.current_thread() is self._thread:
-            if self._work.stopping.is_set():
+            if self.stopping.is_set():
                 raise Superseded("the worker is stopping")
-            self._check_claim()
+            self._check_lease()
 
-    def _check_claim(self) -> None:
-        if not self._holds_claim():
+    def _check_lease(self) -> None:
+        if not self._holds_lease():
             raise Superseded("the pull request changed")
 
-    def _holds_claim(self) -> bool:
-        state = load_state(self._work.database, self._pull)
-        return state is not None and state.claim == self._state.claim
+    def _holds_lease(self) -> bool:
+        state = load_state(self.database, self._pull)
+        return state is not None and state.lease == self.state.lease
 
     def _skip(self, skip: Skip) -> None:
         log("skipped", pull=self._pull, reason=skip.reason, lines=skip.lines)
-        self._change(lambda state: transitions.skipped(state, skip))
+        self._change(lambda state: transitions.skip_review(state, skip))
 
     def _change(self, change: Callable[[PullState], PullState]) -> None:
-        self._work.change(self._pull, lambda state: change(state) if state.claim == self._state.claim else state)
+        def if_leased(state: PullState) -> PullState:
+            return change(state) if state.lease == self.state.lease else state
+
+        change_state(self.database, self._pull, self.clock(), if_leased)
 
 
 def _rate_limited(state: PullState, failure: Failure, seconds: float) -> PullState:
-    return transitions.unreachable(transitions.released(state), failure.message, failure.at, retry_after=seconds)
+    return transitions.record_outage(transitions.release_lease(state), failure.message, failure.at, retry_after=seconds)
 
 
 def _summary(review: Review, now: datetime) -> PastReview:

@@ -35,11 +35,11 @@ class Backend:
         self._database, self._settings, self._overrides = database, settings, overrides
         self._readers: dict[str, Forge] = {}
 
-    def sight(self, pull: PullId) -> PullSnapshot:
-        return _sighting(self._reader(pull.repository).pull(pull.number))
+    def snapshot(self, pull: PullId) -> PullSnapshot:
+        return _snapshot(self._reader(pull.repository).pull(pull.number))
 
     def open_pulls(self, repository: str) -> dict[int, PullSnapshot]:
-        return {details.pull.number: _sighting(details) for details in self._reader(repository).open_pulls()}
+        return {details.pull.number: _snapshot(details) for details in self._reader(repository).open_pulls()}
 
     def review_requests(self, pull: PullId, after: datetime) -> list[PullEvent]:
         return [
@@ -90,6 +90,6 @@ class Backend:
         return self._readers[repository]
 
 
-def _sighting(details: PullDetails) -> PullSnapshot:
+def _snapshot(details: PullDetails) -> PullSnapshot:
     pull, updated = details.pull, datetime.fromisoformat(details.updated_at) if details.updated_at else None
     return PullSnapshot(pull.state, mask(details.title), pull.draft, details.head_sha, pull.base_branch, updated)

@@ -22,7 +22,7 @@ _PULL_ACTIONS = {
 }
 
 
-class _Event(BaseModel):
+class _Payload(BaseModel):
     action: str = ""
 
 
@@ -49,12 +49,12 @@ class _Comment(BaseModel):
     user: _User | None = None
 
 
-class _PullEvent(BaseModel):
+class _PullPayload(BaseModel):
     repository: _Repository
     pull_request: _Pull
 
 
-class _CommentEvent(BaseModel):
+class _CommentPayload(BaseModel):
     repository: _Repository
     issue: _Issue
     comment: _Comment
@@ -67,25 +67,25 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
 
 def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSettings) -> PullEvent | None:
     """None for a delivery that calls for nothing. Raises `UsageError` for a malformed one."""
-    event = headers.get("x-github-event")
-    if not event:
+    kind = headers.get("x-github-event")
+    if not kind:
         raise UsageError("The X-GitHub-Event header is missing.")
     payload = parse_qs(body.decode("latin-1")).get("payload", [""])[0] if body.startswith(b"payload=") else body
     name = digest(headers.get("x-github-delivery") or headers.get("x-hub-signature-256"), length=32)
     try:
-        hint = _hint(name, event, payload, settings)
+        event = _read_event(name, kind, payload, settings)
     except ValidationError as error:
         raise UsageError(f"This is not a webhook payload: {describe_errors(error).removeprefix('``: ')}") from None
-    return hint if hint and settings.tracks(hint.pull.repository) else None
+    return event if event and settings.tracks(event.pull.repository) else None
 
 
-def _hint(name: str, event: str, payload: str | bytes, settings: ServiceSettings) -> PullEvent | None:
-    action = _Event.model_validate_json(payload).action
-    if event == "pull_request" and action in _PULL_ACTIONS | {""}:
-        changed = _PullEvent.model_validate_json(payload)
+def _read_event(name: str, kind: str, payload: str | bytes, settings: ServiceSettings) -> PullEvent | None:
+    action = _Payload.model_validate_json(payload).action
+    if kind == "pull_request" and action in _PULL_ACTIONS | {""}:
+        changed = _PullPayload.model_validate_json(payload)
         return PullEvent(name, PullId.of(changed.repository.full_name, changed.pull_request.number))
-    if event == "issue_comment" and action == "created":
-        said = _CommentEvent.model_validate_json(payload)
+    if kind == "issue_comment" and action == "created":
+        said = _CommentPayload.model_validate_json(payload)
         comment, user = said.comment, said.comment.user
         on_pull = said.issue.pull_request is not None
         if on_pull and user and user.type != "Bot" and settings.asks_for_review(comment.body or ""):

@@ -14,13 +14,13 @@ from assay.service.advice import Situation, advise
 from assay.service.clones import fetched_pulls, find_clone, last_used
 from assay.service.gates import Block, Gate, Step, backoff_seconds, decide, next_step, spending_hold
 from assay.service.times import utc_now
-from assay.service.transitions import settled
+from assay.service.transitions import update_status
 from assay.settings.load import Overrides, load_settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import Failure, PastReview, PullId, PullState, Skip, Status
-from assay.store.pulls import hinted_pulls, list_states, load_state, open_hints
+from assay.store.pulls import list_states, load_state, pending_events, pulls_with_events
 from assay.store.workers import live_workers
 
 _SECONDS_TO_ANSWER, _SECONDS_TO_MEASURE = 4, 15
@@ -85,7 +85,7 @@ def find_pull(database: Database, text: str) -> PullId:
     if reference.repository:
         return PullId.of(reference.repository, reference.number)
     known = {state.id for state in list_states(database, number=reference.number)}
-    known |= {pull for pull in hinted_pulls(database) if pull.number == reference.number}
+    known |= {pull for pull in pulls_with_events(database) if pull.number == reference.number}
     if len(known) > 1:
         raise UsageError(f"Several pull requests have that number: {', '.join(map(str, sorted(known)))}. Name one.")
     return known.pop() if known else PullId("", reference.number)
@@ -98,18 +98,18 @@ def service_settings(database: Database, fallback: ServiceSettings, now: datetim
 
 def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: datetime) -> Diagnosis:
     """From the database alone."""
-    state, hinted = load_state(database, pull), bool(open_hints(database, pull))
-    if hinted and not state:
+    state, has_events = load_state(database, pull), bool(pending_events(database, pull))
+    if has_events and not state:
         state = PullState.first_seen(pull, now)
     spent, workers = spent_in_last_day(database, now), live_workers(database, now)
     decision = decide(state, settings, now) if state else None
     hold = spending_hold(state, settings, spent) if state else None
-    situation = Situation(pull, state and settled(state, settings), decision, hinted, hold, workers)
+    situation = Situation(pull, state and update_status(state, settings), decision, has_events, hold, workers)
     cause, *steps = advise(situation, settings, now)
     found = Diagnosis(
         pull=str(pull),
         at=now,
-        next_step=next_step(state, hinted, settings, spent, now),
+        next_step=next_step(state, has_events, settings, spent, now),
         root_cause=cause,
         recommendations=tuple(steps),
         workers=len(workers),

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from assay.service.times import relative
-from assay.service.transitions import configured_skip, settled
+from assay.service.transitions import configured_skip_reason, update_status
 from assay.settings.service import ServiceSettings
 from assay.store.expenses import Spent
 from assay.store.pull_state import PullState
@@ -15,7 +15,7 @@ Block = Literal[
     "terminal", "in_progress", "config_skip", "skipped", "already_reviewed", "debounce", "max_retries", "backoff"
 ]
 Step = Literal["wait", "look", "review", "continue"]
-"""`look` reads the forge again. `continue` leaves a running review alone, and restarts one whose job is gone."""
+"""`look` means a refresh. `continue` leaves a running review alone, and restarts one whose job is gone."""
 _FORCE_BYPASSES: frozenset[Block] = frozenset({"already_reviewed", "debounce", "max_retries", "backoff"})
 
 
@@ -46,7 +46,7 @@ class _Check(NamedTuple):
 
 
 def decide(state: PullState, settings: ServiceSettings, now: datetime) -> Decision:
-    state = settled(state, settings)
+    state = update_status(state, settings)
     gates: list[Gate] = []
     for name, gate in _GATES.items():
         detail, block, until = gate(state, settings, now)
@@ -57,14 +57,14 @@ def decide(state: PullState, settings: ServiceSettings, now: datetime) -> Decisi
 
 
 def next_step(
-    state: PullState | None, hinted: bool, settings: ServiceSettings, spent: Mapping[str, Spent], now: datetime
+    state: PullState | None, has_events: bool, settings: ServiceSettings, spent: Mapping[str, Spent], now: datetime
 ) -> Step:
-    """What the service does about a pull request now. `hinted` says that an event has not been looked into."""
+    """What the service does about a pull request now. `has_events` says that an event awaits a refresh."""
     if state and not settings.tracks(state.repository):
         return "wait"
     if state and state.outage and now < state.outage.retry_at:
         return "wait"
-    if hinted or (state and state.is_open and not state.head_sha):
+    if has_events or (state and state.is_open and not state.head_sha):
         return "look"
     if state and state.status == "reviewing":
         return "continue"
@@ -103,12 +103,12 @@ def _terminal(state: PullState, settings: ServiceSettings, now: datetime) -> _Ch
 def _in_progress(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
     if state.status != "reviewing":
         return _Check("no review is running")
-    claim = state.claim
-    return _Check(f"{claim.worker} began {relative(claim.since, now)}" if claim else "reviewing", "in_progress")
+    lease = state.lease
+    return _Check(f"{lease.worker} began {relative(lease.since, now)}" if lease else "reviewing", "in_progress")
 
 
 def _config_skip(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
-    reason = configured_skip(state, settings)
+    reason = configured_skip_reason(state, settings)
     values = f"draft = {state.draft}, skip_drafts = {settings.skip_drafts}, skip_wip = {settings.skip_wip}".lower()
     return _Check(f"{reason}: {values}", "config_skip") if reason else _Check(values)
 

@@ -11,7 +11,7 @@ from assay.service.times import utc_now
 from assay.store.database import Database
 from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import Status
-from assay.store.pulls import count_states, hinted_pulls
+from assay.store.pulls import count_states, pulls_with_events
 from assay.store.workers import live_workers
 
 REGISTRY = CollectorRegistry()
@@ -35,7 +35,10 @@ class StoredMetrics(Collector):
         yield pulls
         spent = spent_in_last_day(database, now).values()
         gauges = {
-            "assay_unread_pulls": ("Pull requests with an event that is not looked into.", len(hinted_pulls(database))),
+            "assay_unread_pulls": (
+                "Pull requests with an event that is not looked into.",
+                len(pulls_with_events(database)),
+            ),
             "assay_workers": ("Workers with a recent heartbeat.", len(live_workers(database, now))),
             "assay_daily_cost_usd": ("Spent in the last 24 hours.", sum(each.cost_usd for each in spent)),
             "assay_daily_tokens": ("Tokens used in the last 24 hours.", sum(each.tokens for each in spent)),

@@ -8,7 +8,7 @@ from assay.service import transitions
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId, PullState
-from assay.store.pulls import PullEvent, change_state, load_state, save_hints
+from assay.store.pulls import PullEvent, change_state, load_state, save_events
 
 
 def retry_pull(database: Database, pull: PullId, settings: ServiceSettings, now: datetime, *, force: bool) -> None:
@@ -19,9 +19,9 @@ def retry_pull(database: Database, pull: PullId, settings: ServiceSettings, now:
         raise UsageError(f"The service does not watch {pull.repository}. Start it with --repo {pull.repository}.")
 
     def reset(state: PullState) -> PullState:
-        state = transitions.retried(state, settings)
-        return transitions.forced(state) if force else state
+        state = transitions.reset_for_retry(state, settings)
+        return transitions.force_review(state) if force else state
 
     if force or load_state(database, pull):
         change_state(database, pull, now, reset)
-    save_hints(database, [PullEvent(f"retry {uuid.uuid4()}", pull)], now)
+    save_events(database, [PullEvent(f"retry {uuid.uuid4()}", pull)], now)

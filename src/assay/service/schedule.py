@@ -8,24 +8,24 @@ from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import PullId
-from assay.store.pulls import hinted_pulls, states_needing_work
+from assay.store.pulls import pulls_with_events, states_needing_work
 
 
 class DueJobs(NamedTuple):
-    looks: list[PullId]
+    refreshes: list[PullId]
     reviews: list[tuple[PullId, str]]
     """Each with its head commit."""
 
 
 def due_jobs(database: Database, settings: ServiceSettings, now: datetime) -> DueJobs:
-    hinted = dict.fromkeys(pull for pull in hinted_pulls(database) if settings.tracks(pull.repository))
+    with_events = dict.fromkeys(pull for pull in pulls_with_events(database) if settings.tracks(pull.repository))
     states = {state.id: state for state in reversed(states_needing_work(database))}
     spent = spent_in_last_day(database, now) if states else {}
-    plan = DueJobs([], [])
-    for pull in hinted | states:
-        step = next_step(states.get(pull), pull in hinted, settings, spent, now)
+    due = DueJobs([], [])
+    for pull in with_events | states:
+        step = next_step(states.get(pull), pull in with_events, settings, spent, now)
         if step == "look":
-            plan.looks.append(pull)
+            due.refreshes.append(pull)
         elif step != "wait":
-            plan.reviews.append((pull, states[pull].head_sha))
-    return plan
+            due.reviews.append((pull, states[pull].head_sha))
+    return due

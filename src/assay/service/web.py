@@ -64,9 +64,9 @@ def create_app(database: Database, settings: ServiceSettings, secrets: Secrets) 
             return 413, f"A delivery may have {MAX_BODY_BYTES:,} bytes at most."
         if not is_signed(body, request.headers.get("x-hub-signature-256", ""), secrets.webhook):
             return 401, "X-Hub-Signature-256 is missing or wrong."
-        if (hint := read_delivery(request.headers, body, settings)) is None:
+        if (event := read_delivery(request.headers, body, settings)) is None:
             return 200, "Ignored."
-        await intake.store(hint)
+        await intake.store(event)
         return 202, "Stored."
 
     @app.post("/webhook")

@@ -23,7 +23,7 @@ from assay.store.workers import forget_workers_before, live_workers, retire_work
 # This stays as it is from release to release, and so do the jobs' names and arguments.
 _JOBS_VERSION = "1"
 _TICK_SECONDS = 0.25
-_LOOKS_AT_ONCE = 4
+_READS_AT_ONCE = 4
 _SECONDS_FOR_READS = 2
 """At shutdown. A read that is cut off costs nothing."""
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -41,7 +41,7 @@ class Worker:
         work, settings = self._work, self._settings
         self._beat()
         self._heart = self._repeat(self._beat, settings.worker_timeout / 5, self._stopped)
-        work.take_stock()
+        work.recheck_states()
         DBOS(
             config={
                 "name": "assay",
@@ -56,8 +56,8 @@ class Worker:
         )
 
         @DBOS.workflow(name="look")
-        def look(repository: str, number: int) -> None:
-            work.look(PullId(repository, number))
+        def refresh(repository: str, number: int) -> None:
+            work.refresh(PullId(repository, number))
 
         @DBOS.workflow(name="poll")
         def poll(repository: str) -> None:
@@ -67,10 +67,10 @@ class Worker:
         def review(repository: str, number: int, sha: str) -> None:
             work.review(PullId(repository, number), sha)
 
-        self._look, self._poll, self._review = look, poll, review
+        self._refresh, self._poll, self._review = refresh, poll, review
         DBOS.launch()
         self._reads = DBOS.register_queue(
-            "reads", worker_concurrency=_LOOKS_AT_ONCE, polling_interval_sec=0.1, on_conflict="always_update"
+            "reads", worker_concurrency=_READS_AT_ONCE, polling_interval_sec=0.1, on_conflict="always_update"
         )
         self._reviews = DBOS.register_queue(
             "reviews",
@@ -100,11 +100,11 @@ class Worker:
                 started = time.thread_time()
                 try:
                     action()
-                except Exception as error:  # Such as a database that is restarting. The next round tries again.
+                except Exception as error:  # Such as a database that is restarting. The next tick tries again.
                     if not stop.is_set():
                         log("round_failed", round=action.__name__.strip("_"), error=error)
                     stop.wait(1)
-                # A long backlog makes a round costly, and must not take the processor from the jobs themselves.
+                # A long backlog makes a tick costly, and must not take the processor from the jobs themselves.
                 stop.wait(max(seconds, 20 * (time.thread_time() - started)))
 
         thread = threading.Thread(target=loop, name=action.__name__, daemon=True)
@@ -125,11 +125,11 @@ class Worker:
         self._take_over(jobs)
         self._queue_polls()
         queued = {job.deduplication_id for job in jobs}
-        plan = due_jobs(self._database, self._settings, self._work.clock())
-        for pull in plan.looks:
+        due = due_jobs(self._database, self._settings, self._work.clock())
+        for pull in due.refreshes:
             if (name := f"look {pull}") not in queued:
-                _enqueue(self._reads, name, None, self._look, *pull)
-        for pull, sha in plan.reviews:
+                _enqueue(self._reads, name, None, self._refresh, *pull)
+        for pull, sha in due.reviews:
             if (name := f"review {pull} {sha}") not in queued:
                 _enqueue(self._reviews, name, pull.repository, self._review, *pull, sha)
 

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from assay.findings.finding import Finding
 from assay.findings.record import Record
 from assay.findings.review import Verdict
@@ -54,7 +56,7 @@ class Failure(Record):
     sha: str = ""
 
 
-class Claim(Record):
+class Lease(Record):
     """One run's right to review and post. A run that finds another token here has been superseded."""
 
     token: str
@@ -93,7 +95,8 @@ class PullState(Record):
     """A `/review` that no run has taken up yet."""
     fresh: bool = False
     """The next review asks the model anew. Unlike `forced`, this outlasts a failed run."""
-    claim: Claim | None = None
+    lease: Lease | None = Field(default=None, alias="claim")
+    """Stored under the key `claim`, which running workers of earlier releases read too."""
     interruptions: int = 0
     outage: Outage | None = None
     comments_read_until: datetime | None = None

@@ -1,4 +1,4 @@
-"""The service's pull requests, and the hints that one of them may have changed."""
+"""The service's pull requests, and the events that one of them may have changed."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -21,8 +21,8 @@ pull_states = Table(
     Column("document", Text, nullable=False),
 )
 
-hints = Table(
-    "hints",
+pull_events = Table(
+    "hints",  # The name under which the table was released.
     metadata,
     Column("id", String, primary_key=True),
     Column("repository", String, nullable=False),
@@ -47,29 +47,29 @@ class PullEvent(NamedTuple):
         return cls(f"comment {pull} {comment}", pull, commenter)
 
 
-def save_hints(database: Database, new: Sequence[PullEvent], now: datetime) -> None:
-    """A hint whose id is known is ignored."""
+def save_events(database: Database, new: Sequence[PullEvent], now: datetime) -> None:
+    """An event whose id is known is ignored."""
     shared = {"received_at": now.timestamp(), "handled": False}
     # In one order, so that two workers with the same deliveries cannot deadlock.
     rows = [
-        {"id": hint.id, "commenter": hint.commenter, **hint.pull._asdict(), **shared}
-        for hint in sorted(new, key=lambda hint: hint.id)
+        {"id": event.id, "commenter": event.commenter, **event.pull._asdict(), **shared}
+        for event in sorted(new, key=lambda event: event.id)
     ]
     if rows:
         with database.transaction() as connection:
-            connection.execute(database.insert(hints).on_conflict_do_nothing(), rows)
+            connection.execute(database.insert(pull_events).on_conflict_do_nothing(), rows)
 
 
-def open_hints(database: Database, pull: PullId) -> list[PullEvent]:
+def pending_events(database: Database, pull: PullId) -> list[PullEvent]:
     with database.transaction() as connection:
-        rows = connection.execute(select(hints).where(~hints.c.handled, _about(hints, pull))).all()
+        rows = connection.execute(select(pull_events).where(~pull_events.c.handled, _about(pull_events, pull))).all()
     return [PullEvent(row.id, pull, row.commenter) for row in rows]
 
 
-def hinted_pulls(database: Database) -> list[PullId]:
+def pulls_with_events(database: Database) -> list[PullId]:
     """The longest waiting first."""
-    pull = (hints.c.repository, hints.c.number)
-    query = select(*pull).where(~hints.c.handled).group_by(*pull).order_by(func.min(hints.c.received_at))
+    pull = (pull_events.c.repository, pull_events.c.number)
+    query = select(*pull).where(~pull_events.c.handled).group_by(*pull).order_by(func.min(pull_events.c.received_at))
     with database.transaction() as connection:
         return [PullId(*row) for row in connection.execute(query)]
 
@@ -94,9 +94,11 @@ def list_states(
 
 
 def states_needing_work(database: Database) -> list[PullState]:
-    """Those that are active or have an open hint."""
-    hinted = select(hints.c.repository, hints.c.number).where(~hints.c.handled)
-    return _states(database, pull_states.c.active | tuple_(pull_states.c.repository, pull_states.c.number).in_(hinted))
+    """Those that are active or have a pending event."""
+    with_events = select(pull_events.c.repository, pull_events.c.number).where(~pull_events.c.handled)
+    return _states(
+        database, pull_states.c.active | tuple_(pull_states.c.repository, pull_states.c.number).in_(with_events)
+    )
 
 
 def count_states(database: Database) -> dict[str, int]:
@@ -119,7 +121,7 @@ def change_state(
     change: Callable[[PullState], PullState],
     handled: Sequence[PullEvent] = (),
 ) -> PullState:
-    """Apply `change` under the row's lock, and close the hints that it answers in the same transaction."""
+    """Apply `change` under the row's lock, and close the events that it answers in the same transaction."""
     locked = select(pull_states.c.document).where(_about(pull_states, pull)).with_for_update()
     with database.transaction() as connection:
         while (document := connection.scalar(locked)) is None:
@@ -132,16 +134,20 @@ def change_state(
             after = after.but(updated_at=now)
             connection.execute(pull_states.update().where(_about(pull_states, pull)), _row(after))
         if handled:
-            connection.execute(hints.update().where(hints.c.id.in_([hint.id for hint in handled])), {"handled": True})
+            connection.execute(
+                pull_events.update().where(pull_events.c.id.in_([event.id for event in handled])), {"handled": True}
+            )
     return after
 
 
 def forget_before(database: Database, cutoff: datetime) -> None:
-    """Drop old hints, and pull requests that closed long ago. Their stored reviews stay."""
+    """Drop old events, and pull requests that closed long ago. Their stored reviews stay."""
     closed = pull_states.c.status.in_(["closed", "merged"])
     with database.transaction() as connection:
         connection.execute(pull_states.delete().where(closed, pull_states.c.updated_at < cutoff.timestamp()))
-        connection.execute(hints.delete().where(hints.c.handled, hints.c.received_at < cutoff.timestamp()))
+        connection.execute(
+            pull_events.delete().where(pull_events.c.handled, pull_events.c.received_at < cutoff.timestamp())
+        )
 
 
 def _states(
@@ -163,5 +169,5 @@ def _row(state: PullState) -> dict[str, object]:
         "status": state.status,
         "active": state.is_active,
         "updated_at": state.updated_at.timestamp(),
-        "document": state.model_dump_json(),
+        "document": state.model_dump_json(by_alias=True),
     }
