@@ -67,6 +67,7 @@ def test_skipped_files_carry_their_reason(make_change):
     after = {
         "uv.lock": "x\n",
         "vendor/a.go": "x\n",
+        "vendor/modules.txt": "x\n",
         "api.go": header,
         "gen/a.py": "x\n",
         "private/a.py": "x\n",
@@ -77,6 +78,7 @@ def test_skipped_files_carry_their_reason(make_change):
     assert {file.path: file.skipped for file in change.files} == {
         "uv.lock": "lock file",
         "vendor/a.go": "vendored",
+        "vendor/modules.txt": "vendored",
         "api.go": "generated",
         "gen/a.py": "generated",
         "private/a.py": "excluded by settings",

@@ -253,7 +253,7 @@ def test_reading_with_write_access_only(gitea, repo, monkeypatch):
             ("gone.py", "gone.py", "deleted", None),
             ("새 이름.py", "old name.py", "renamed", "y = 2", None),
             ("crlf.txt", "crlf.txt", "modified", "b", None),
-            ("logo.png", "logo.png", "added", "binary"),
+            ("logo.png", "logo.png", "added", "the forge gave no patch"),
             ('a "b\\ é.txt', 'a "b\\ é.txt', "added", "diff --git a/x b/x", None),
             ("a b/empty", "a b/empty", "added", None),
         }

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from assay.change.diff import Hunk, Side, Span
 from assay.change.tree import Tree
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 CiState = Literal["failing", "pending", "passing", "none"]
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class FileChange:
     skipped: str | None = None
     """Why nobody reads this file."""
     scope: Literal["in", "out"] = "in"
+    secret_lines: tuple[int, ...] = ()
+    """Where each secret starts that the old version lacked. Skipped files have these too, unless excluded."""
+
+    def sides(self, old: _Value, new: _Value) -> list[_Value]:
+        """Of a value for each version, those for the versions that exist."""
+        return [new] if self.status == "added" else [old] if self.status == "deleted" else [old, new]
 
     @property
     def spans(self) -> list[Span]:

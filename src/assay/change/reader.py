@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,19 +10,22 @@ from assay.change.diff import Hunk, Line, parse_hunks
 from assay.change.git import decode
 from assay.change.model import Change, Commit, FileChange, FileStatus
 from assay.change.revisions import Revisions
-from assay.change.secrets import MASK, mask, passwords_in
-from assay.change.skip_rules import BINARY, SkipRules, binary_reason, has_generated_header, oversized_reason
-from assay.change.tree import MAX_FILE_BYTES, SUBMODULE, SYMLINK, Objects, Tree, is_binary
+from assay.change.secrets import MASK, lines_with_new_secrets, mask, passwords_in, searchable
+from assay.change.skip_rules import BINARY, EXCLUDED, GUESSED, LONG_LINE, SkipRules, oversized_reason
+from assay.change.tree import MAX_FILE_BYTES, MAX_INSPECTED_BYTES, SUBMODULE, SYMLINK, Objects, Tree
 from assay.errors import UsageError
 
 MAX_FILES = 3_000
 MAX_CHANGED_LINES = 50_000
+MAX_GUESSED_LINES = 2_000
 MAX_TOTAL_BYTES = 100_000_000
 MAX_COMMITS = 250
 MAX_PASSWORDS = 200
 
 _STATUSES: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
+_SPECIAL_MODES = {SUBMODULE: "submodule", SYMLINK: "symbolic link"}
 _BLOBS_OF_SECTION = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+_CHANGED_LINE = re.compile(rb"\n[+-].*")
 _DIFF_TREE = (
     *("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", "-c", f"core.attributesFile={os.devnull}"),
     *("diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"),
@@ -44,19 +47,23 @@ class _Entry(NamedTuple):
 
 
 def read_change(revisions: Revisions, exclude: Sequence[str] = ()) -> Change:
-    rules = SkipRules(exclude, revisions.base.text(".gitattributes") or "")
+    gitattributes = revisions.base.text(".gitattributes") or ""
+    rules = SkipRules(exclude, gitattributes, revisions.base.all_paths(), revisions.head.all_paths())
     base, head = revisions.base.hiding(rules.is_excluded), revisions.head.hiding(rules.is_excluded)
-    entries = _mark_skipped(_list_entries(revisions), rules, revisions.objects)
+    entries = _inspect_all(_list_entries(revisions), rules, revisions.objects)
     patches = _read_patches(revisions, [entry for entry in entries if not entry.file.skipped])
     files = {entry.file.path: entry.file for entry in entries}
-    if passwords := _passwords((head, patches), (base, [files[path].old_path for path in patches])):
+    for path in check_size({path: _CHANGED_LINE.findall(patch) for path, patch in patches.items()}, rules):
+        files[path] = replace(files[path], skipped=GUESSED)
+        del patches[path]
+    if passwords := _passwords(base, head, [files[path] for path in patches], list(files.values())):
         base, head = base.hiding(rules.is_excluded, passwords), head.hiding(rules.is_excluded, passwords)
     for path, patch in patches.items():
         file = files[path]
         files[path] = replace(file, hunks=_masked_hunks(patch, base.lines(file.old_path), head.lines(path)))
     for path in revisions.oversized:
-        status: FileStatus = "modified" if path in base.all_paths() else "added"
-        files[path] = FileChange(path, path, status, skipped=rules.reason(path) or oversized_reason(path))
+        file = FileChange(path, path, "modified" if path in base.all_paths() else "added")
+        files[path] = replace(file, skipped=rules.reason_from_path(file) or oversized_reason(path))
     return Change(
         base=base,
         head=head,
@@ -69,6 +76,18 @@ def read_change(revisions: Revisions, exclude: Sequence[str] = ()) -> Change:
         uncommitted=revisions.uncommitted,
         checkout=revisions.checkout,
     )
+
+
+def check_size(changed_lines: Mapping[str, Sequence[str | bytes]], rules: SkipRules) -> set[str]:
+    """Refuse a change that is too large, given each file's added and removed lines.
+
+    Files with a suspect name are counted apart. If they are too much to read, their paths are returned.
+    """
+    guessed = {path for path, lines in changed_lines.items() if lines and rules.has_suspect_name(path)}
+    if (own := sum(len(lines) for path, lines in changed_lines.items() if path not in guessed)) > MAX_CHANGED_LINES:
+        raise ChangeTooLarge(own, MAX_CHANGED_LINES, "lines")
+    size = sum(1 + len(line) // LONG_LINE for path in guessed for line in changed_lines[path])
+    return guessed if size > MAX_GUESSED_LINES else set()
 
 
 def _list_entries(revisions: Revisions) -> list[_Entry]:
@@ -86,34 +105,30 @@ def _list_entries(revisions: Revisions) -> list[_Entry]:
     return entries
 
 
-def _mark_skipped(entries: list[_Entry], rules: SkipRules, objects: Objects) -> list[_Entry]:
-    reasons = {entry: _reason_from_name(entry, rules) for entry in entries}
-    to_read = [entry for entry, reason in reasons.items() if not reason and entry.blobs[0] != entry.blobs[1]]
-    if len(to_read) > MAX_FILES:
-        raise ChangeTooLarge(len(to_read), MAX_FILES, "files")
-    total = 0
-    for entry in to_read:
-        blobs = [blob for blob in entry.blobs if blob.strip("0")]
-        size = max(map(objects.size, blobs))
-        if size > MAX_FILE_BYTES:
-            reasons[entry] = oversized_reason(entry.file.path)
-            continue
-        contents = [objects.read(blob) for blob in blobs]
-        if any(map(is_binary, contents)):
-            reasons[entry] = BINARY if entry.file.status == "deleted" else binary_reason(entry.file.path)
-        elif all(map(has_generated_header, contents)):  # On both sides: adding the header exempts nothing.
-            reasons[entry] = "generated"
-        elif (total := total + size) > MAX_TOTAL_BYTES:
-            raise ChangeTooLarge(total, MAX_TOTAL_BYTES, "bytes")
-    return [entry._replace(file=replace(entry.file, skipped=reason)) for entry, reason in reasons.items()]
+def _inspect_all(entries: list[_Entry], rules: SkipRules, objects: Objects) -> list[_Entry]:
+    reasons = {entry: _reason_from_listing(entry, rules) for entry in entries}
+    edited = (entry for entry, reason in reasons.items() if not reason and entry.blobs[0] != entry.blobs[1])
+    own = {entry for entry in edited if not rules.has_suspect_name(entry.file.path)}
+    if len(own) > MAX_FILES:
+        raise ChangeTooLarge(len(own), MAX_FILES, "files")
+    inspected, total = [], 0
+    for entry, reason in reasons.items():
+        file = replace(entry.file, skipped=reason)
+        if reason not in (EXCLUDED, *_SPECIAL_MODES.values()) and entry.blobs[0] != entry.blobs[1]:
+            size = max(objects.size(blob) for blob in entry.blobs if blob.strip("0"))
+            if size <= MAX_INSPECTED_BYTES:
+                old, new = (objects.read(blob) if blob.strip("0") else b"" for blob in entry.blobs)
+                reason = reason or rules.reason_from_content(file, old, new)
+                file = replace(file, secret_lines=() if reason == BINARY else lines_with_new_secrets(old, new))
+            file = replace(file, skipped=reason or (oversized_reason(file.path) if size > MAX_FILE_BYTES else None))
+            if entry in own and not file.skipped and (total := total + size) > MAX_TOTAL_BYTES:
+                raise ChangeTooLarge(total, MAX_TOTAL_BYTES, "bytes")
+        inspected.append(entry._replace(file=file))
+    return inspected
 
 
-def _reason_from_name(entry: _Entry, rules: SkipRules) -> str | None:
-    mode = entry.modes[0] if entry.file.status == "deleted" else entry.modes[1]
-    special = {SUBMODULE: "submodule", SYMLINK: "symbolic link"}.get(mode)
-    # The old side of a file that was moved out of an excluded folder is still excluded.
-    old_path = entry.file.old_path
-    return special or rules.reason(old_path if rules.is_excluded(old_path) else entry.file.path)
+def _reason_from_listing(entry: _Entry, rules: SkipRules) -> str | None:
+    return _SPECIAL_MODES.get(entry.file.sides(*entry.modes)[-1]) or rules.reason_from_path(entry.file)
 
 
 def _read_patches(revisions: Revisions, entries: list[_Entry]) -> dict[str, bytes]:
@@ -126,18 +141,16 @@ def _read_patches(revisions: Revisions, entries: list[_Entry]) -> dict[str, byte
         for section in output.split(b"\ndiff --git ")
         if (found := _BLOBS_OF_SECTION.search(section))
     }
-    patches = {entry.file.path: b"@@" + sections[entry.blobs] for entry in entries if sections.get(entry.blobs)}
-    changed = sum(patch.count(b"\n+") + patch.count(b"\n-") for patch in patches.values())
-    if changed > MAX_CHANGED_LINES:
-        raise ChangeTooLarge(changed, MAX_CHANGED_LINES, "lines")
-    return patches
+    return {entry.file.path: b"@@" + sections[entry.blobs] for entry in entries if sections.get(entry.blobs)}
 
 
-def _passwords(*sides: tuple[Tree, Iterable[str]]) -> tuple[str, ...]:
-    contents = (tree.read(path) for tree, paths in sides for path in paths if MASK in (tree.text(path) or ""))
-    return tuple(dict.fromkeys(value for each in contents for value in passwords_in(decode(each or b""))))[
-        :MAX_PASSWORDS
-    ]
+def _passwords(base: Tree, head: Tree, read: list[FileChange], files: list[FileChange]) -> tuple[str, ...]:
+    """The passwords on both sides of the files that are read, then those in skipped files that gained a secret."""
+    sides = [*((head, file.path) for file in read), *((base, file.old_path) for file in read)]
+    holders = [(tree, path) for tree, path in sides if MASK in (tree.text(path) or "")]
+    holders += ((head, file.path) for file in files if file.skipped and file.secret_lines)
+    texts = (searchable(tree.read(path, MAX_INSPECTED_BYTES) or b"") for tree, path in holders)
+    return tuple(dict.fromkeys(value for text in texts for value in passwords_in(text)))[:MAX_PASSWORDS]
 
 
 def _masked_hunks(patch: bytes, old: list[str], new: list[str]) -> tuple[Hunk, ...]:

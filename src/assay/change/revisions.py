@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from assay.change.git import Git, decode
-from assay.change.tree import MAX_FILE_BYTES, GitTree, Objects
+from assay.change.tree import MAX_INSPECTED_BYTES, GitTree, Objects
 from assay.errors import UsageError
 
 OnTop = Literal["uncommitted", "staged"]
@@ -160,8 +160,8 @@ def _stage_everything(git: Git) -> list[str]:
         raise UsageError(
             f"{len(names):,} files are uncommitted; the limit is {MAX_UNCOMMITTED_FILES:,}. Add some to .gitignore."
         )
-    paths = {name: git.folder / os.fsdecode(name) for name in names}
-    oversized = {name for name, path in paths.items() if path.is_file() and path.lstat().st_size > MAX_FILE_BYTES}
+    files = {name: path for name in names if (path := git.folder / os.fsdecode(name)).is_file()}
+    oversized = {name for name, path in files.items() if path.lstat().st_size > MAX_INSPECTED_BYTES}
     update = b"".join(name + b"\0" for name in sorted(names - oversized))
     git.run(*_QUIETLY, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=update)
     return sorted(map(decode, oversized))

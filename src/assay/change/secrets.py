@@ -6,6 +6,7 @@ speed, and repeats nothing that it could give back.
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -25,6 +26,9 @@ class Secret(NamedTuple):
     doubtful: bool = False
     """Worth hiding, but probably an example."""
 
+    def value(self, text: str) -> str:
+        return "".join(text[start:end] for start, end in self.spans)
+
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
     """`text` with each secret, and each `known` value, replaced by `MASK`. Every line stays at its number."""
@@ -42,6 +46,25 @@ def find_secrets(text: str) -> Iterator[Secret]:
     """The most specific kinds come first. Two secrets may overlap."""
     for finder in (_private_keys, _provider_tokens, _own_credentials, _url_passwords, _assigned_values):
         yield from finder(text)
+
+
+def searchable(content: bytes) -> str:
+    """Without its NULs, the ASCII in UTF-16 and UTF-32 can be searched too."""
+    return content.replace(b"\0", b"").decode(errors="replace")
+
+
+def secrets_by_line(text: str) -> Iterator[tuple[int, Secret]]:
+    """Each secret with the number of its first line."""
+    if secrets := list(find_secrets(text)):
+        line_ends = [found.start() for found in re.finditer("\n", text)]
+        yield from ((bisect_left(line_ends, secret.spans[0][0]) + 1, secret) for secret in secrets)
+
+
+def lines_with_new_secrets(old: bytes, new: bytes) -> tuple[int, ...]:
+    before, after = searchable(old), searchable(new)
+    found = list(secrets_by_line(after))
+    known = {secret.value(before) for secret in find_secrets(before)} if found else set()
+    return tuple(sorted({line for line, secret in found if secret.value(after) not in known}))
 
 
 def passwords_in(text: str) -> Iterator[str]:

@@ -15,6 +15,8 @@ from assay.change.git import Git, GitError, decode
 from assay.change.secrets import mask
 
 MAX_FILE_BYTES = 1_000_000
+MAX_INSPECTED_BYTES = 10_000_000
+"""A file up to this size is still searched for secrets, and for evidence that it needs no review."""
 SYMLINK, SUBMODULE = "120000", "160000"
 
 
@@ -43,8 +45,8 @@ class Tree(ABC):
         """Every regular file, hidden ones too."""
 
     @abstractmethod
-    def read(self, path: str) -> bytes | None:
-        """A regular file's exact bytes, unmasked and even if hidden. None if absent or over the size limit."""
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        """A regular file's exact bytes, unmasked and even if hidden. None if absent or over `limit` bytes."""
 
     @abstractmethod
     def files_matching(self, patterns: Sequence[str], *, regex: bool = False) -> list[str]:
@@ -117,7 +119,7 @@ class MemoryTree(Tree):
     def all_paths(self) -> Iterable[str]:
         return self._files
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         return self._files.get(path)
 
     def files_matching(self, patterns: Sequence[str], *, regex: bool = False) -> list[str]:
@@ -182,12 +184,12 @@ class GitTree(Tree):
     def all_paths(self) -> Iterable[str]:
         return (path for path, (mode, _) in self._entries.items() if mode not in (SYMLINK, SUBMODULE))
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         mode, blob = self._entries.get(path, (SUBMODULE, ""))
         if mode in (SYMLINK, SUBMODULE):
             return None
         try:
-            return self._objects.read(blob) if self._objects.size(blob) <= MAX_FILE_BYTES else None
+            return self._objects.read(blob) if self._objects.size(blob) <= limit else None
         except MissingObject:  # One that the change touches was reported when the diff was read.
             return None
 

@@ -75,7 +75,7 @@ def _users_at_risk(change: Change) -> list[str]:
 def _open_promising(
     tree: Tree, language: Language, paths: Sequence[str], defining: Sequence[str], using: Sequence[str]
 ) -> list[Symbols]:
-    skip = SkipRules().reason
+    skip = SkipRules().has_suspect_name
     served: Counter[tuple[str, str]] = Counter()
     opened: list[Symbols] = []
     room = MAX_PARSED_BYTES

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from assay.change.diff import parse_hunks
 from assay.change.model import Change, FileChange
-from assay.change.tree import MemoryTree, Tree
+from assay.change.tree import MAX_FILE_BYTES, MemoryTree, Tree
 from assay.checks.run import run_checks
 from assay.findings.finding import Finding
 from assay.findings.record import digest
@@ -45,9 +45,9 @@ class _EditedTree(Tree):
     def all_paths(self) -> Iterable[str]:
         return self._tree.all_paths()
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         edited = self._edits.read(path)
-        return self._tree.read(path) if edited is None else edited
+        return self._tree.read(path, limit) if edited is None else edited
 
     def files_matching(self, patterns: Sequence[str], *, regex: bool = False) -> list[str]:
         others = (path for path in self._tree.files_matching(patterns, regex=regex) if self._edits.read(path) is None)

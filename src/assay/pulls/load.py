@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from assay.change.diff import Hunk
+from assay.change.forge_diff import read_forge_diff
 from assay.change.git import Git, GitError, decode
-from assay.change.model import Change, FileChange, Intent
-from assay.change.reader import MAX_CHANGED_LINES, MAX_FILES, ChangeTooLarge, read_change
+from assay.change.model import Change, Intent
+from assay.change.reader import MAX_FILES, ChangeTooLarge, read_change
 from assay.change.revisions import open_commits
 from assay.change.secrets import mask
-from assay.change.skip_rules import SkipRules
 from assay.change.tree import GitTree, MemoryTree
 from assay.errors import UsageError
 from assay.forge.clones import Commits, fetch_commits, is_clone_of
@@ -132,27 +131,18 @@ def _from_forge(
     names = (REPOSITORY_FILE, MENTOR_FILE, ".gitattributes")
     tracked = {name: content for name in names if (content := forge.read_file(name, details.base_sha)) is not None}
     loaded = load_settings(overrides, MemoryTree(tracked), checkout)
-    rules = SkipRules(loaded.settings.exclude, decode(tracked.get(".gitattributes", b"")))
-    files = tuple(_as_reviewed(file, rules) for file in forge.files(number))
+    files = read_forge_diff(
+        forge.files(number),
+        loaded.settings.exclude,
+        decode(tracked.get(".gitattributes", b"")),
+        lambda path, side: forge.read_file(path, details.head_sha if side == "RIGHT" else details.base_sha),
+    )
     if forge.pull(number).head_sha != details.head_sha:
         raise ForgeError(f"#{number} was pushed to while its diff was being read. Run the command again.")
     if details.size and len(files) < details.size.files:
         raise ForgeError(f"{forge.host} listed only {len(files)} of {details.size.files} files. Git access is needed.")
-    if (lines := sum(file.changed_lines for file in files)) > MAX_CHANGED_LINES:
-        raise ChangeTooLarge(lines, MAX_CHANGED_LINES, "lines")
     base, head = MemoryTree({}, details.base_sha), MemoryTree({}, details.head_sha)
     return Change(base, head, details.base_sha, details.head_sha, files, source_read=False), loaded
-
-
-def _as_reviewed(file: FileChange, rules: SkipRules) -> FileChange:
-    if reason := rules.reason(file.old_path if rules.is_excluded(file.old_path) else file.path):
-        return replace(file, hunks=(), skipped=reason)
-    return replace(file, hunks=tuple(map(_masked, file.hunks)))
-
-
-def _masked(hunk: Hunk) -> Hunk:
-    texts = mask("\n".join(line.text for line in hunk.lines)).split("\n")
-    return Hunk(hunk.span, tuple(line._replace(text=text) for line, text in zip(hunk.lines, texts, strict=True)))
 
 
 def _read_intent(forge: Forge, details: PullDetails) -> tuple[Intent, list[str]]:

@@ -8,7 +8,7 @@ from typing import Any
 from assay.change.diff import Side, parse_hunks, split_lines
 from assay.change.git import decode
 from assay.change.model import FileChange, FileStatus
-from assay.change.skip_rules import BINARY
+from assay.change.skip_rules import NO_PATCH
 from assay.forge.github.shapes import Json, comment, posted_review
 from assay.forge.protocol import PostedReview, ReviewRefused, Thread
 
@@ -36,7 +36,7 @@ def _file_change(section: bytes) -> FileChange:
             "added" if header.startswith(b"new file") else "deleted" if header.startswith(b"deleted") else "modified"
         )
     if re.search(rb"^(?:Binary files |GIT binary patch)", header, re.MULTILINE):
-        return FileChange(path, old_path, status, skipped=BINARY)
+        return FileChange(path, old_path, status, skipped=NO_PATCH)
     return FileChange(path, old_path, status, parse_hunks(decode(section) + "\n"))
 
 

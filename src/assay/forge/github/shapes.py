@@ -1,11 +1,10 @@
 """GitHub's JSON as Assay's types, and the GraphQL that asks for it."""
 
-import mimetypes
 from typing import Any
 
 from assay.change.diff import parse_hunks
 from assay.change.model import FileChange, FileStatus
-from assay.change.skip_rules import BINARY, NO_PATCH
+from assay.change.skip_rules import NO_PATCH
 from assay.findings.review import Pull
 from assay.forge.hosts import Host
 from assay.forge.protocol import Account, Comment, PostedReview, PullDetails, Refusal, Size, Thread
@@ -94,9 +93,8 @@ def file_change(data: Json) -> FileChange:
     if data.get("patch"):
         return FileChange(path, old_path, status, parse_hunks(data["patch"] + "\n"))
     # GitHub counts no lines in a binary, and sometimes none in a very large text file either.
-    is_media = (mimetypes.guess_type(path)[0] or "").startswith(("image/", "audio/", "font/", "application/pdf"))
     unchanged = not data.get("changes") and (status == "renamed" or data.get("sha") == _EMPTY_BLOB)
-    return FileChange(path, old_path, status, skipped=None if unchanged else BINARY if is_media else NO_PATCH)
+    return FileChange(path, old_path, status, skipped=None if unchanged else NO_PATCH)
 
 
 def posted_review(data: Json) -> PostedReview:
