@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.context.symbols import definitions, mentions, parse, syntax_tree
+from assay.context.symbols import mentions, parse, syntax_tree
 
 SCRIPT = "class Cart {\n  total(a) {\n    return tax.rate(a)\n  }\n}\n"
 SOURCES = {
@@ -39,15 +39,11 @@ def test_a_syntax_error_is_located_and_the_rest_still_read(path):
 
 
 def test_other_languages_have_no_symbols():
-    assert (parse("a.rb", "def a; end"), syntax_tree("a.rb", "("), definitions("a.rb", "def a; end")) == (
-        None,
-        None,
-        (),
-    )
+    assert (parse("a.rb", "def a; end"), syntax_tree("a.rb", "(")) == (None, None)
 
 
 def test_decorators_signatures_and_inner_functions():
-    outer, inner = definitions("a.py", "@cache\ndef outer(\n    a,\n):\n    # why\n    def inner(): ...\n")
+    outer, inner = parse("a.py", "@cache\ndef outer(\n    a,\n):\n    # why\n    def inner(): ...\n").definitions
     assert (outer.start, outer.signature, outer.local, inner.local) == (1, range(2, 5), False, True)
 
 
@@ -64,7 +60,7 @@ def test_comments_and_strings_hold_no_names():
 
 
 def test_only_a_line_feed_ends_a_line():
-    assert definitions("a.py", "x = '\u2028\x0c é'\ndef late(): ...\n")[1].start == 2
+    assert parse("a.py", "x = '\u2028\x0c é'\ndef late(): ...\n").definitions[1].start == 2
 
 
 @given(st.sampled_from(sorted(SOURCES)), st.integers(0, 80), st.text("(){}<>'\":;\n é\\def", max_size=12))
@@ -75,5 +71,6 @@ def test_damaged_source_gives_lines_that_exist(path, place, damage):
 
 
 def test_grammars_load_on_first_use():
-    code = "import sys, assay.context.gather, assay.context.tools; sys.exit('tree_sitter' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    code = "import sys, assay.context.symbols as s; s.parse('a.go', ''); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {name.partition(".")[0] for name in loaded if name.startswith("tree_sitter_")} == {"tree_sitter_go"}

@@ -40,6 +40,13 @@ class Check:
     """False if the diff alone is enough."""
 
 
+def problem_check(name: str, find: Callable[[Change], Iterable[Problem]], *, needs_source: bool = True) -> Check:
+    """A check that needs no settings, and reports every problem that it finds."""
+    return Check(
+        name, lambda change, _: (as_finding(found, name, change) for found in find(change)), needs_source=needs_source
+    )
+
+
 def as_finding(problem: Problem, check: str, change: Change) -> Finding:
     last = min(max(problem.end_line or 0, problem.line), problem.line + MAX_QUOTED_LINES - 1)
     if change.source_read:

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from assay.change.globs import is_documentation
 from assay.change.model import Change, FileChange
-from assay.checks.check import Check, Problem, as_finding
-from assay.findings.finding import Finding
-from assay.settings.schema import Settings
+from assay.checks.check import Problem, problem_check
 
 # `=======` alone is also a heading's underline, so only the outer markers count.
 _MARKER = re.compile(r"(<{7}|>{7})(?: \S.*)?")
+_TITLE = "Unresolved merge conflict"
 _BODY = "A merge was committed before its conflict was resolved. Keep the right side and delete the markers."
 
 
@@ -39,11 +38,10 @@ def _fenced_lines(change: Change, path: str) -> set[int]:
     return {line for start, end in blocks if start in added and end in added for line in range(start, end)}
 
 
-def _find(change: Change, settings: Settings) -> Iterator[Finding]:
+def _find(change: Change) -> Iterator[Problem]:
     for file in change.reviewable:
         for line in marker_lines(change, file):
-            problem = Problem(file.path, line, "conflict-marker", "Unresolved merge conflict", _BODY, "critical")
-            yield as_finding(problem._replace(confidence=1.0), "conflicts", change)
+            yield Problem(file.path, line, "conflict-marker", _TITLE, _BODY, "critical", confidence=1.0)
 
 
-CHECK = Check("conflicts", _find, needs_source=False)
+CHECK = problem_check("conflicts", _find, needs_source=False)

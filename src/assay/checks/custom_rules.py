@@ -18,7 +18,7 @@ def _find(change: Change, settings: Settings) -> Iterator[Finding | str]:
 
 
 def _apply(rule: RegexRule, change: Change) -> Iterator[Finding | str]:
-    import regex  # type: ignore[import-untyped]  # Unlike `re`, it can be stopped.
+    import regex  # type: ignore[import-untyped]  # Unlike `re`, it has a timeout.
 
     pattern = regex.compile(rule.pattern)
     included, excluded = matcher(rule.include or ["*"]), matcher(rule.exclude)

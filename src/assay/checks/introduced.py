@@ -1,15 +1,14 @@
-"""Telling the problems that a change introduced from those that it found, moved or touched."""
+"""Telling the problems that a change introduced from those that were there before, even if it moved them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from assay.change.model import Change, FileChange
 from assay.change.secrets import MASK
 from assay.change.tree import Tree, is_safe_path
-from assay.checks.check import Check, Problem, as_finding
-from assay.findings.finding import Finding
-from assay.settings.schema import Settings
+from assay.checks.check import Check, Problem, problem_check
 
 UNPARSED = "syntax"
 """The rule under which a linter says that it could not read a file."""
@@ -17,7 +16,7 @@ UNPARSED = "syntax"
 Lint = Callable[[Tree, list[str]], Iterable[Problem]]
 
 
-def texts(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
+def read_texts(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
     return {path: tree.text(path) or "" for path in paths}
 
 
@@ -27,11 +26,8 @@ def changed_files(change: Change, *suffixes: str) -> list[FileChange]:
 
 def lint_check(name: str, select: Callable[[Change], list[FileChange]], lint: Lint, install: str = "") -> Check:
     """A check that runs a linter over some of the files. With `install`, it needs the program called `name`."""
-
-    def find(change: Change, settings: Settings) -> list[Finding]:
-        return [as_finding(problem, name, change) for problem in _introduced(change, select(change), lint)]
-
-    return Check(name, find, program=name if install else None, install=install)
+    check = problem_check(name, lambda change: _introduced(change, select(change), lint))
+    return replace(check, program=name if install else None, install=install)
 
 
 def _introduced(change: Change, files: Iterable[FileChange], lint: Lint) -> list[Problem]:
@@ -44,15 +40,16 @@ def _introduced(change: Change, files: Iterable[FileChange], lint: Lint) -> list
         return []
     renamed = {file.old_path: file.path for file in files if file.status != "added"}
     before = [problem for problem in lint(change.base, sorted(renamed)) if problem.path in renamed] if renamed else []
-    old_code, new_code = _code_reader(change.base), _code_reader(change.head)
+    old_code, new_code = _line_reader(change.base), _line_reader(change.head)
     old = [(problem._replace(path=renamed[problem.path]), old_code(problem)) for problem in before]
-    # A mask can look like a mistake, and an unreadable base tells nothing about the lines that stayed.
+    # Where the base does not parse, an old problem cannot be recognised, so only those on added lines count.
     unread = {problem.path for problem, _ in old if problem.rule == UNPARSED}
     new = [(p, new_code(p)) for p in after if p.path not in unread or _is_added(change, p)]
     new.sort(key=lambda pair: _is_added(change, pair[0]))
     for key in _SAME_PROBLEM:
-        old, new = _cancel(old, new, key)
-    return list(_folded(problem for problem, code in new if MASK.replace(" ", "") not in code))
+        old, new = _pair_off(old, new, key)
+    # A masked secret can look like a mistake to a linter.
+    return list(_merge_repeats(problem for problem, code in new if MASK.replace(" ", "") not in code))
 
 
 def _is_added(change: Change, problem: Problem) -> bool:
@@ -69,7 +66,7 @@ _SAME_PROBLEM: tuple[_Key, ...] = (
 )
 
 
-def _cancel(old: list[_Located], new: list[_Located], key: _Key) -> tuple[list[_Located], list[_Located]]:
+def _pair_off(old: list[_Located], new: list[_Located], key: _Key) -> tuple[list[_Located], list[_Located]]:
     """What is left of each side once problems with the same key are paired off."""
     shared = Counter(key(*pair) for pair in old) & Counter(key(*pair) for pair in new)
 
@@ -83,12 +80,12 @@ def _cancel(old: list[_Located], new: list[_Located], key: _Key) -> tuple[list[_
     return list(unpaired(old)), list(unpaired(new))
 
 
-def _code_reader(tree: Tree) -> Callable[[Problem], str]:
+def _line_reader(tree: Tree) -> Callable[[Problem], str]:
     lines = cache(tree.lines)
     return lambda problem: "".join("".join(lines(problem.path)[problem.line - 1 : problem.line]).split())
 
 
-def _folded(problems: Iterable[Problem]) -> Iterator[Problem]:
+def _merge_repeats(problems: Iterable[Problem]) -> Iterator[Problem]:
     groups = defaultdict(list)
     for problem in problems:
         groups[problem.path, problem.rule, problem.title].append(problem)

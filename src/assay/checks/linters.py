@@ -1,24 +1,41 @@
 """Starting other people's linters, on copies of files, with none of the user's environment."""
 
+import json
 import os
 import shutil
 import subprocess
 import sysconfig
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import tomllib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from assay.change.git import decode
 from assay.change.tree import is_safe_path
 from assay.errors import AssayError
 
 TIMEOUT = 60
-FROM_EXTRA = "In a clone of Assay, run: pip install '.[checks]'"
+INSTALL_EXTRA = "In a clone of Assay, run: pip install '.[checks]'"
+DATA = Path(__file__).with_name("data")
+"""It holds Assay's own settings for the linters. Naming a settings file stops a linter's search for others."""
+
+
+class LinterOutput(NamedTuple):
+    json: Any
+    folder: Path
+
+    def tree_path(self, reported: str) -> str:
+        """The path in the repository of a file that the linter names."""
+        return Path(os.path.relpath(self.folder / reported, self.folder)).as_posix()
+
+
+def read_data(name: str) -> dict[str, Any]:
+    return tomllib.loads((DATA / name).read_text(encoding="utf-8"))
 
 
 def _search_path() -> str:
-    """Beside Assay first, where its extras are. A relative entry could lead into the reviewed tree."""
+    """Assay's own scripts come first. Relative entries are left out, as they could lead into the reviewed tree."""
     folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
     return os.pathsep.join(folder for folder in folders if Path(folder).is_absolute())
 
@@ -27,26 +44,21 @@ def find_program(name: str) -> str | None:
     return shutil.which(name, path=_search_path())
 
 
-@contextmanager
-def copies(texts: Mapping[str, str]) -> Iterator[Path]:
-    """A private folder that holds these files and nothing else, so no linter finds a config or a plugin."""
-    with tempfile.TemporaryDirectory(prefix="assay-check-") as name:
-        folder = Path(name).resolve() / "tree"
+def run_linter(
+    command: list[str], sources: Mapping[str, str], targets: Iterable[str] = (), ok: tuple[int, ...] = (0, 1)
+) -> LinterOutput:
+    """Lint `targets`, or else every source. The linter sees only `sources`, so it finds no settings or plugins."""
+    with tempfile.TemporaryDirectory(prefix="assay-check-") as private:
+        folder = Path(private).resolve() / "tree"
         folder.mkdir()
-        for path in filter(is_safe_path, texts):
+        for path in filter(is_safe_path, sources):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(texts[path].encode())
-        yield folder
+            (folder / path).write_bytes(sources[path].encode())
+        paths = [f"./{path}" for path in targets or sources]  # No program takes these for options.
+        return LinterOutput(json.loads(_run(command[0], [*command[1:], *paths], folder, ok)), folder)
 
 
-def own_config(folder: Path, name: str, text: str = "") -> str:
-    """Write Assay's settings for a linter outside the copied tree. Naming them stops its search for others."""
-    (folder.parent / name).write_text(text, encoding="utf-8")
-    return str(folder.parent / name)
-
-
-def run_program(program: str, *args: str, folder: Path, ok: tuple[int, ...] = (0, 1)) -> str:
-    """The program's output. `folder` comes from `copies`."""
+def _run(program: str, args: list[str], folder: Path, ok: tuple[int, ...]) -> str:
     name = Path(program).name
     env = {"PATH": _search_path(), "HOME": str(folder.parent), "LC_ALL": "C.UTF-8", "NO_COLOR": "1"}
     command = [find_program(program) or program, *args]
@@ -59,13 +71,3 @@ def run_program(program: str, *args: str, folder: Path, ok: tuple[int, ...] = (0
     if done.returncode not in ok or (done.returncode and not done.stdout.strip()):
         raise AssayError(f"{name} exited with {done.returncode}: {decode(done.stderr or done.stdout).strip()}")
     return decode(done.stdout)
-
-
-def arguments(paths: list[str]) -> list[str]:
-    """Paths in a form that no program takes for an option."""
-    return [f"./{path}" for path in paths]
-
-
-def tree_path(reported: str, folder: Path) -> str:
-    """The path in the repository of a file that a program names."""
-    return Path(os.path.relpath(folder / reported, folder)).as_posix()

@@ -12,15 +12,13 @@ from assay.change.git import decode
 from assay.change.globs import matcher
 from assay.change.model import Change, FileChange
 from assay.change.tree import Tree, is_safe_path
-from assay.checks.check import Check, Problem, as_finding
+from assay.checks.check import Problem, problem_check
 from assay.checks.conflicts import marker_lines
 from assay.checks.introduced import UNPARSED
-from assay.checks.nodes import walk
 from assay.checks.ruff import run_ruff
 from assay.context.languages import language_of
+from assay.context.nodes import walk
 from assay.context.symbols import parse, syntax_tree
-from assay.findings.finding import Finding
-from assay.settings.schema import Settings
 
 _is_broken_on_purpose = matcher(
     ["fixtures/", "__fixtures__/", "testdata/", "test-data/", "**/test*/data/", "*invalid*", "*malformed*"]
@@ -39,14 +37,14 @@ _JSON_LAST_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*[}\]])")
 _NEWER_TOML = re.compile(r"=[ \t]*\{[^}\n]*(?:\n|,[ \t]*\})|\\[ex]|=[ \t]*(?:[\d-]{10}[T ])?\d\d:\d\d(?!:)")
 
 
-class _Error(NamedTuple):
+class _ParseError(NamedTuple):
     line: int
     message: str
     certain: bool = True
     """False where the file may only be newer than the parser."""
 
 
-def _json_error(path: str, text: str) -> _Error | None:
+def _json_error(path: str, text: str) -> _ParseError | None:
     if _allows_comments(path):
         for extension in (_JSON_COMMENT, _JSON_LAST_COMMA):
             text = extension.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
@@ -56,21 +54,21 @@ def _json_error(path: str, text: str) -> _Error | None:
         at = text[error.pos :]
         # Many programs read comments, or one value a line, from a file named .json.
         is_dialect = at.startswith(("//", "/*")) or (error.msg == "Extra data" and at.startswith("{"))
-        return _Error(error.lineno, error.msg, not is_dialect or path.endswith("package.json"))
+        return _ParseError(error.lineno, error.msg, not is_dialect or path.endswith("package.json"))
     return None
 
 
-def _toml_error(path: str, text: str) -> _Error | None:
+def _toml_error(path: str, text: str) -> _ParseError | None:
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         message, _, place = str(error).partition(" (at ")
         line = int(found[0]) if (found := re.search(r"\d+", place)) else text.count("\n") + 1
-        return _Error(line, message, not _NEWER_TOML.search(text.split("\n")[line - 1] + "\n"))
+        return _ParseError(line, message, not _NEWER_TOML.search(text.split("\n")[line - 1] + "\n"))
     return None
 
 
-def _yaml_error(path: str, text: str) -> _Error | None:
+def _yaml_error(path: str, text: str) -> _ParseError | None:
     import yaml
 
     try:
@@ -78,26 +76,26 @@ def _yaml_error(path: str, text: str) -> _Error | None:
         for _ in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             pass
     except yaml.MarkedYAMLError as error:
-        return _Error(error.problem_mark.line + 1 if error.problem_mark else 1, error.problem or "Invalid YAML")
+        return _ParseError(error.problem_mark.line + 1 if error.problem_mark else 1, error.problem or "Invalid YAML")
     except yaml.YAMLError:
-        return _Error(1, "It holds a character that YAML does not allow")
+        return _ParseError(1, "It holds a character that YAML does not allow")
     return None
 
 
-def _grammar_error(path: str, text: str) -> _Error | None:
+def _grammar_error(path: str, text: str) -> _ParseError | None:
     root = syntax_tree(path, text)
     if not root or not root.has_error or "@flow" in text[:2000] or not (symbols := parse(path, text)):
         return None
-    # No new syntax leaves a bracket open.
+    # Syntax that is newer than the grammar still has paired brackets, so unpaired ones are certainly an error.
     tokens = Counter(node.type for node in walk(root) if not node.is_missing)
     tokens["{"] += tokens["${"] + tokens["{|"]
     tokens["}"] += tokens["|}"]
     unpaired = [pair for pair in ("()", "[]", "{}") if tokens[pair[0]] != tokens[pair[1]]]
     message = f"Its `{unpaired[0]}` brackets do not pair up" if unpaired else "The parser stops here"
-    return _Error(min(symbols.error_lines, default=1), message, certain=bool(unpaired))
+    return _ParseError(min(symbols.error_lines, default=1), message, certain=bool(unpaired))
 
 
-_DATA_FORMATS: dict[str, Callable[[str, str], _Error | None]] = {
+_DATA_FORMATS: dict[str, Callable[[str, str], _ParseError | None]] = {
     ".json": _json_error,
     ".jsonc": _json_error,
     ".toml": _toml_error,
@@ -110,14 +108,14 @@ def _suffix(path: str) -> str:
     return PurePosixPath(path).suffix.lower()
 
 
-def _errors(tree: Tree, paths: Mapping[str, str]) -> dict[str, _Error]:
-    """The first error of each file. `paths` leads from its name in the head to its name in `tree`."""
-    sources = {path: decode(tree.read(name) or b"") for path, name in paths.items()}  # A mask could break them.
+def _errors(tree: Tree, paths: Mapping[str, str]) -> dict[str, _ParseError]:
+    """The first error of each file. `paths` maps its name in the head to its name in `tree`."""
+    sources = {path: decode(tree.read(name) or b"") for path, name in paths.items()}  # Masks could break syntax.
     python = {path: text for path, text in sources.items() if _suffix(path) in (".py", ".pyi")}
-    errors: dict[str, _Error] = {}
+    errors: dict[str, _ParseError] = {}
     for problem in run_ruff(python) if python else ():  # Its parser is newer and stricter than the grammar.
         if problem.rule == UNPARSED:
-            errors.setdefault(problem.path, _Error(problem.line, problem.title))
+            errors.setdefault(problem.path, _ParseError(problem.line, problem.title))
     for path in sources.keys() - python.keys():
         if error := _DATA_FORMATS.get(_suffix(path), _grammar_error)(path, sources[path]):
             errors[path] = error
@@ -130,7 +128,7 @@ def _should_parse(change: Change, file: FileChange) -> bool:
     return bool(known) and not exempt and is_safe_path(file.path)
 
 
-def _is_unrendered(change: Change, path: str, error: _Error) -> bool:
+def _is_template_syntax(change: Change, path: str, error: _ParseError) -> bool:
     lines = change.head.lines(path)
     near = lines[max(error.line - 3, 0) : error.line + 1]
     is_data = _suffix(path) in _DATA_FORMATS
@@ -138,16 +136,16 @@ def _is_unrendered(change: Change, path: str, error: _Error) -> bool:
     return any(_TEMPLATE_TAG.search(line) or (_is_template(path) and "{{" in line) for line in suspects)
 
 
-def _find(change: Change, settings: Settings) -> Iterator[Finding]:
+def _find(change: Change) -> Iterator[Problem]:
     files = {file.path: file for file in change.reviewable if _should_parse(change, file)}
     errors = _errors(change.head, {path: path for path in files})
     before = _errors(change.base, {path: files[path].old_path for path in errors if files[path].status != "added"})
     for path, error in sorted(errors.items()):
         was_broken = path in before and (before[path].certain or not error.certain)
-        if was_broken or _is_unrendered(change, path, error):
+        if was_broken or _is_template_syntax(change, path, error):
             continue
         doubt = "" if error.certain else " It may be a dialect, or newer than Assay's parser."
-        problem = Problem(
+        yield Problem(
             path,
             line=max(min(error.line, len(change.head.lines(path))), 1),
             rule=UNPARSED,
@@ -156,7 +154,6 @@ def _find(change: Change, settings: Settings) -> Iterator[Finding]:
             severity="critical" if error.certain else "major",
             confidence=0.95 if error.certain else 0.6,
         )
-        yield as_finding(problem, "syntax", change)
 
 
-CHECK = Check("syntax", _find)
+CHECK = problem_check("syntax", _find)

@@ -1,6 +1,5 @@
 """ty, for calls that cannot work. It sees the changed files, their callers and what those import; no dependencies."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -9,51 +8,37 @@ from assay.change.globs import is_test
 from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.imports import Modules, python_imports
-from assay.checks.introduced import UNPARSED, changed_files, lint_check, texts
-from assay.checks.linters import FROM_EXTRA, arguments, copies, own_config, run_program, tree_path
-from assay.context.symbols import definitions
+from assay.checks.introduced import UNPARSED, changed_files, lint_check, read_texts
+from assay.checks.linters import DATA, INSTALL_EXTRA, read_data, run_linter
+from assay.context.languages.python import PythonModules, imported_modules
+from assay.context.symbols import read_symbols
 
 MAX_CALLERS = 30
-# Rules about annotations are left out: projects that do not use ty break them everywhere.
-_RULES = (
-    "missing-argument",
-    "too-many-positional-arguments",
-    "unknown-argument",
-    "parameter-already-assigned",
-    "positional-only-parameter-as-kwarg",
-    "invalid-await",
-    "unused-awaitable",
-    "invalid-raise",
-    "invalid-exception-caught",
-    "index-out-of-bounds",
-    "zero-stepsize-in-slice",
-    "missing-attribute",
-)
 _BUILT_IN_TYPE = re.compile(r"Object of type `(?:(?:str|bytes|int)`|(?:list|dict|set)\[|Literal\[[\"\d])")
 
 
 def _select(change: Change) -> list[FileChange]:
     files = changed_files(change, ".py")
-    reshaped = {
+    with_new_signature = {
         found.owner if found.name == "__init__" and found.owner else found.name
         for file in files
         if any("def " in line.text for hunk in file.hunks for line in hunk.lines)
-        for found in definitions(file.old_path, change.base.text(file.old_path) or "")
+        if (old := read_symbols(change.base, file.old_path))
+        for found in old.definitions
         if found.is_callable and not found.local and any(line in file.removed for line in found.signature)
     }
-    callers = [path for path in change.head.files_matching(sorted(reshaped)) if path.endswith(".py")]
+    callers = [path for path in change.head.files_matching(sorted(with_new_signature)) if path.endswith(".py")]
     unchanged = [FileChange(path, path, "modified") for path in callers if path not in change.by_path]
     return files + unchanged[:MAX_CALLERS]
 
 
 def _with_imports(tree: Tree, paths: list[str]) -> tuple[list[str], set[str]]:
-    """These files and those that they import, also by way of a package; and the folders that imports start from."""
-    modules = Modules(tree)
+    """These files with all that they import, directly or through a package, and the folders to import from."""
+    modules = PythonModules(tree)
     needed, pending = set(paths), list(paths)
     while pending:
         path = pending.pop()
-        imported = (modules.resolve(path, module) for module in python_imports(tree.text(path) or ""))
+        imported = (modules.resolve(path, module) for module in imported_modules(tree.text(path) or ""))
         for found in {found for found in imported if found and not tree.is_hidden(found)} - needed:
             needed.add(found)
             if found.endswith("__init__.py") and path in paths:
@@ -66,18 +51,15 @@ def _with_imports(tree: Tree, paths: list[str]) -> tuple[list[str], set[str]]:
 
 def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
     needed, roots = _with_imports(tree, paths)
-    with copies(texts(tree, needed)) as folder:
-        options = ("--config-file", own_config(folder, "ty.toml"), "--python-version=3.14", "--python-platform=all")
-        search = (f"--extra-search-path=./{root}" for root in sorted(roots - {"."}))
-        rules = ("--ignore=all", *(f"--error={rule}" for rule in _RULES))
-        command = ("check", *options, *search, *rules, "--output-format=gitlab", *arguments(paths))
-        report = json.loads(run_program("ty", *command, folder=folder))
-    for row in report:
-        rule, path = row["check_name"], tree_path(row["location"]["path"], folder)
+    search = [f"--extra-search-path=./{root}" for root in sorted(roots - {"."})]
+    command = ["ty", "check", "--config-file", str(DATA / "ty.toml"), *search, "--output-format=gitlab"]
+    output, rules = run_linter(command, read_texts(tree, needed), paths), read_data("ty.toml")["rules"]
+    for row in output.json:
+        rule, path = row["check_name"], output.tree_path(row["location"]["path"])
         line, message = row["location"]["positions"]["begin"]["line"], row["description"].partition(": ")[2]
         if rule == "invalid-syntax":
             yield Problem(path, line, UNPARSED, message)
-        elif rule in _RULES and _is_sure(rule, message) and not _expects_failure(tree, path, line):
+        elif rule in rules and _is_sure(rule, message) and not _expects_failure(tree, path, line):
             yield Problem(path, line, rule, message, f"ty reports {rule}.", confidence=0.8)
 
 
@@ -95,4 +77,4 @@ def _expects_failure(tree: Tree, path: str, line: int) -> bool:
     return "type: ignore" in "".join(lines[-1:]) or (is_test(path) and "raises" in "".join(lines).lower())
 
 
-CHECK = lint_check("ty", _select, _lint, FROM_EXTRA)
+CHECK = lint_check("ty", _select, _lint, INSTALL_EXTRA)

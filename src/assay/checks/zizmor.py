@@ -1,6 +1,5 @@
 """zizmor, for GitHub workflows and actions that an outsider could abuse."""
 
-import json
 from collections.abc import Iterator
 
 from assay.change.globs import matcher
@@ -8,13 +7,13 @@ from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.actionlint import is_workflow
 from assay.checks.check import Problem
-from assay.checks.introduced import lint_check, texts
-from assay.checks.linters import FROM_EXTRA, arguments, copies, run_program, tree_path
+from assay.checks.introduced import lint_check, read_texts
+from assay.checks.linters import INSTALL_EXTRA, run_linter
 from assay.checks.sarif import read_results
 from assay.errors import AssayError
 
 _is_action = matcher(["action.yml", "action.yaml"])
-# Hardening that most projects go without, and that is no hole by itself.
+# Most projects go without this hardening, and its absence is not a vulnerability by itself.
 _LEFT_OUT = ("zizmor/unpinned-uses", "zizmor/unpinned-images", "zizmor/artipacked", "zizmor/secrets-inherit")
 
 
@@ -24,16 +23,15 @@ def _select(change: Change) -> list[FileChange]:
 
 def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
     options = ("--offline", "--no-config", "-qq", "--format=sarif", "--min-severity=high", "--min-confidence=medium")
-    with copies(texts(tree, paths)) as folder:
-        try:
-            report = run_program("zizmor", *options, *arguments(paths), folder=folder, ok=(0,))
-        except AssayError as error:
-            if "no inputs collected" in str(error):  # None is a valid workflow, which other checks report.
-                return
-            raise
-    for _, problem in read_results(json.loads(report)):
+    try:
+        output = run_linter(["zizmor", *options], read_texts(tree, paths), ok=(0,))
+    except AssayError as error:
+        if "no inputs collected" in str(error):  # No file is a valid workflow, which other checks report.
+            return
+        raise
+    for _, problem in read_results(output.json):
         if problem.rule not in _LEFT_OUT:
-            yield problem._replace(path=tree_path(problem.path, folder), category="security")
+            yield problem._replace(path=output.tree_path(problem.path), category="security")
 
 
-CHECK = lint_check("zizmor", _select, _lint, FROM_EXTRA)
+CHECK = lint_check("zizmor", _select, _lint, INSTALL_EXTRA)

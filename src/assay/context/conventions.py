@@ -31,7 +31,7 @@ def read_conventions(change: Change, paths: Sequence[str], budget: int) -> str:
     for source, text in guides:
         if text.strip():
             distinct.setdefault(" ".join(text.split()), _Guide(source, re.sub(r"\n{3,}", "\n\n", text.strip())))
-    return _share(list(distinct.values()), budget)
+    return _fit_to_budget(list(distinct.values()), budget)
 
 
 def _text(change: Change, path: str) -> str:
@@ -59,19 +59,18 @@ def _scoped_instructions(change: Change, names: Sequence[str], paths: Sequence[s
         elif lower.startswith(".github/instructions/") and lower.endswith(".instructions.md"):
             text = _text(change, name)
             header = _FRONT_MATTER.match(text)
-            scope = _APPLY_TO.search(header[1]) if header else None
-            globs = (
-                re.findall(r"(?:\{[^{}]*\}|[^\s,\"'{}])+", re.sub(r"\s#.*|^\s*\[|\]\s*$", "", scope[1]))
-                if scope
-                else []
-            )
-            globs = [glob for glob in globs if glob != "-"]
-            if header and _applies(globs, paths):
+            if header and _applies(globs := _apply_to_globs(header[1]), paths):
                 yield _Guide(f"{name}, for {', '.join(globs)}", text[header.end() :])
 
 
+def _apply_to_globs(front_matter: str) -> list[str]:
+    scope = _APPLY_TO.search(front_matter)
+    listed = re.sub(r"\s#.*|^\s*\[|\]\s*$", "", scope[1]) if scope else ""
+    return [glob for glob in re.findall(r"(?:\{[^{}]*\}|[^\s,\"'{}])+", listed) if glob != "-"]
+
+
 def _path_instructions(text: str) -> list[tuple[str, str]]:
-    """Nothing from a file that is broken: it belongs to another tool, which will report that."""
+    """A broken file gives nothing. It belongs to CodeRabbit, which will report the fault."""
     import yaml
 
     try:
@@ -103,7 +102,7 @@ def _expand_braces(glob: str) -> list[str]:
     return globs
 
 
-def _share(guides: Sequence[_Guide], budget: int) -> str:
+def _fit_to_budget(guides: Sequence[_Guide], budget: int) -> str:
     """Short guides stay whole, and long ones share what is left equally."""
     guides = guides[: max(1, budget // 200)]
     blocks: dict[_Guide, str] = {}

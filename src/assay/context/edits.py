@@ -4,25 +4,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from assay.change.model import Change, FileChange
-from assay.context.symbols import WORD, Definition, Symbols, parse
+from assay.context.symbols import WORD, Definition, Symbols, read_symbols
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileEdit:
     change: Change
     file: FileChange
-    """May hold only some of the file's hunks."""
+    """It may hold only some of the file's hunks."""
 
     @cached_property
     def new(self) -> Symbols | None:
-        return parse(self.file.path, self.change.head.text(self.file.path) or "")
+        return read_symbols(self.change.head, self.file.path)
 
     @cached_property
     def old(self) -> Symbols | None:
-        return parse(self.file.old_path, self.change.base.text(self.file.old_path) or "")
+        return read_symbols(self.change.base, self.file.old_path)
 
     @cached_property
-    def touched(self) -> list[int]:
+    def touched_lines(self) -> list[int]:
         """New lines that were added, or that sit just above a removal with nothing in its place."""
         numbers = set(self.file.added)
         for hunk in self.file.hunks:
@@ -43,7 +43,7 @@ class Edit:
         """Definitions of the new file with a changed line. A class counts only if its header changed."""
         if not self.new:
             return []
-        shortened = {found.qualified_name for found in self._losing_lines}
+        shortened = {found.qualified_name for found in self._with_removed_lines}
         shown = {line.new for hunk in self.file.hunks for line in hunk.lines}
         return [
             found
@@ -53,9 +53,9 @@ class Edit:
         ]
 
     @cached_property
-    def resigned(self) -> list[Definition]:
+    def with_new_signature(self) -> list[Definition]:
         """Changed definitions that the old file has too, under another signature."""
-        old = {found.qualified_name for found in self._losing_lines}
+        old = {found.qualified_name for found in self._with_removed_lines}
         rewritten = (found for found in self.changed if not self.file.added.keys().isdisjoint(found.signature))
         return [found for found in rewritten if found.qualified_name in old]
 
@@ -66,12 +66,12 @@ class Edit:
         still_here = {found.qualified_name for found in self.changed}
         return [
             found
-            for found in self._losing_lines
+            for found in self._with_removed_lines
             if (found.qualified_name, found.arity) not in kept and found.qualified_name not in still_here
         ]
 
     @cached_property
-    def _losing_lines(self) -> list[Definition]:
+    def _with_removed_lines(self) -> list[Definition]:
         definitions = self.old.definitions if self.file.removed and self.old else ()
         return [found for found in definitions if not self.file.removed.keys().isdisjoint(_own_lines(found))]
 

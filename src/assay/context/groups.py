@@ -9,24 +9,24 @@ from itertools import pairwise
 
 from assay.change.globs import is_test
 from assay.change.model import Change, FileChange
-from assay.context.edits import Edit
+from assay.context.edits import FileEdit
 from assay.context.resolve_names import is_common
-from assay.context.split_file import Size, cut_file, size_of
+from assay.context.split_file import DiffSize, cut_file, size_of
 
-MAX_SHARERS = 8
+MAX_FILES_PER_NAME = 8
 """A name in more changed files than this says nothing about which belong together."""
 
 _TEST_AFFIX = re.compile(r"^test_|_test$|(?<=.)Tests?$")
-_SEPARATOR = Size(0, len("\n\n"))
+_SEPARATOR = DiffSize(0, len("\n\n"))
 
 
 @dataclass(eq=False)
 class _Group:
     members: list[int]
     paths: set[str]
-    size: Size
+    size: DiffSize
 
-    def absorb(self, other: "_Group", limit: Size) -> bool:
+    def merge(self, other: "_Group", limit: DiffSize) -> bool:
         size = self.size.plus(other.size).plus(_SEPARATOR)
         if not size.within(limit) or not self.paths.isdisjoint(other.paths):
             return False
@@ -40,29 +40,29 @@ def split_into_groups(
     change: Change, files: Sequence[FileChange], max_lines: int, max_chars: int
 ) -> list[tuple[FileChange, ...]]:
     """Every line of `files` lands in one group, whose changed lines and rendered diff are within the limits."""
-    limit = Size(max_lines, max_chars)
+    limit = DiffSize(max_lines, max_chars)
     pieces = [piece for file in files for piece in cut_file(file, limit)]
     group_of = [_Group([index], {piece.path}, size_of(piece)) for index, piece in enumerate(pieces)]
-    total = Size(sum(g.size.lines for g in group_of), sum(g.size.chars + _SEPARATOR.chars for g in group_of))
+    total = DiffSize(sum(g.size.lines for g in group_of), sum(g.size.chars + _SEPARATOR.chars for g in group_of))
     if not total.within(limit):
-        for one, other in _ties(change, pieces):
-            keeper, joiner = group_of[one], group_of[other]
-            if keeper.absorb(joiner, limit):
-                for index in joiner.members:
-                    group_of[index] = keeper
+        for one, other in _related_pairs(change, pieces):
+            group, other_group = group_of[one], group_of[other]
+            if group.merge(other_group, limit):
+                for index in other_group.members:
+                    group_of[index] = group
     # Each group costs a model call, so unrelated small ones share.
     packed: list[_Group] = []
     for group in dict.fromkeys(group_of):
-        if not any(earlier.absorb(group, limit) for earlier in reversed(packed)):
+        if not any(earlier.merge(group, limit) for earlier in reversed(packed)):
             packed.append(group)
     return [tuple(pieces[index] for index in sorted(group.members)) for group in packed]
 
 
-def _ties(change: Change, pieces: Sequence[FileChange]) -> Iterator[tuple[int, int]]:
+def _related_pairs(change: Change, pieces: Sequence[FileChange]) -> Iterator[tuple[int, int]]:
     """Pairs of pieces, the most closely related first."""
     yield from _tests_and_subjects(pieces)
     if change.source_read:
-        yield from _sharing_symbols([Edit(change, piece) for piece in pieces])
+        yield from _sharing_symbols([FileEdit(change, piece) for piece in pieces])
     by_folder = sorted((posixpath.dirname(piece.path), index) for index, piece in enumerate(pieces))
     yield from ((one, other) for (folder, one), (next_folder, other) in pairwise(by_folder) if folder == next_folder)
 
@@ -78,8 +78,8 @@ def _tests_and_subjects(pieces: Sequence[FileChange]) -> Iterator[tuple[int, int
             yield max(namesakes, key=lambda other: len(folders.intersection(pieces[other].path.split("/")))), index
 
 
-def _sharing_symbols(edits: Sequence[Edit]) -> Iterator[tuple[int, int]]:
-    """One piece changes a definition that the other's changed lines name."""
+def _sharing_symbols(edits: Sequence[FileEdit]) -> Iterator[tuple[int, int]]:
+    """Pairs in which one piece changes a definition that the other's changed lines name."""
     users: dict[str, list[int]] = {}
     for index, edit in enumerate(edits):
         for word in edit.words:
@@ -87,7 +87,7 @@ def _sharing_symbols(edits: Sequence[Edit]) -> Iterator[tuple[int, int]]:
     shared: Counter[tuple[int, int]] = Counter()
     for index, edit in enumerate(edits):
         for name in {found.name for found in (*edit.changed, *edit.removed) if not found.local}:
-            if not is_common(name) and len(users.get(name, ())) <= MAX_SHARERS:
+            if not is_common(name) and len(users.get(name, ())) <= MAX_FILES_PER_NAME:
                 shared.update((index, other) for other in users.get(name, ()) if other != index)
     yield from sorted(shared, key=lambda pair: (-shared[pair], pair))
 

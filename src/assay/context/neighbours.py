@@ -10,13 +10,14 @@ from assay.change.globs import is_test
 from assay.change.model import Change
 from assay.change.skip_rules import SkipRules
 from assay.change.tree import Tree, whole_words
-from assay.context.edits import Edit
-from assay.context.languages import Language, family_of
+from assay.context.edits import FileEdit
+from assay.context.language_base import Language
+from assay.context.languages import language_of
 from assay.context.resolve_names import is_common, module_name
-from assay.context.symbols import WORD, Symbols, parse
+from assay.context.symbols import WORD, Symbols, read_symbols
 
 LARGE_CHANGE_LINES = 1_200
-"""Past this a change has many groups, which share one search."""
+"""A larger change is reviewed in many groups, so they share one search instead of making one each."""
 MAX_SHARED_NAMES = 200
 MAX_SCANNED_FILES = 150
 MAX_PARSED_FILES = 16
@@ -36,15 +37,15 @@ def find_neighbours(
         return []
     tree, language, distance = change.head, near[0].language, _distance_from(change, near)
     if sum(file.changed_lines for file in change.reviewable) > LARGE_CHANGE_LINES:
-        found = {*(path for path in tree.paths() if distance(path) < _FAR), *_users_at_risk(change)}
+        found = {*(path for path in tree.paths() if distance(path) < _FAR), *_files_at_risk(change)}
     else:
-        patterns = [language.declaring(defining)] if defining else []
+        patterns = [language.declaration_of(defining)] if defining else []
         patterns += [whole_words(using).pattern] if using else []
         found = set(tree.files_matching(patterns, regex=True))
-    paths = [path for path in found - {symbols.path for symbols in near} if family_of(path) == language.family]
+    paths = [path for path in found - {symbols.path for symbols in near} if language_of(path) is language]
     folders = {folder for symbols in near for folder in symbols.path.split("/")[:-1]}
     paths.sort(key=lambda path: (is_test(path), distance(path), -len(folders.intersection(path.split("/"))), path))
-    return _open_promising(tree, language, paths[:MAX_SCANNED_FILES], defining, using)
+    return _parse_likely_files(tree, language, paths[:MAX_SCANNED_FILES], defining, using)
 
 
 def _distance_from(change: Change, near: Sequence[Symbols]) -> Callable[[str], int]:
@@ -61,38 +62,39 @@ def _distance_from(change: Change, near: Sequence[Symbols]) -> Callable[[str], i
     return distance
 
 
-def _users_at_risk(change: Change) -> list[str]:
+def _files_at_risk(change: Change) -> list[str]:
     """Files anywhere that name something which the change removed, or gave another signature."""
     with _lock:
         if change.head not in _shared_searches:
-            edits = [Edit(change, file) for file in change.reviewable if file.removed and not is_test(file.path)]
-            names = [found.name for edit in edits for found in (*edit.removed, *edit.resigned) if not found.local]
+            edits = [FileEdit(change, file) for file in change.reviewable if file.removed and not is_test(file.path)]
+            at_risk = (found for edit in edits for found in (*edit.removed, *edit.with_new_signature))
+            names = [found.name for found in at_risk if not found.local]
             searched = [name for name in dict.fromkeys(names) if not is_common(name)][:MAX_SHARED_NAMES]
             _shared_searches[change.head] = change.head.files_matching(searched)
         return _shared_searches[change.head]
 
 
-def _open_promising(
+def _parse_likely_files(
     tree: Tree, language: Language, paths: Sequence[str], defining: Sequence[str], using: Sequence[str]
 ) -> list[Symbols]:
     skip = SkipRules().has_suspect_name
-    served: Counter[tuple[str, str]] = Counter()
-    opened: list[Symbols] = []
+    files_found: Counter[tuple[str, str]] = Counter()
+    parsed: list[Symbols] = []
     room = MAX_PARSED_BYTES
     for path in paths:
         # Unmasked text only decides what to open; masking every candidate would cost several times more.
         raw = (tree.read(path) or b"").decode("utf-8-sig", "replace")
-        offers = [("use", name) for name in using if served["use", name] < FILES_PER_NAME and _lines_with(name, raw)]
+        matches = [("use", n) for n in using if files_found["use", n] < FILES_PER_NAME and _lines_with(n, raw)]
         for name in defining:
-            if served["definition", name] < FILES_PER_NAME and _declares(language, name, raw):
-                offers.append(("definition", name))
-        if offers and len(raw) <= room and not skip(path) and (symbols := parse(path, tree.text(path) or "")):
-            opened.append(symbols)
-            served.update(offers)
+            if files_found["definition", name] < FILES_PER_NAME and _declares(language, name, raw):
+                matches.append(("definition", name))
+        if matches and len(raw) <= room and not skip(path) and (symbols := read_symbols(tree, path)):
+            parsed.append(symbols)
+            files_found.update(matches)
             room -= len(raw)
-            if len(opened) == MAX_PARSED_FILES:
+            if len(parsed) == MAX_PARSED_FILES:
                 break
-    return opened
+    return parsed
 
 
 def _lines_with(name: str, text: str) -> list[str]:
@@ -101,6 +103,6 @@ def _lines_with(name: str, text: str) -> list[str]:
 
 
 def _declares(language: Language, name: str, text: str) -> bool:
-    # One compiled expression serves every name.
+    # The name in the text is replaced, and not the one in the pattern, so that the pattern is compiled only once.
     lines = (line.replace(name, "NAME") for line in _lines_with(name, text))
     return any(re.search(language.declaration, line) for line in lines)

@@ -3,21 +3,14 @@
 import posixpath
 import re
 from functools import lru_cache
+from pathlib import Path
 
 from assay.change.globs import is_test
+from assay.context.languages import language_of
 from assay.context.symbols import WORD, Call, Definition, Symbols
 
 _SELF = frozenset({"self", "this", "cls", "super", "Self"})
-_INDEX_FILES = frozenset({"__init__", "index", "mod", "lib"})
-_COMMON = (
-    "add append apply assert bind build call catch clear clone close contains copy create debug decode default delete "
-    "done encode equals err error errorf execute exists expect extend filter find flush foreach format from get has "
-    "hashcode includes index indexof info init insert into isempty items iter join keys len length list load lock log "
-    "main map match name new next of open parse pop print println push put read remove replace reset resolve run send "
-    "set size slice sort split start startswith stop str string strip test then tostring trim type unlock unwrap "
-    "update value valueof values wait warn write"
-)
-COMMON_NAMES = frozenset(_COMMON.split())
+COMMON_NAMES = frozenset(Path(__file__).with_name("common_names.txt").read_text(encoding="utf-8").split())
 """So many types have these that the name alone identifies nothing."""
 
 
@@ -29,107 +22,107 @@ def is_common(name: str) -> bool:
 def module_name(path: str) -> str:
     """What other files write to import this one."""
     folder, name = posixpath.split(path)
-    stem = name.partition(".")[0]
-    return posixpath.basename(folder) if stem in _INDEX_FILES or name.endswith(".go") else stem
+    stem, language = name.partition(".")[0], language_of(path)
+    named_by_folder = language and (language.imports_folders or stem in language.index_files)
+    return posixpath.basename(folder) if named_by_folder else stem
 
 
-def imports(user: Symbols, path: str) -> bool:
+def _imports(caller: Symbols, path: str) -> bool:
     words = WORD.findall(module_name(path))
-    return bool(words) and user.imported.issuperset(words)
+    return bool(words) and caller.imported.issuperset(words)
 
 
-def same_folder(one: str, other: str) -> bool:
+def _same_folder(one: str, other: str) -> bool:
     return one.rpartition("/")[0] == other.rpartition("/")[0]
 
 
-def likelihood(user: Symbols, use: Call, home: Symbols, definition: Definition) -> float:
-    """From 0 to 1: how sure it is that `use`, in the file `user`, means `definition`, in the file `home`."""
-    if user.language.family != home.language.family:
+def likelihood(caller: Symbols, use: Call, definer: Symbols, definition: Definition) -> float:
+    """From 0 to 1: how sure it is that `use`, in the file `caller`, means `definition`, in the file `definer`."""
+    if caller.language is not definer.language:
         return 0
-    if user.path != home.path and (definition.local or (is_test(home.path) and not is_test(user.path))):
+    if caller.path != definer.path and (definition.local or (is_test(definer.path) and not is_test(caller.path))):
         return 0
-    counts_arguments = user.language.name == "java" and None not in (use.arity, definition.arity)
-    if counts_arguments and use.arity != definition.arity:
+    if caller.language.has_overloads and None not in (use.arity, definition.arity) and use.arity != definition.arity:
         return 0
     if definition.local:
-        scopes = [outer for outer in home.enclosing(definition.start) if outer.is_callable and outer != definition]
+        scopes = [outer for outer in definer.enclosing(definition.start) if outer.is_callable and outer != definition]
         return float(any(use.line in scope.lines for scope in scopes[-1:]))
-    if definition.name == definition.owner:  # A Java constructor is called as its class is.
-        return _bare(user, use, home, definition._replace(owner=None))
+    if definition.name == definition.owner:  # A constructor with the name of its class is called like the class.
+        return _bare_name(caller, use, definer, definition._replace(owner=None))
     if use.receiver is None:
-        return _bare(user, use, home, definition)
+        return _bare_name(caller, use, definer, definition)
     if use.receiver in _SELF:
-        return _member(user, use, home, definition)
+        return _own_member(caller, use, definer, definition)
     if definition.owner:
-        return _through_object(user, use.receiver, home, definition, definition.owner)
-    if use.receiver == module_name(home.path) and user.path != home.path:
-        return 1 if imports(user, home.path) else 0.3
-    re_exported = use.receiver in user.imported and use.receiver in home.path.split("/")
-    return 0.6 if re_exported and user.language.name != "go" else 0
+        return _object_member(caller, use.receiver, definer, definition, definition.owner)
+    if use.receiver == module_name(definer.path) and caller.path != definer.path:
+        return 1 if _imports(caller, definer.path) else 0.3
+    re_exported = use.receiver in caller.imported and use.receiver in definer.path.split("/")
+    return 0.6 if re_exported and not caller.language.imports_folders else 0
 
 
-def _bare(user: Symbols, use: Call, home: Symbols, definition: Definition) -> float:
-    language = user.language.name
+def _bare_name(caller: Symbols, use: Call, definer: Symbols, definition: Definition) -> float:
     if definition.owner:
-        return _member(user, use, home, definition) if language == "java" else 0
-    if user.path == home.path:
+        return _own_member(caller, use, definer, definition) if caller.language.has_implicit_self else 0
+    if caller.path == definer.path:
         return 1
-    if any(not own.owner and own.kind != "variable" for own in user.by_name.get(use.name, ())):
+    if any(not own.owner and own.kind != "variable" for own in caller.by_name.get(use.name, ())):
         return 0
-    if language in ("go", "java") and same_folder(user.path, home.path):
+    if caller.language.shares_package_scope and _same_folder(caller.path, definer.path):
         return 1
-    if language == "go" or use.name not in user.imported:
+    if caller.language.imports_folders or use.name not in caller.imported:
         return 0
-    if imports(user, home.path):
+    if _imports(caller, definer.path):
         return 1
     # Imported through a package's index, or from a dependency that has the same name for something.
-    statements = (WORD.findall(statement) for statement in user.imports)
-    names_a_folder = any(use.name in words and set(words) & set(home.path.split("/")) for words in statements)
+    statements = (WORD.findall(statement) for statement in caller.imports)
+    names_a_folder = any(use.name in words and set(words) & set(definer.path.split("/")) for words in statements)
     return 0.8 if names_a_folder else 0.4 if _is_distinctive(use.name) else 0
 
 
-def _member(user: Symbols, use: Call, home: Symbols, definition: Definition) -> float:
+def _own_member(caller: Symbols, use: Call, definer: Symbols, definition: Definition) -> float:
     """A use from inside a class: of its own member, or of one that it inherits."""
     if not definition.owner:
         return 0
-    around = user.enclosing(use.line)
-    if user.path == home.path and any(definition.owner in (outer.name, outer.owner) for outer in around):
+    around = caller.enclosing(use.line)
+    if caller.path == definer.path and any(definition.owner in (outer.name, outer.owner) for outer in around):
         return 0 if use.receiver == "super" else 1
-    headers = (user.lines[n - 1] for outer in around if outer.kind == "class" for n in outer.signature)
+    headers = (caller.lines[n - 1] for outer in around if outer.kind == "class" for n in outer.signature)
     if definition.owner in WORD.findall(" ".join(headers)):
         return 0.9
-    if definition.owner in user.imported and use.name in user.imported:
+    if definition.owner in caller.imported and use.name in caller.imported:
         return 0.9
-    if use.receiver != "super" and use.name in user.by_name:
+    if use.receiver != "super" and use.name in caller.by_name:
         return 0
-    return 0.4 if _is_distinctive(use.name) and (around or user.path == home.path) else 0
+    return 0.4 if _is_distinctive(use.name) and (around or caller.path == definer.path) else 0
 
 
-def _through_object(user: Symbols, receiver: str, home: Symbols, definition: Definition, owner: str) -> float:
-    in_package = user.language.name == "go" and (same_folder(user.path, home.path) or imports(user, home.path))
-    # Go cannot name a type without importing its package, so `owner` in another file is a namesake.
-    known = in_package or (owner in user.words and user.language.name != "go")
-    if known and receiver == owner:
+def _object_member(caller: Symbols, receiver: str, definer: Symbols, definition: Definition, owner: str) -> float:
+    if caller.language.imports_folders:  # A type cannot be named without its package, so its name alone proves nothing.
+        knows_type = _same_folder(caller.path, definer.path) or _imports(caller, definer.path)
+    else:
+        knows_type = owner in caller.words
+    if knows_type and receiver == owner:
         return 1
-    if receiver in user.imported and (receiver[0].isupper() or user.language.name == "go"):
+    if receiver in caller.imported and (receiver[0].isupper() or caller.language.imports_folders):
         return 0
-    if known and receiver and _declares(user, receiver, owner):
+    if knows_type and receiver and _declares(caller, receiver, owner):
         return 0.9
-    hint = receiver.lower().replace("_", "")
-    if known and len(hint) > 2 and owner.lower().endswith(hint):
+    variable = receiver.lower().replace("_", "")
+    if knows_type and len(variable) > 2 and owner.lower().endswith(variable):
         return 0.8
     if is_common(definition.name):
         return 0
     if _is_distinctive(definition.name):
-        return 0.7 if known else 0.45
-    return 0.45 if known and user.path == home.path else 0
+        return 0.7 if knows_type else 0.45
+    return 0.45 if knows_type and caller.path == definer.path else 0
 
 
-def _declares(user: Symbols, variable: str, type_name: str) -> bool:
+def _declares(caller: Symbols, variable: str, type_name: str) -> bool:
     """Whether the file has `Type variable`, `variable: Type`, `variable *Type` or `variable = Type(`."""
     name, kind = re.escape(variable), re.escape(type_name)
     typed = rf"{name}(?<!\w{name})(?::? | :?= (?:new )?)[*&]?(?:\w+\.)?{kind}\b"
-    return bool(re.search(rf"{kind}(?<!\w{kind})(?:<[^>\n]*>)? {name}\b", user.text) or re.search(typed, user.text))
+    return bool(re.search(rf"{kind}(?<!\w{kind})(?:<[^>\n]*>)? {name}\b", caller.text) or re.search(typed, caller.text))
 
 
 def _is_distinctive(name: str) -> bool:

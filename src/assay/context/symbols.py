@@ -3,14 +3,19 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, cast
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Literal, NamedTuple, cast
+
+import tree_sitter
+from tree_sitter import Node
 
 from assay.change.diff import split_lines
-from assay.context.languages import Language, language_of, load_grammar, load_query
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from assay.change.tree import Tree
+from assay.context.language_base import Grammar, Language
+from assay.context.languages import grammar_of, language_of
+from assay.context.nodes import line_of, text_of, walk
 
 Kind = Literal["function", "method", "class", "type", "variable", "field"]
 
@@ -18,7 +23,7 @@ WORD = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
 _NOT_CODE = re.compile(r"""^\s*/?\*[\s*].*|//.*|#\s.*|"[^"]*"|'[^']*'""")
 _NAME_CHAIN = re.compile(r"(?:\.|::)?[\w$]+(?:(?:\.|::)[\w$]+)*")
 _CAPTURED_KINDS = ("function", "class", "type", "impl", "variable", "field")
-_Captures = dict[str, list["Node"]]
+_Captures = dict[str, list[Node]]
 
 
 class Definition(NamedTuple):
@@ -68,6 +73,10 @@ class Symbols:
     """The text of each import statement."""
     error_lines: tuple[int, ...]
 
+    @property
+    def root(self) -> Node:
+        return cast(Node, syntax_tree(self.path, self.text))
+
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text)
@@ -94,44 +103,48 @@ class Symbols:
         return [definition for definition in self.definitions if definition.start <= line <= definition.end]
 
 
+def read_symbols(tree: Tree, path: str) -> Symbols | None:
+    """An absent file reads as an empty one."""
+    return parse(path, tree.text(path) or "") if language_of(path) else None
+
+
 @lru_cache(maxsize=512)
 def parse(path: str, text: str) -> Symbols | None:
-    """None for a language without a grammar. A file with syntax errors gives what can still be read."""
-    language, root = language_of(path), syntax_tree(path, text)
-    if not language or not root:
+    """This is None for an unknown language. A file with syntax errors gives what can still be read."""
+    language, grammar, root = language_of(path), grammar_of(path), syntax_tree(path, text)
+    if not (language and grammar and root):
         return None
-    from tree_sitter import QueryCursor
-
-    matches = [captures for _, captures in QueryCursor(load_query(language)).matches(root)]
+    matches = [captures for _, captures in tree_sitter.QueryCursor(_load_query(grammar)).matches(root)]
     return Symbols(
         path,
         text,
         language,
         definitions=tuple(_definitions(matches)),
         calls=tuple(sorted((_call(match) for match in matches if "call" in match), key=lambda call: call.line)),
-        imports=tuple(_text(match["import"][0]) for match in matches if "import" in match),
-        error_lines=tuple(sorted(set(_error_lines(root)))),
+        imports=tuple(text_of(match["import"][0]) for match in matches if "import" in match),
+        error_lines=tuple(sorted(_error_lines(root))),
     )
 
 
 @lru_cache(maxsize=8)  # A tree takes some thirty times the memory of its source.
-def syntax_tree(path: str, text: str) -> "Node | None":
-    """The root of tree-sitter's own tree."""
-    language = language_of(path)
-    if not language:
-        return None
-    from tree_sitter import Parser
-
-    return Parser(load_grammar(language)).parse(text.encode(errors="replace")).root_node
+def syntax_tree(path: str, text: str) -> Node | None:
+    grammar = grammar_of(path)
+    return grammar and tree_sitter.Parser(_load_grammar(grammar)).parse(text.encode(errors="replace")).root_node
 
 
-def definitions(path: str, text: str) -> tuple[Definition, ...]:
-    symbols = parse(path, text)
-    return symbols.definitions if symbols else ()
+@cache
+def _load_grammar(grammar: Grammar) -> tree_sitter.Language:
+    return tree_sitter.Language(resolve_name(grammar.loader)())
+
+
+@cache
+def _load_query(grammar: Grammar) -> tree_sitter.Query:
+    files = (Path(__file__).parent / "languages" / "queries" / f"{name}.scm" for name in grammar.queries)
+    return tree_sitter.Query(_load_grammar(grammar), "".join(file.read_text(encoding="utf-8") for file in files))
 
 
 def mentions(symbols: Symbols, lines: Collection[int]) -> Iterator[Call]:
-    """Names on these lines that are read or passed but not called. Judged line by line, so only a good guess."""
+    """The names on these lines that are read or passed but not called. Each line is read alone, so it is a guess."""
     called = {(call.name, call.line) for call in symbols.calls if call.line in lines}
     for number in sorted(lines):
         code = _NOT_CODE.sub(" ", symbols.lines[number - 1][:500]) if number <= len(symbols.lines) else ""
@@ -149,31 +162,31 @@ def _definitions(matches: list[_Captures]) -> Iterator[Definition]:
         for match in matches:
             if kind in match:
                 found.setdefault(match["name"][0].start_byte, (match[kind][0], kind, match))
-    around: list[tuple[int, str, str]] = []
+    enclosing: list[tuple[int, str, str]] = []
     for _, (node, kind, match) in sorted(found.items()):
-        while around and around[-1][0] <= node.start_byte:
-            around.pop()
-        name = _type_name(match["name"][0]) if kind == "impl" else _text(match["name"][0])
-        owner = around[-1][2] if around and around[-1][1] in ("class", "impl") else None
+        while enclosing and enclosing[-1][0] <= node.start_byte:
+            enclosing.pop()
+        name = _type_name(match["name"][0]) if kind == "impl" else text_of(match["name"][0])
+        owner = enclosing[-1][2] if enclosing and enclosing[-1][1] in ("class", "impl") else None
         if "owner" in match:
             owner = _type_name(match["owner"][0])
         if kind != "impl":
-            local = any(outer == "function" for _, outer, _ in around)
+            local = any(outer == "function" for _, outer, _ in enclosing)
             yield _definition(node, match["name"][0], kind, owner, local)
-        around.append((node.end_byte, kind, name))
+        enclosing.append((node.end_byte, kind, name))
 
 
-def _definition(node: "Node", name: "Node", kind: str, owner: str | None, local: bool) -> Definition:
+def _definition(node: Node, name: Node, kind: str, owner: str | None, local: bool) -> Definition:
     outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
     function = node.child_by_field_name("value") or node
     body = function.child_by_field_name("body")
     before_body = body.prev_sibling if body else None
     while before_body and before_body.is_extra:
         before_body = before_body.prev_sibling
-    signature = range(_line(name), max(_line(name), _last_line(before_body or name)) + 1)
+    signature = range(line_of(name), max(line_of(name), _last_line(before_body or name)) + 1)
     kind = "method" if kind == "function" and owner else kind
-    arity = _count(function.child_by_field_name("parameters"))
-    return Definition(_text(name), cast(Kind, kind), _line(outer), _last_line(node), owner, signature, local, arity)
+    arity, start = _arity(function.child_by_field_name("parameters")), line_of(outer)
+    return Definition(text_of(name), cast(Kind, kind), start, _last_line(node), owner, signature, local, arity)
 
 
 def _call(match: _Captures) -> Call:
@@ -181,40 +194,27 @@ def _call(match: _Captures) -> Call:
     if "receiver" in match:
         tail = (match["receiver"][0].text or b"")[-80:].decode(errors="replace").removesuffix("()")
         receiver = re.split(r"[^\w$]", tail)[-1]
-    return Call(_text(name), _line(name), receiver, _count(match["call"][0].child_by_field_name("arguments")))
+    return Call(text_of(name), line_of(name), receiver, _arity(match["call"][0].child_by_field_name("arguments")))
 
 
-def _count(items: "Node | None") -> int | None:
+def _arity(items: Node | None) -> int | None:
     if not items:
         return None
     kinds = [child.type for child in items.named_children if not child.is_extra]
     return None if "spread_parameter" in kinds else len(kinds)
 
 
-def _type_name(node: "Node") -> str:
+def _type_name(node: Node) -> str:
     """`Cache` for `*Cache[K]` or `store::Cache<K>`."""
-    words: list[str] = WORD.findall(re.split(r"[<\[]", _text(node))[0])
+    words: list[str] = WORD.findall(re.split(r"[<\[]", text_of(node))[0])
     return words[-1] if words else ""
 
 
-def _error_lines(root: "Node") -> Iterator[int]:
-    pending = [root] if root.has_error else []
-    while pending:
-        node = pending.pop()
-        broken = [child for child in node.children if child.has_error]
-        if not broken:
-            yield _line(node)
-        pending += broken
+def _error_lines(root: Node) -> set[int]:
+    broken = walk(root, lambda node: node.has_error)
+    return {line_of(node) for node in broken if not any(child.has_error for child in node.children)}
 
 
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def _line(node: "Node") -> int:
-    return node.start_point[0] + 1
-
-
-def _last_line(node: "Node") -> int:
+def _last_line(node: Node) -> int:
     row, column = node.end_point
-    return max(_line(node), row + bool(column))
+    return max(line_of(node), row + bool(column))

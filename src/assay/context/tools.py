@@ -11,7 +11,7 @@ from assay.change.model import Change
 from assay.context.languages import language_of
 from assay.context.render import GAP, clip_line, numbered_lines, safe_name, source_row
 from assay.context.resolve_names import module_name
-from assay.context.symbols import WORD, Symbols, parse
+from assay.context.symbols import WORD, Symbols, read_symbols
 
 MAX_LINES = 200
 MAX_CHARS = 12_000
@@ -62,11 +62,11 @@ class Lookups:
             return _NO_SOURCE
         if not text.strip() or len(text) > MAX_QUERY_CHARS or not text.replace("\t", " ").isprintable():
             return f"Give literal text from one line, of 1 to {MAX_QUERY_CHARS} characters."
-        folder = _normal(path)
+        folder = _normalise(path)
         found = self._change.head.files_matching([re.escape(text)], regex=True)
         paths = self._nearest_first(name for name in found if not folder or f"{name}/".startswith(f"{folder}/"))
         rows = (
-            f"{safe_name(name)}:{number}: {_around(line, text)}"
+            f"{safe_name(name)}:{number}: {_clip_near(line, text)}"
             for name in paths[:MAX_SEARCHED_FILES]
             for number, line in enumerate(self._change.head.lines(name), 1)
             if text in line
@@ -80,7 +80,7 @@ class Lookups:
         Args:
             name: A bare name such as `parse`, or one with its class such as `Reader.parse`.
         """
-        if problem := self._refusal(name):
+        if problem := self._problem_with(name):
             return problem
         *qualifiers, word = WORD.findall(name)
         paths = self._change.head.files_matching([word])
@@ -94,7 +94,9 @@ class Lookups:
             + (f"\n{GAP} use read for the rest" if len(match.lines) > MAX_DEFINITION_LINES else "")
             for symbols, match in found
         )
-        return _listing(blocks, MAX_DEFINITIONS, declaring) or self._mentions(f"No definition of {word}", word, paths)
+        return _listing(blocks, MAX_DEFINITIONS, declaring) or self._text_search(
+            f"No definition of {word}", word, paths
+        )
 
     def callers(self, name: str) -> str:
         """List the calls of a function, method or class after the change. Matched by name, so check the receiver.
@@ -102,7 +104,7 @@ class Lookups:
         Args:
             name: The name that is called, such as `parse`.
         """
-        if problem := self._refusal(name):
+        if problem := self._problem_with(name):
             return problem
         word = WORD.findall(name)[-1]
         paths = self._nearest_first(self._change.head.files_matching([word]))
@@ -111,10 +113,10 @@ class Lookups:
             for symbols in self._parsed(paths)
             for line in sorted({call.line for call in symbols.calls if call.name == word})
         )
-        return _listing(rows, MAX_MATCHES, paths) or self._mentions(f"No call of {word}", word, paths)
+        return _listing(rows, MAX_MATCHES, paths) or self._text_search(f"No call of {word}", word, paths)
 
     def _read(self, side: Side, path: str, start: int, end: int | None) -> str:
-        path = _normal(path)
+        path = _normalise(path)
         if side == "LEFT":
             path = next((file.path for file in self._change.files if file.old_path == path), path)
         lines = self._change.lines(path, side)
@@ -153,25 +155,25 @@ class Lookups:
         hint = f" Did you mean {' or '.join(map(repr, self._nearest_first(namesakes)[:5]))}?" if namesakes else ""
         return f"There is no file {clip_line(path)!r} to read. Paths start at the repository's root.{hint}"
 
-    def _refusal(self, name: str) -> str | None:
+    def _problem_with(self, name: str) -> str | None:
         if not self._change.source_read:
             return _NO_SOURCE
         if len(name) > MAX_QUERY_CHARS or not WORD.search(name) or not re.fullmatch(r"[\w$.:#]+(\(\))?", name.strip()):
             return "Give one name, such as parse or Reader.parse. For other text use grep."
         return None
 
-    def _mentions(self, failure: str, word: str, paths: Sequence[str]) -> str:
+    def _text_search(self, failure: str, word: str, paths: Sequence[str]) -> str:
         """Text search stands in where there is no grammar, and finds uses that are not calls."""
         if not paths:
             return f"{failure} was found, and no file mentions it. It may belong to a dependency."
         return f"{failure} was found. These lines mention it:\n{self.grep(word)}"
 
     def _may_declare(self, path: str, word: str) -> bool:
-        language, content = language_of(path), self._change.head.read(path) or b""
-        return bool(language and re.search(language.declaring([word]), content.decode("utf-8-sig", "replace"), re.M))
+        language, text = language_of(path), (self._change.head.read(path) or b"").decode("utf-8-sig", "replace")
+        return bool(language and re.search(language.declaration_of([word]), text, re.MULTILINE))
 
     def _parsed(self, paths: Sequence[str]) -> Iterator[Symbols]:
-        return filter(None, (parse(path, self._change.head.text(path) or "") for path in paths[:MAX_SEARCHED_FILES]))
+        return filter(None, (read_symbols(self._change.head, path) for path in paths[:MAX_SEARCHED_FILES]))
 
     def _nearest_first(self, paths: Iterable[str]) -> list[str]:
         changed = self._change.by_path
@@ -184,11 +186,11 @@ class Lookups:
         return sorted(paths, key=distance)
 
 
-def _normal(path: str) -> str:
+def _normalise(path: str) -> str:
     return posixpath.normpath(path).removesuffix("/") if path.strip("./") or ".." in path else ""
 
 
-def _around(line: str, text: str) -> str:
+def _clip_near(line: str, text: str) -> str:
     return clip_line(line[max(0, line.index(text) - 120) :].strip())
 
 

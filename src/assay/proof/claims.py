@@ -5,9 +5,8 @@ from typing import Literal
 
 from assay.change.globs import is_test
 from assay.change.tree import Match, Tree
-from assay.context.languages import family_of
 from assay.context.render import clip_line, safe_name
-from assay.context.symbols import WORD, Definition, Symbols, parse
+from assay.context.symbols import WORD, Definition, Symbols, read_symbols
 from assay.findings.finding import Claim, Finding
 
 _MAX_MATCHES, _MAX_SHOWN = 200, 6
@@ -42,13 +41,13 @@ def claim_of(finding: Finding) -> Claim | None:
 
 
 def check_claim(finding: Finding, claim: Claim, head: Tree) -> Finding:
-    """Dropped if the code plainly says otherwise; else with what was found, for the judge."""
+    """Drop the finding if the code plainly contradicts its claim. Otherwise attach what was found, for the judge."""
     written = claim.symbol.strip("` ").removesuffix("()")
     name = re.split(r"\.|::", written)[-1]
     if not WORD.fullmatch(name):
         return finding
     matches = head.grep(name, _MAX_MATCHES)
-    own = _symbols(head, finding.path or "") if finding.side == "RIGHT" and name == written else None
+    own = read_symbols(head, finding.path or "") if finding.side == "RIGHT" and name == written else None
     if own and claim.kind == "unused" and (use := _certain_use(finding, own, name, matches, head)):
         return finding.dropped("lookup", f"`{name}` is called at {use}.")
     if own and claim.kind == "undefined" and (definition := _definition_in_scope(finding, own, name)):
@@ -56,12 +55,8 @@ def check_claim(finding: Finding, claim: Claim, head: Tree) -> Finding:
     return finding.but(claim=claim, lookup=_report(claim, name, matches, head))
 
 
-def _symbols(head: Tree, path: str) -> Symbols | None:
-    return parse(path, head.text(path) or "")
-
-
 def _definitions(head: Tree, path: str, name: str) -> list[Definition]:
-    symbols = _symbols(head, path)
+    symbols = read_symbols(head, path)
     return symbols.by_name.get(name, []) if symbols else []
 
 
@@ -76,8 +71,8 @@ def _certain_use(finding: Finding, own: Symbols, name: str, matches: list[Match]
         return None
     module = re.split(r"[/.]", own.path)[-2]
     for path in paths:
-        symbols = _symbols(head, path)
-        if not symbols or (is_test(path) and path != own.path) or family_of(path) != family_of(own.path):
+        symbols = read_symbols(head, path)
+        if not symbols or (is_test(path) and path != own.path) or symbols.language is not own.language:
             continue
         imports_it = {name, module} <= symbols.imported
         for call in (call for call in symbols.calls if call.name == name):
@@ -88,7 +83,7 @@ def _certain_use(finding: Finding, own: Symbols, name: str, matches: list[Match]
 
 
 def _definition_in_scope(finding: Finding, own: Symbols, name: str) -> Definition | None:
-    """One at the top level of the same file, which has run by the time that the quoted code does."""
+    """A definition at the top level of the same file that has certainly run before the quoted code does."""
     if not finding.start_line or not re.search(rf"(?<![\w$.:]){re.escape(name)}(?![\w$])", finding.quote):
         return None
     deferred = any(definition.is_callable for definition in own.enclosing(finding.start_line))

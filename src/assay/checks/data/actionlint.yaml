@@ -1,0 +1,1 @@
+# This file sets nothing. Naming it stops actionlint from looking for a repository's own settings.

@@ -1,0 +1,6 @@
+; What only TypeScript's grammar has.
+(abstract_class_declaration name: (_) @name) @class
+(interface_declaration name: (_) @name) @type
+(type_alias_declaration name: (_) @name) @type
+(enum_declaration name: (_) @name) @type
+(public_field_definition name: (_) @name) @field

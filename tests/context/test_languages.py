@@ -1,0 +1,43 @@
+"""A new language is one module and its query. Starlark stands in for one, since Python's grammar can parse it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import assay
+
+MODULE = """from assay.context.language_base import Grammar, Language
+
+LANGUAGE = Language({".bzl": Grammar("tree_sitter_python:language", ("starlark",))})
+"""
+QUERY = """(function_definition name: (_) @name) @function
+(call function: (identifier) @name) @call
+(call function: (identifier) @loader (#eq? @loader "load")) @import
+"""
+
+
+def test_a_language_with_the_least_definition_is_reviewed(repo, tmp_path):
+    package = shutil.copytree(Path(assay.__file__).parent, tmp_path / "site" / "assay")
+    (package / "context/languages/starlark.py").write_text(MODULE)
+    (package / "context/languages/queries/starlark.scm").write_text(QUERY)
+    load = 'load("taxes.bzl", "add_tax")\n'
+    before = {"taxes.bzl": "def add_tax(price):\n    return price * 1.2\n", "cart.bzl": load}
+    after = {"cart.bzl": load + "total = add_tax(3)\n", "tests/cart.bzl": "a = 1\n", "broken.bzl": "x = (\n"}
+    repo.branch(before, after)
+
+    def review(*options):
+        command = [sys.executable, "-m", "assay", "review", "-C", repo.path, "--format", "json", *options]
+        env = os.environ | {"PYTHONPATH": str(package.parent)}
+        done = subprocess.run(command, env=env, capture_output=True, text=True)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    checked = review()
+    assert [(finding["path"], finding["rule"]) for finding in checked["findings"]] == [("broken.bzl", "syntax")]
+    assert checked["coverage"]["gaps"] == []
+    prompt = Path(review("--model", "agent")["tasks"][0]["prompt_path"]).read_text()
+    assert "File: taxes.bzl (defines add_tax)" in prompt
+    assert "return price * 1.2" in prompt
