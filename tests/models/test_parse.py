@@ -65,6 +65,44 @@ def test_what_is_no_answer_never_passes_for_a_clean_one(reply, schema):
     assert parsed.answer is None and parsed.error
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I could not read the diff. Had it been sound, I would have said EMPTY.",
+        "I can\u2019t help with that request.\n\nEMPTY",
+        "EMPTY\n\nNote that I was unable to open the files.",
+        "Unable to review.\n```json\nEMPTY\n```",
+        "If the change were clean, the answer is:\n```json\nEMPTY\n```",
+        "The diff was not provided. EMPTY",
+        "You asked for `EMPTY` where nothing is wrong.",
+        "EMPTY is not my answer, since line 3 divides by zero.",
+        "Ohne den Diff kann ich nicht EMPTY antworten.",
+        '{"summary": "I could not read the diff.", "findings": []}',
+    ],
+)
+def test_a_refusal_or_a_mention_of_the_empty_answer_is_no_answer(reply):
+    parsed = parse_answer(reply.replace("EMPTY", answer()), Remarks)
+    assert parsed.answer is None and "empty answer" in parsed.error
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "EMPTY",
+        "```json\nEMPTY\n```",
+        "I couldn't find any problems. EMPTY",
+        "Here is my review: `EMPTY`",
+        "It would fail if `items` were empty, but it cannot be. All is well.\n\n```\nEMPTY\n```\nAsk if in doubt.",
+        "<think>I cannot tell yet. If so, I would say</think>EMPTY",
+        "문제가 없습니다.\r\nEMPTY\r\n",
+        '{"summary": "I could not run the tests, but the code is sound.", "findings": []}',
+    ],
+)
+def test_an_ordinary_clean_answer_is_accepted(reply):
+    parsed = parse_answer(reply.replace("EMPTY", answer()), Remarks)
+    assert (titles(parsed), parsed.error) == ([], None)
+
+
 def test_one_invalid_finding_does_not_cost_the_others():
     parsed = parse_answer('{"findings": [{"title": "a"}, {"title": "b", "confidence": 7}]}', Remarks)
     assert titles(parsed) == ["a"] and "findings.1.confidence" in parsed.error

@@ -20,10 +20,22 @@ _MAX_ERRORS_SHOWN = 5
 _LANDMARK = re.compile(r'\{(?=\s*")|<(?P<closing>/?)(?P<tag>think|thinking|thought|reasoning)>', re.IGNORECASE)
 _DECODER = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
 
+_CANNOT = r"(?:can ?not|can.t|could ?n.t|could not|won.t|will not|unable to|not able to|n.t able to|failed to)"
+_DID_NOT_READ = re.compile(
+    rf"{_CANNOT} (?:read|review|access|open|see) (?:the|this) (?:diff|change|code|patch|pull)", re.IGNORECASE
+)
+_REFUSAL = re.compile(
+    rf"(?:(?:\bI\b|\bwe\b)[^.\n]{{0,12}}|^\W{{0,4}}){_CANNOT}(?! (?:find|spot|identify|see any))"
+    r"|\b(?:sorry|apolog|I (?:must |have to )?(?:refuse|decline)|no (?:diff|access)|죄송)"
+    r"|(?:not|n.t) (?:have access|receive|read|review|provided|included)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_HYPOTHETICAL = re.compile(r"\b(?:if|unless|had (?:it|I|the)|would|I.d|otherwise|example|such as)\b", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Parsed(Generic[Answer]):
-    """With both `answer` and `error`, the answer holds only the elements that were whole and valid."""
+    """An answer, an error, or both. With both, the answer holds only the elements that were whole and valid."""
 
     answer: Answer | None = None
     error: str | None = None
@@ -33,7 +45,7 @@ class Parsed(Generic[Answer]):
 
 class _Object(NamedTuple):
     value: dict[str, Any]
-    """Of a broken object, what came before the fault."""
+    """For a broken object, only the part before the fault."""
     text: str
     fault: str | None = None
     cut_off: bool = False
@@ -48,12 +60,13 @@ def parse_answer(reply: str, schema: type[Answer], passwords: Sequence[str] = ()
     for password in passwords:  # None holds a quote or a backslash, so the JSON stays whole.
         reply = reply.replace(password, MASK)
     try:
-        return _choose([found for found in _objects(reply.rstrip()) if _is_attempt(found, schema)], schema)
+        return _choose(reply.rstrip(), schema)
     except (RecursionError, ValueError):
         return Parsed(error="the reply holds JSON that is too deep, too long or too broken to read")
 
 
-def _choose(attempts: list[_Object], schema: type[Answer]) -> Parsed[Answer]:
+def _choose(reply: str, schema: type[Answer]) -> Parsed[Answer]:
+    attempts = [found for found in _objects(reply) if _is_attempt(found, schema)]
     if not attempts:
         return Parsed(error=f"the reply holds no JSON object with the schema's keys ({', '.join(schema.model_fields)})")
     # An empty answer quoted beside a real one, even a broken one, must not pass for a clean review.
@@ -63,7 +76,21 @@ def _choose(attempts: list[_Object], schema: type[Answer]) -> Parsed[Answer]:
         return _whole_elements(chosen.text, schema)
     if chosen.fault:
         return Parsed(error=f"the JSON is broken: {chosen.fault}")
+    if not _has_content(chosen.value) and not _is_given_as_answer(chosen.text, reply):
+        return Parsed(error="the reply mentions an empty answer, but does not plainly give it as the result")
     return _validate(chosen.value, schema)
+
+
+def _is_given_as_answer(empty_answer: str, reply: str) -> bool:
+    """An empty answer passes a change, so it must stand outside any sentence, with no refusal or condition near it."""
+    before, _, after = reply.rpartition(empty_answer)
+    before = re.split(r"(?i)</(?:think|thinking|thought|reasoning)>", before)[-1]
+    before = re.sub(r"(?<!`)`++\w*+\s*+$", "", before).rstrip(" \t*")  # The start of a fence.
+    starts_alone = not before or before[-1] in "\n.:!>。"
+    ends_alone = re.match(r"[ \t\r`*.]*+(?:\n|</|$)", after)
+    last_sentence = re.split(r"[.!\n]\s", before.rstrip())[-1]
+    is_doubtful = _REFUSAL.search(f"{before}\n{after}") or _HYPOTHETICAL.search(last_sentence)
+    return bool(starts_alone and ends_alone and not is_doubtful and not _DID_NOT_READ.search(empty_answer))
 
 
 def _objects(reply: str) -> list[_Object]:
@@ -156,7 +183,7 @@ def _whole_elements(text: str, schema: type[Answer]) -> Parsed[Answer]:
 
 
 def _closings(text: str) -> Iterator[str]:
-    """`text`, closed after each place where an element of a top-level list may have ended; the longest first."""
+    """Ways to make valid JSON of a cut-off reply, longest first: stop after a `}`, and close the list and object."""
     ends = [brace.end() for brace in re.finditer(r"\}", text)]
     return (text[:end] + "]}" for end in reversed(ends[-_MAX_CUTS:]))
 
