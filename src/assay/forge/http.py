@@ -1,9 +1,13 @@
 """JSON over HTTP to one origin: retried reads, rate limits and paging. Nothing is ever sent elsewhere."""
 
+import socket
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import httpx2
 
@@ -12,7 +16,9 @@ from assay.change.secrets import mask
 from assay.forge.protocol import ForgeError
 
 TIMEOUT_SECONDS = 20.0
-"""Twice the time after which GitHub gives a request up, so a request that timed out has also ended."""
+"""The longest silence. GitHub gives a request up after 10 s, so one that timed out here has ended there too."""
+DEADLINE_SECONDS = 30.0
+"""The longest that a whole request may take, since a reply that trickles is never silent for long."""
 LONGEST_WAIT_SECONDS = 120
 _READ_PAUSES = (0.5, 2.0)
 _MAX_REDIRECTS = 5
@@ -53,6 +59,8 @@ class Api:
     def __init__(self, root: str, token: Callable[[], str | None], headers: Mapping[str, str]) -> None:
         self._root, self._token = root, token
         self.read_pauses: tuple[float, ...] = _READ_PAUSES
+        self._sockets: WeakSet[socket.socket] = WeakSet()
+        self._hang_ups = 0
         self._client = httpx2.Client(
             headers={"User-Agent": f"assay/{__version__}", **headers},
             timeout=TIMEOUT_SECONDS,
@@ -63,7 +71,7 @@ class Api:
         self._client.close()
 
     def retrying(self, read: Callable[[], Result]) -> Result:
-        """Repeat a read after a passing fault, or after a rate limit that ends soon."""
+        """Repeat a read after a temporary fault, or after a rate limit that ends soon."""
         for seconds in self.read_pauses:
             try:
                 return read()
@@ -91,7 +99,7 @@ class Api:
         return parse_json(response), following and str(response.url.join(following))
 
     def send(self, method: str, path: str, body: object = None) -> httpx2.Response:
-        """One try. `path` is under the root, or a whole address on its origin."""
+        """Send once, with no retry. `path` is relative to the API's root, or a full address on the same origin."""
         url = self._url(path)
         for _ in range(_MAX_REDIRECTS):
             response = self._request(method, url, body)
@@ -112,10 +120,32 @@ class Api:
             raise ForgeError(f"{home} pointed to another host, {origin_of(url)}. Assay does not follow.", 421)
         token = self._token()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
+        hang_ups, watchdog = self._hang_ups, threading.Timer(DEADLINE_SECONDS, self._hang_up)
+
+        def trace(event: str, details: Mapping[str, Any]) -> None:
+            if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+                self._sockets.add(details["return_value"].get_extra_info("socket"))
+                if watchdog.finished.is_set():
+                    self._hang_up()
+
         try:
-            return self._client.request(method, url, json=body, headers=headers)
+            watchdog.start()
+            response = self._client.request(method, url, json=body, headers=headers, extensions={"trace": trace})
+            if self._hang_ups == hang_ups:  # A reply with no stated length looks whole even if it was cut off.
+                return response
         except httpx2.RequestError as error:
-            raise ForgeError(mask(f"No answer from {home}: {error or type(error).__name__}")) from None
+            if self._hang_ups == hang_ups:
+                raise ForgeError(mask(f"No answer from {home}: {error or type(error).__name__}")) from None
+        finally:
+            watchdog.cancel()
+        raise ForgeError(f"{home} did not finish an answer within {DEADLINE_SECONDS:g} s.")
+
+    def _hang_up(self) -> None:
+        """End every connection. The client limits only single reads, and hides which connection a request uses."""
+        self._hang_ups += 1
+        for connection in list(self._sockets):
+            with suppress(OSError):  # It is closed already.
+                connection.shutdown(socket.SHUT_RDWR)
 
 
 def _failure(response: httpx2.Response) -> ForgeError:
