@@ -1,5 +1,6 @@
 """Stored answers to model tasks."""
 
+import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from assay.findings.review import Usage
-from assay.store.database import Database
+from assay.store.database import Database, passing_over_damage
 from assay.store.tables import answers
 
 
@@ -27,14 +28,17 @@ def save_answer(database: Database, answer: StoredAnswer) -> None:
 
 
 def load_answer(database: Database, task_id: str) -> StoredAnswer | None:
+    """A damaged answer counts as missing, so its task is asked again."""
     with database.transaction() as connection:
         row = connection.execute(select(answers).where(answers.c.task_id == task_id)).one_or_none()
-    if row is None:
-        return None
-    return StoredAnswer(row.task_id, row.role, row.name, row.model, row.answer, Usage.model_validate_json(row.usage))
+    if row:
+        with passing_over_damage(f"answer {task_id}"):
+            answer, usage = json.dumps(json.loads(row.answer)), Usage.model_validate_json(row.usage)
+            return StoredAnswer(row.task_id, row.role, row.name, row.model, answer, usage)
+    return None
 
 
 def forget_answers(database: Database, task_ids: Iterable[str]) -> None:
-    """So that these tasks are asked anew."""
+    """Delete these answers, so that their tasks are asked again."""
     with database.transaction() as connection:
         connection.execute(answers.delete().where(answers.c.task_id.in_(list(task_ids))))

@@ -1,7 +1,9 @@
 """Opening and migrating the database: SQLite by default, PostgreSQL by address."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +21,15 @@ _MIGRATION_LOCK = 0x61737361
 
 class StoreError(AssayError):
     """The database could not be read or written."""
+
+
+@contextmanager
+def passing_over_damage(row: str) -> Iterator[None]:
+    """If `row` cannot be parsed inside this block, warn and go on after it."""
+    try:
+        yield
+    except (ValueError, TypeError):
+        logging.getLogger("assay.store").warning("The stored %s is damaged, and was passed over.", row)
 
 
 def database_address(url: str | None) -> URL:
@@ -106,4 +117,7 @@ def _create_engine(address: URL) -> Engine:
     engine = create_engine(address, connect_args={"timeout": 60, "isolation_level": None}, hide_parameters=True)
     # A transaction that reads and then writes fails at once under contention, unless it began as a writer.
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    # Otherwise one row with bytes that are not UTF-8 fails every query that returns it.
+    lenient = partial(str, encoding="utf-8", errors="replace")
+    event.listen(engine, "connect", lambda connection, _: setattr(connection, "text_factory", lenient))
     return engine

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Boolean, Column, ColumnElement, Double, Integer, String, Table, Text, and_, func, select, tuple_
 
-from assay.store.database import Database
+from assay.store.database import Database, passing_over_damage
 from assay.store.pull_state import PullId, PullState
 from assay.store.tables import metadata
 
@@ -128,7 +128,7 @@ def change_state(
             connection.execute(
                 database.insert(pull_states).on_conflict_do_nothing(), _row(PullState.first_seen(pull, now))
             )
-        before = PullState.model_validate_json(document)
+        before = _parse(document) or PullState.first_seen(pull, now)
         after = change(before)
         if after != before:
             after = after.but(updated_at=now)
@@ -156,7 +156,13 @@ def _states(
     query = select(pull_states.c.document).where(*conditions).limit(limit).offset(offset)
     with database.transaction() as connection:
         documents = connection.scalars(query.order_by(pull_states.c.updated_at.desc(), pull_states.c.number)).all()
-    return [PullState.model_validate_json(document) for document in documents]
+    return list(filter(None, map(_parse, documents)))
+
+
+def _parse(document: str) -> PullState | None:
+    with passing_over_damage("state of a pull request"):
+        return PullState.model_validate_json(document)
+    return None
 
 
 def _about(table: Table, pull: PullId) -> ColumnElement[bool]:

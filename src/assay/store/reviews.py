@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from assay.errors import UsageError
 from assay.findings.review import Review
-from assay.store.database import Database
+from assay.store.database import Database, StoreError, passing_over_damage
 from assay.store.tables import reviews
 
 
@@ -40,26 +40,36 @@ def latest_attempt(database: Database, subject: str) -> int | None:
 def list_reviews(
     database: Database, *, pull: str | None = None, checkout: Path | None = None, limit: int | None = None
 ) -> list[Review]:
-    """Newest first. `pull` is a `Pull.key`."""
-    query = select(reviews.c.document).order_by(reviews.c.created_at.desc()).limit(limit)
-    if checkout:
-        written = f'"checkout":{json.dumps(str(checkout), ensure_ascii=False)}'
-        query = query.where(reviews.c.document.contains(written, autoescape=True))
+    """Newest first, without those that are damaged. `pull` is a `Pull.key`."""
+    query = _newest_first(checkout).limit(limit)
     with database.transaction() as connection:
-        documents = connection.scalars(query.where(reviews.c.pull == pull) if pull else query).all()
-    return [Review.model_validate_json(document) for document in documents]
+        rows = connection.execute(query.where(reviews.c.pull == pull) if pull else query).all()
+    found = []
+    for row in rows:
+        with passing_over_damage(f"review {row.id}"):
+            found.append(Review.model_validate_json(row.document))
+    return found
 
 
 def load_review(database: Database, id_or_prefix: str | None = None, checkout: Path | None = None) -> Review:
     """The review with that id or, given none, the latest one of `checkout` or of all."""
-    if not id_or_prefix:
-        if latest := list_reviews(database, checkout=checkout, limit=1):
-            return latest[0]
-        raise UsageError("No review is stored yet. Run `assay review`.")
-    query = select(reviews.c.document).where(reviews.c.id.startswith(id_or_prefix.lower(), autoescape=True)).limit(2)
+    query = _newest_first(checkout).limit(1)
+    if id_or_prefix:
+        query = _newest_first().where(reviews.c.id.startswith(id_or_prefix.lower(), autoescape=True)).limit(2)
     with database.transaction() as connection:
-        documents = connection.scalars(query).all()
-    if len(documents) != 1:
-        problem = "Several reviews have" if documents else "No review has"
+        rows = connection.execute(query).all()
+    if not rows and not id_or_prefix:
+        raise UsageError("No review is stored yet. Run `assay review`.")
+    if len(rows) != 1:
+        problem = "Several reviews have" if rows else "No review has"
         raise UsageError(f"{problem} an id that starts with {id_or_prefix!r}. `assay list` shows them.")
-    return Review.model_validate_json(documents[0])
+    try:
+        return Review.model_validate_json(rows[0].document)
+    except ValueError:  # An older review must not stand in for the latest.
+        raise StoreError(f"The stored review {rows[0].id} is damaged. Run `assay review` again.") from None
+
+
+def _newest_first(checkout: Path | None = None) -> Select[str, str]:
+    query = select(reviews.c.id, reviews.c.document).order_by(reviews.c.created_at.desc())
+    written = f'"checkout":{json.dumps(str(checkout), ensure_ascii=False)}'
+    return query.where(reviews.c.document.contains(written, autoescape=True)) if checkout else query

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Column, Double, String, Table, Text, select
 
 from assay.settings.service import ServiceSettings
-from assay.store.database import Database
+from assay.store.database import Database, passing_over_damage
 from assay.store.tables import metadata
 
 workers = Table(
@@ -31,7 +31,11 @@ def live_workers(database: Database, now: datetime) -> dict[str, ServiceSettings
     query = select(workers).where(workers.c.expires_at > now.timestamp()).order_by(workers.c.started_at.desc())
     with database.transaction() as connection:
         rows = connection.execute(query).all()
-    return {row.id: ServiceSettings.model_validate_json(row.settings) for row in rows}
+    live = {row.id: ServiceSettings() for row in rows}  # A worker whose settings are damaged is alive all the same.
+    for row in rows:
+        with passing_over_damage(f"row of worker {row.id}"):
+            live[row.id] = ServiceSettings.model_validate_json(row.settings)
+    return live
 
 
 def retire_worker(database: Database, worker: str) -> None:
