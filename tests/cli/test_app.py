@@ -2,8 +2,12 @@
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
+
+import pytest
 
 from assay.settings.folders import data_folder
 from tests.support.cli import finding_these, reported
@@ -54,3 +58,48 @@ def test_a_local_review_loads_no_client(repo):
     command = [sys.executable, "-X", "importtime", "-m", "assay", "review", "HEAD"]
     imported = subprocess.run(command, cwd=repo.path, capture_output=True, text=True, check=True).stderr.split()
     assert "sqlalchemy" in imported and not {"httpx2", "pydantic_ai"} & set(imported)
+
+
+def in_shell(script, folder, **options):
+    """Run `script`, in which `assay` is this program, with buffered output as users have it."""
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    command = ["sh", "-c", f'assay() {{ exec "$0" -m assay "$@"; }}; {script}', sys.executable]
+    return subprocess.run(command, cwd=folder, env=env, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "said"),
+    [
+        pytest.param(
+            "assay review --model agent >/dev/full",
+            3,
+            "No space left",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has /dev/full."),
+        ),
+        ("assay review >&-", 2, "Standard output is closed"),
+        ("assay review 2>&- <&-", 0, ""),
+        ("assay review nowhere 2</dev/null", 2, ""),
+        ("ulimit -f 0; assay review", 3, "assay: "),
+    ],
+)
+def test_output_or_a_disk_that_takes_nothing_is_no_bug(repo, script, code, said):
+    repo.branch({"a.txt": "1\n"}, {"a.txt": "2\n"})
+    done = in_shell(script, repo.path, stdout=subprocess.DEVNULL)
+    assert done.returncode == code and said in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_reader_that_left_does_not_look_like_findings(repo):
+    repo.branch({"a.txt": "1\n"}, {"a.txt": "2\n"})
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert in_shell("assay review", repo.path, stdout=writing).returncode == 141
+    os.close(writing)
+
+
+@pytest.mark.parametrize(("handler", "code"), [(signal.SIG_DFL, 130), (signal.SIG_IGN, 0)])
+def test_a_hang_up_interrupts_unless_it_is_ignored(repo, tmp_path, handler, code):
+    repo.branch({"a.txt": "1\n"}, {"a.txt": "2\n"})
+    (tmp_path / "git").write_text(f'#!/bin/sh\nrm "$0"; kill -HUP $PPID; exec {shutil.which("git")} "$@"\n')
+    (tmp_path / "git").chmod(0o755)
+    script = f'PATH="{tmp_path}:$PATH"; assay review >/dev/null'
+    assert in_shell(script, repo.path, preexec_fn=lambda: signal.signal(signal.SIGHUP, handler)).returncode == code

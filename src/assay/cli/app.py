@@ -6,7 +6,9 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -61,15 +63,9 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> App:
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        arguments = _without_aliases(list(arguments))
-        app = build_app(arguments[:1] if arguments and arguments[0] in COMMANDS else tuple(COMMANDS))
-        code = app(arguments, exit_on_error=False)
+        code = _run_command(_without_aliases(list(arguments)))
         sys.stdout.flush()
-        return int(code or 0)
-    except CycloptsError:  # Already printed.
-        return UsageError.exit_code
-    except SystemExit as stop:
-        return int(stop.code or 0)
+        return code
     except AssayError as error:
         _complain(str(error))
         return error.exit_code
@@ -77,25 +73,50 @@ def run(arguments: Sequence[str]) -> int:
         _complain("Interrupted. The answers so far are stored; run the same command to go on.")
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python fails again as it exits.
         return _BROKEN_PIPE
+    except OSError as error:  # A full disk, for example.
+        _complain(f"Could not use {error.filename or 'a file or the output'}: {error.strerror or error}.")
+        return AssayError.exit_code
     except Exception:  # Python's own exit code would be 1, which means "findings".
         _complain(f"{traceback.format_exc()}This is a bug in Assay {__version__}. The command did not finish.")
         return AssayError.exit_code
 
 
+def _run_command(arguments: list[str]) -> int:
+    app = build_app(arguments[:1] if arguments and arguments[0] in COMMANDS else tuple(COMMANDS))
+    try:
+        return int(app(arguments, exit_on_error=False) or 0)
+    except CycloptsError:  # Already printed.
+        return UsageError.exit_code
+    except SystemExit as stop:  # Rich meets a broken pipe by exiting with 1, which here means "findings".
+        return _BROKEN_PIPE if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+
+
 def main() -> None:
-    if (
-        sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions
-    ):  # Git's file names are UTF-8, whatever the locale.
+    # Git's file names are UTF-8, whatever the locale.
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports create many objects and no garbage; collecting less often saves a quarter of their time.
     gc.set_threshold(100_000)
+    has_stdout = sys.stdout is not None
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        # A stream that the shell closed is None. Opened in this order, each stand-in gets that stream's number.
+        setattr(sys, name, getattr(sys, name) or Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if not has_stdout:
+        _complain("Standard output is closed. To discard the results, redirect it to /dev/null.")
+        sys.exit(UsageError.exit_code)
     if sys.argv[1:2] not in (["serve"], ["mcp"]):  # A cancelled CI job should leave no agent program running.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` ignores it.
+            signal.signal(signal.SIGHUP, signal.default_int_handler)
     code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, and replace the exit code with 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
     sys.exit(code)
 
@@ -114,4 +135,5 @@ def _without_aliases(arguments: list[str]) -> list[str]:
 
 def _complain(message: str) -> None:
     printable = "".join(character if character.isprintable() or character == "\n" else " " for character in message)
-    print(f"assay: {mask(printable)}", file=sys.stderr)
+    with suppress(OSError):  # With stderr gone, the exit code must still be right.
+        print(f"assay: {mask(printable)}", file=sys.stderr)
