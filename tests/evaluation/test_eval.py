@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from assay.evaluation.score import wilson
+from assay.evaluation.score import wilson_interval
 from tests.support.cli import keep_all, reported
 
 LABEL = "An empty list divides by zero."
@@ -72,7 +72,7 @@ def test_a_bad_manifest_is_refused_before_any_task(manifest, assay, tmp_path, ol
 
 
 def test_wilsons_interval():
-    assert wilson(8, 10) == pytest.approx((0.490, 0.943), abs=0.001)
+    assert wilson_interval(8, 10) == pytest.approx((0.490, 0.943), abs=0.001)
 
 
 def test_mining_finds_blamed_and_named_commits(repo, assay):

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import get_args
 
 import pytest
 from hypothesis import given, settings
@@ -12,7 +11,7 @@ from assay.errors import UsageError
 from assay.mentor.files import read_if_any
 from assay.rounds.document import Document, render_blocks
 from assay.rounds.record import Decision, Meta
-from assay.rounds.states import Event, next_status
+from assay.rounds.states import next_status
 
 META = Meta(
     round_number=1,
@@ -116,16 +115,16 @@ def test_damage_is_reported_or_harmless(at, length, inserted):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(get_args(Event))))
-def test_a_round_makes_only_allowed_moves_and_writes_only_after_a_preview(events):
+@given(st.lists(st.sampled_from(["dry-run-verified", "mutation-partial", "live-posted", "blocked"])))
+def test_a_round_makes_only_allowed_moves_and_writes_only_after_a_preview(wishes):
     status, seen = "draft", set()
-    for event in events:
+    for wanted in wishes:
         may_write = "dry-run-verified" in seen and "blocked" not in seen
         try:
-            following = next_status(status, event)
+            following = next_status(status, wanted)
         except UsageError:
             assert not may_write or status == "live-posted"
             continue
         assert following == status or (status, following) in ALLOWED
-        assert may_write or event not in ("written", "finished")
+        assert may_write or wanted not in ("mutation-partial", "live-posted")
         seen.add(status := following)

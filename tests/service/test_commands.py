@@ -187,3 +187,9 @@ print([run(arguments) for arguments in (["import", {str(STATE)!r}], ["why", "2"]
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.endswith("[0, 0, 0, 2]\n") and "pip install '.[service]'" in done.stderr
+
+
+def test_a_state_file_may_be_larger_than_a_settings_file(assay, tmp_path):
+    padded = tmp_path / "state.json"
+    padded.write_text(STATE.read_text(encoding="utf-8") + " " * 6_000_000, encoding="utf-8")
+    assert assay("import", padded).out == "Imported 7 pull request(s).\n"

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from assay.service.gates import decide, spending_hold
+from assay.service.gates import decide, spending_limit_reached
 from assay.service.times import relative
 from assay.settings.service import ServiceSettings
 from assay.store.expenses import Spent
@@ -94,6 +94,6 @@ def test_a_timed_gate_says_when_it_opens():
 )
 def test_spending_limits_hold_reviews_but_not_postings(limit, holds):
     settings, spent = DEFAULTS.but(**limit), {"acme/shop": Spent(1, 100), "acme/docs": Spent(4, 200)}
-    assert bool(spending_hold(PENDING, settings, spent)) == holds
+    assert bool(spending_limit_reached(PENDING, settings, spent)) == holds
     finished = PENDING.but(history=(PastReview(sha="new", at=NOW, review_id="r"),))
-    assert spending_hold(finished, settings, spent) is None
+    assert spending_limit_reached(finished, settings, spent) is None

@@ -48,17 +48,15 @@ def run(
         How to print the scores.
     """
     from assay.cli import output as terminal
-    from assay.evaluation.evaluate import Evaluation
-    from assay.evaluation.report import scores_text, write_run
+    from assay.evaluation.evaluate import default_folder, evaluate
+    from assay.evaluation.report import render, write_run
 
-    evaluation = Evaluation(
-        manifest, clones, models.overrides(preset=preset, prove=prove or None), findings, match_model
-    )
+    overrides = models.overrides(preset=preset, prove=prove or None)
     with terminal.working(format) as progress:
-        results = evaluation.run(progress)
-    folder = output or evaluation.default_folder
+        results = evaluate(manifest, clones, overrides, findings, match_model, progress)
+    folder = output or default_folder(manifest, findings, overrides)
     scores = write_run(results, folder)
-    print(scores.model_dump_json(indent=2) if format == "json" else scores_text(scores).rstrip())
+    print(scores.model_dump_json(indent=2) if format == "json" else render("scores.md.j2", scores=scores).rstrip())
     terminal.say(f"The results and a plot are in {folder}")
     return 3 if scores.problems else 0
 
@@ -80,15 +78,15 @@ def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: T
     """
     from pydantic_core import to_json
 
-    from assay.evaluation import report as reporting
-    from assay.evaluation import score as scoring
+    from assay.evaluation.report import render, write_file
     from assay.evaluation.results import load_results
+    from assay.evaluation.score import compare_runs
 
-    comparison = scoring.compare(load_results(first), load_results(second))
+    comparison = compare_runs(load_results(first), load_results(second))
     if plot:
-        reporting.write_file(plot, reporting.plot(comparison.first, comparison.second))
-    as_json = format == "json"
-    print(to_json(comparison._asdict(), indent=2).decode() if as_json else reporting.comparison_text(comparison))
+        write_file(plot, render("plot.svg.j2", runs=[comparison.first, comparison.second]))
+    values = comparison._asdict()
+    print(to_json(values, indent=2).decode() if format == "json" else render("comparison.md.j2", **values))
     return 0
 
 
@@ -108,13 +106,13 @@ def mine(*, repo_path: RepoPath = None, commits: Count = 2_000, limit: Count = 5
     from assay.change.git import Git
     from assay.cli import output
     from assay.errors import UsageError
-    from assay.evaluation import mine as mining
+    from assay.evaluation.mine import mine_cases
 
     git = Git.discover(repo_path or Path())
     if not git.commit("HEAD"):
         raise UsageError(f"{git.folder} has no commits.")
     with output.working() as progress:
-        cases = mining.mine(git, git.folder.name.removesuffix(".git"), commits, limit, clean, progress)
+        cases = mine_cases(git, git.folder.name.removesuffix(".git"), commits, limit, clean, progress)
     for case in cases:
         print(case.model_dump_json())
     faulty = sum(bool(case.defects) for case in cases)

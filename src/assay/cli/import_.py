@@ -7,7 +7,7 @@ from typing import Any
 from assay.cli.options import Config, own_settings
 from assay.errors import UsageError
 
-_MAX_BYTES = 64 * 2**20
+_MAX_BYTES = 64_000_000
 
 
 def import_(file: Path, /, *, config: Config = None) -> int:
@@ -38,9 +38,7 @@ def _read(file: Path) -> dict[str, Any]:
 
     from assay.settings.load import read_user_file
 
-    if file.is_file() and file.stat().st_size > _MAX_BYTES:
-        raise UsageError(f"{file} is larger than {_MAX_BYTES // 2**20} MiB, the most that can be imported.")
-    text = read_user_file(file)
+    text = read_user_file(file, _MAX_BYTES)
     try:
         document = json.loads(text) if text.lstrip().startswith(("{", "[")) else yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:  # Its own message quotes the line, which may hold a token.

@@ -145,9 +145,9 @@ def review(
             with output.working(format) as progress:
                 result = run_review(replace(job, fresh=fresh), database, progress)
             if result.mentoring:
-                from assay.mentor.save_records import keep_records
+                from assay.mentor.save_records import save_records
 
-                for message in keep_records(result, job.settings):
+                for message in save_records(result, job.settings):
                     output.say(message)
             return result
 

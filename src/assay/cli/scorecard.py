@@ -16,11 +16,11 @@ def scorecard(*, format: TextOrJson = "text", config: Config = None) -> int:
 
     from assay.cli import output
     from assay.report.plain import one_line
-    from assay.store import scorecard as scoring
     from assay.store.database import Database
+    from assay.store.scorecard import read_scorecard
 
     with Database(own_settings(config).database_url) as database:
-        rows = scoring.scorecard(database)
+        rows = read_scorecard(database)
     if format == "json":
         output.print_json([row._asdict() for row in rows])
         return 0

@@ -2,6 +2,7 @@
 
 import difflib
 import glob
+import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -21,7 +22,7 @@ class Dismissal(NamedTuple):
 
 
 def dismissals(reviews: Iterable[Review]) -> list[Dismissal]:
-    """Each finding once, as the latest review saw it. `reviews` come newest first.
+    """List each dismissed finding once, as the latest review saw it. `reviews` come newest first.
 
     Security findings are left out: one false alarm is no reason to miss the next real one.
     """
@@ -32,21 +33,18 @@ def dismissals(reviews: Iterable[Review]) -> list[Dismissal]:
         states = [*((finding, True) for finding in removed), *((e, e.status == "wont_fix") for e in review.earlier)]
         for finding, dismissed in states:
             latest.setdefault((where, finding.id), Dismissal(finding, where) if dismissed else None)
-    return [
-        each
-        for each in latest.values()
-        if each and each.finding.kind == "issue" and each.finding.category != "security"
-    ]
+    issues = (each for each in latest.values() if each and each.finding.kind == "issue")
+    return [each for each in issues if each.finding.category != "security"]
 
 
 def propose(text: str, settings: Settings, dismissed: Sequence[Dismissal], min_count: int) -> str:
-    """The settings file `text`, with an entry for each point that was dismissed at least `min_count` times.
+    """Return the settings file `text` with an entry for each point that was dismissed at least `min_count` times.
 
     A check words a finding the same way each time, so a suppression fits. A model does not, so it is told a convention.
     """
     document = tomlkit.parse(text)
     keys = {key.lower(): key for key in document}
-    for group in _grouped(dismissed):
+    for group in _group_by_point(dismissed):
         first, paths = group[0].finding, sorted({each.finding.path for each in group if each.finding.path})
         evidence = f"Dismissed in {', '.join(dict.fromkeys(one_line(each.where) for each in group))}."
         if len(group) < min_count:
@@ -66,23 +64,17 @@ def propose(text: str, settings: Settings, dismissed: Sequence[Dismissal], min_c
 
 
 def as_patch(name: str, before: str | None, after: str) -> str:
-    """For `git apply`. `before` is the file as saved, with any BOM and CRLF, or None if it does not exist yet."""
+    """Make a patch for `git apply`. `before` is the file as saved, with any BOM and CRLF, or None if it is new."""
     if before and "\r\n" in before:
         after = after.replace("\n", "\r\n")
     if before and before.startswith("\ufeff"):
         after = f"\ufeff{after}"
-    rows = difflib.unified_diff(
-        _rows(before or ""), _rows(after), "/dev/null" if before is None else f"a/{name}", f"b/{name}"
-    )
+    old, new = (io.StringIO(text, newline="\n").readlines() for text in (before or "", after))
+    rows = difflib.unified_diff(old, new, "/dev/null" if before is None else f"a/{name}", f"b/{name}")
     return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)
 
 
-def _rows(text: str) -> list[str]:
-    *whole, last = text.split("\n")
-    return [f"{row}\n" for row in whole] + [last] * bool(last)
-
-
-def _grouped(dismissed: Sequence[Dismissal]) -> Iterator[list[Dismissal]]:
+def _group_by_point(dismissed: Sequence[Dismissal]) -> Iterator[list[Dismissal]]:
     by_rule = defaultdict(list)
     by_title: list[list[Dismissal]] = []
     for each in dismissed:

@@ -57,7 +57,7 @@ Row = TypeVar("Row", Case, OtherReview)
 
 
 def read_rows(path: Path, shape: type[Row]) -> list[Row]:
-    """A JSON Lines file whose rows have distinct ids."""
+    """Read a JSON Lines file whose rows have distinct ids."""
     rows = []
     for number, line in enumerate(split_lines(read_user_file(path, _MAX_BYTES)), 1):
         try:

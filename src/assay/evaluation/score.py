@@ -22,7 +22,7 @@ class Score(Record):
     """Known defects that a shown comment names."""
     recall_interval: tuple[float, float]
     found_unshown: int
-    """Those that only an unsure or dropped finding names."""
+    """Known defects that only an unsure or dropped finding names."""
     comments: int
     matching_comments: int
     clean_changes: int
@@ -34,7 +34,7 @@ class Score(Record):
     median_waves: float
 
 
-class Band(Record):
+class ConfidenceBand(Record):
     low: float
     high: float
     findings: int
@@ -44,8 +44,8 @@ class Band(Record):
 class Scores(Record):
     name: str
     groups: dict[str, Score]
-    """`all`, then each language, then each size."""
-    calibration: tuple[Band, ...]
+    """The groups are `all`, then each language, then each size."""
+    calibration: tuple[ConfidenceBand, ...]
     problems: dict[str, str]
 
 
@@ -58,8 +58,8 @@ class Comparison(NamedTuple):
     """The chance of a split at least this uneven between equally good runs (McNemar's exact test)."""
 
 
-def wilson(successes: int, trials: int) -> tuple[float, float]:
-    """The 95% interval of a share."""
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    """Return the 95% confidence interval of a share."""
     if not trials:
         return 0, 1
     share, weight = successes / trials, _Z_95**2 / trials
@@ -83,8 +83,8 @@ def score(results: Results) -> Scores:
     )
 
 
-def compare(first: Results, second: Results) -> Comparison:
-    """On the changes that both runs have."""
+def compare_runs(first: Results, second: Results) -> Comparison:
+    """Compare two runs on the changes that both have."""
     shared = {result.case for result in first.cases} & {result.case for result in second.cases}
     if not shared:
         raise UsageError("The two runs have no change with the same labels in common.")
@@ -103,7 +103,7 @@ def _score(cases: Sequence[CaseResult]) -> Score:
         changes=len(cases),
         defects=defects,
         found=found,
-        recall_interval=wilson(found, defects),
+        recall_interval=wilson_interval(found, defects),
         found_unshown=sum(len({c.defect for c in result.comments if c.defect} - result.found) for result in cases),
         comments=sum(len(result.shown) for result in cases),
         matching_comments=sum(bool(comment.defect) for result in cases for comment in result.shown),
@@ -117,10 +117,10 @@ def _score(cases: Sequence[CaseResult]) -> Score:
     )
 
 
-def _calibration(cases: Sequence[CaseResult]) -> tuple[Band, ...]:
+def _calibration(cases: Sequence[CaseResult]) -> tuple[ConfidenceBand, ...]:
     rated = [(c.confidence, bool(c.defect)) for result in cases for c in result.comments if c.confidence is not None]
     bands = []
     for low, high in pairwise(_CONFIDENCE_EDGES):
         if inside := [matches for confidence, matches in rated if low <= confidence < high or confidence == high == 1]:
-            bands.append(Band(low=low, high=high, findings=len(inside), matching=sum(inside)))
+            bands.append(ConfidenceBand(low=low, high=high, findings=len(inside), matching=sum(inside)))
     return tuple(bands)

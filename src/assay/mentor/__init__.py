@@ -1,1 +1,1 @@
-"""Review documents, author profiles, fix-forward and managed rounds."""
+"""Review documents and author profiles."""

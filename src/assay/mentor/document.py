@@ -18,7 +18,7 @@ _FIRST_ROUND = re.compile(
 
 
 def ticket_of(review: Review) -> str:
-    """The ticket or, without one, the next best name for the change. Safe as a file's name."""
+    """Name the change by its ticket, pull request, branch or commit, in a form that is safe as a file's name."""
     target = review.target
     names = (review.mentoring and review.mentoring.ticket, target.pull and f"PR-{target.pull.number}", target.branch)
     return next(filter(None, (_file_name(name) for name in names if name)), target.head[:7])
@@ -37,9 +37,9 @@ def write_document(
     If the part that is replaced held someone's own text, or a fuller review, returns a copy of the old file.
     """
     old, coverage = read_if_any(path), review.coverage.status
-    appended, is_ours = _split(old)
+    appended, is_ours = _split_appended(old)
     copy = None
-    if not is_ours or _read_more(old, coverage):
+    if not is_ours or _had_fuller_coverage(old, coverage):
         copy = next(name for n in count(1) if not (name := path.with_name(f"{path.name}.{n}.bak")).exists())
         save(copy, old)
     top = render_template("mentor.md.j2", review, recurring=recurring or {}, strengths=strengths)
@@ -48,8 +48,8 @@ def write_document(
     return copy
 
 
-def _split(document: str) -> tuple[str, bool]:
-    """What follows the review, and whether the review is just as Assay wrote it."""
+def _split_appended(document: str) -> tuple[str, bool]:
+    """Return the text that follows the review, and whether the review is still as Assay wrote it."""
     ends = list(_END.finditer(document))
     if intact := next((end for end in ends if _fingerprint(document[: end.start()]) == end[1].lower()), None):
         return document[intact.end() :], True
@@ -60,7 +60,7 @@ def _split(document: str) -> tuple[str, bool]:
     return ("\n" + document[start:] if first_round else ""), not document[:start].strip()
 
 
-def _read_more(document: str, coverage: str) -> bool:
+def _had_fuller_coverage(document: str, coverage: str) -> bool:
     end = _END.search(document)
     return end is not None and _DEPTH.get(end[2].lower(), 0) > _DEPTH.get(coverage, 0)
 

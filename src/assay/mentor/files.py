@@ -14,7 +14,7 @@ PROFILES_FOLDER = f"{REVIEWS_FOLDER}/developers"
 
 
 def plain_file(root: Path, path: str) -> Path:
-    """The file at a path relative to `root`. Refuses a way out of the tree, into `.git` or through a link."""
+    """Resolve a path under `root`. Refuse one that leads out of the tree, into `.git` or through a link."""
     if "\0" in path or not is_safe_path(path.replace("\\", "/")):
         raise UsageError(f"{path} is not a path inside the work tree.")
     file = root.resolve() / path
@@ -28,14 +28,14 @@ def read_if_any(file: Path) -> str:
 
 
 def save(file: Path, text: str) -> None:
-    """With the line endings that the file has."""
+    """Write text, keeping the line endings that the file already has."""
     if file.is_file() and b"\r\n" in file.read_bytes():
         text = text.replace("\n", "\r\n")
     write_whole(file, text.encode(errors="backslashreplace"))
 
 
 def write_whole(file: Path, content: bytes) -> None:
-    """All or nothing, and the file keeps its mode."""
+    """Replace the file atomically, keeping its mode."""
     draft = file.with_name(f".{file.name}.{os.getpid()}.tmp")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -49,7 +49,7 @@ def write_whole(file: Path, content: bytes) -> None:
 
 
 def exclude_from_git(checkout: Path, pattern: str) -> None:
-    """Through the repository's own exclude file, so that no tracked file changes."""
+    """Add the pattern to `.git/info/exclude`, so that no tracked file changes."""
     path = Git(checkout).path("rev-parse", "--git-path", "info/exclude")
     try:
         content = path.read_bytes() if path.exists() else b""

@@ -5,6 +5,7 @@ ever replaced.
 """
 
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,35 +16,18 @@ from assay.findings.record import digest
 from assay.mentor.files import PROFILES_FOLDER, plain_file
 
 _TEMPLATE = Path(__file__).with_name("data") / "profile.md"
-_STATISTICS, _HISTORY, _CATEGORIES = (
-    "통계 (Statistics)",
-    "리뷰 이력 (Review History)",
-    "카테고리별 이력 (History by Category)",
-)
+_STATISTICS = "통계 (Statistics)"
+_HISTORY = "리뷰 이력 (Review History)"
+_CATEGORIES = "카테고리별 이력 (History by Category)"
 _COUNT, _LAST, _STRENGTHS, _WATCH = "총 리뷰 횟수", "마지막 리뷰", "주요 강점", "주의 영역"
 _PRAISED = "**잘한 점**:"
 _REACT, _OTHER = "React Patterns", "Other"
-_TOPICS = {
-    "style": "Code Style & Formatting",
-    "types": "Type Safety & TypeScript",
-    "accessibility": "Accessibility",
-    "architecture": "Architecture / FSD Compliance",
-    "errors": "Error Handling",
-    "performance": "Performance",
-    "duplication": "DRY / Code Duplication",
-    "correctness": "Bugs & Correctness",
-    "security": "Security",
-    "tests": "Tests",
-    "idioms": "Language & Framework",
-    "consistency": "Sibling Consistency",
-    "design": "UI / Design System",
-    "description": "PR Description",
-}
-_DERIVED = {topic.lower() for topic in (*_TOPICS.values(), _REACT, _OTHER, "-", "")}
+_TOPICS: dict[str, str] = tomllib.loads(_TEMPLATE.with_name("topics.toml").read_text(encoding="utf-8"))
+_KNOWN_TOPICS = {topic.lower() for topic in (*_TOPICS.values(), _REACT, _OTHER, "-", "")}
 _DATE = r"(\d{4}[/.-]\d\d[/.-]\d\d)"
 _REVIEW = re.compile(rf"###\s+{_DATE}\s*[-–]\s*\[([^\]]+)\]\s*(.*)")
 _ENTRY = re.compile(rf"\s*[-*+]\s+\[{_DATE}\]\s*\[([^\]]+)\]\s*(.*)")
-_WRITTEN = re.compile(r"<!-- assay:written ([\w ]*)-->", re.IGNORECASE)
+_WRITTEN_MARKER = re.compile(r"<!-- assay:written ([\w ]*)-->", re.IGNORECASE)
 _TOP = 3
 
 
@@ -53,7 +37,7 @@ class Entry(NamedTuple):
     text: str
 
 
-class Visit(NamedTuple):
+class ReviewRecord(NamedTuple):
     """One review, as a profile records it. Every text is one line of safe Markdown."""
 
     date: str
@@ -61,10 +45,10 @@ class Visit(NamedTuple):
     title: str
     assessment: str
     counts: tuple[int, int, int]
-    """Fix-Self, Pass-to-Creator and dismissed."""
+    """The numbers of Fix-Self, Pass-to-Creator and dismissed findings."""
     praised: Sequence[str]
     entries: Sequence[tuple[str, str]]
-    """Topic and text."""
+    """Each entry is a topic and its text."""
 
 
 def profile_path(checkout: Path, login: str) -> Path:
@@ -83,8 +67,8 @@ def topic_of(finding: Finding) -> str:
 class Profile:
     def __init__(self, login: str, text: str = "") -> None:
         text = text if text.strip() else _TEMPLATE.read_text(encoding="utf-8").format(login=login)
-        self._written = {mark.lower() for marks in _WRITTEN.findall(text) for mark in marks.split()}
-        self._lines = _WRITTEN.sub("", text).strip().split("\n")
+        self._written = {mark.lower() for marks in _WRITTEN_MARKER.findall(text) for mark in marks.split()}
+        self._lines = _WRITTEN_MARKER.sub("", text).strip().split("\n")
 
     @property
     def body(self) -> str:
@@ -92,12 +76,12 @@ class Profile:
 
     @property
     def text(self) -> str:
-        marks = " ".join(dict.fromkeys(mark for line in self._lines if (mark := _mark(line)) in self._written))
+        marks = " ".join(dict.fromkeys(mark for line in self._lines if (mark := _line_digest(line)) in self._written))
         return f"{self.body}\n\n<!-- assay:written {marks} -->\n"
 
     @property
     def reviews(self) -> list[Entry]:
-        return [review for line in self._lines if (review := _parsed(_REVIEW, line))]
+        return [review for line in self._lines if (review := _parse_entry(_REVIEW, line))]
 
     @property
     def review_count(self) -> int:
@@ -122,63 +106,61 @@ class Profile:
             if line.startswith("#"):
                 name = line.strip("# ")
                 topic = known.get(name.lower(), name) if line.startswith("###") and not _REVIEW.match(line) else ""
-            elif topic and (entry := _parsed(_ENTRY, line)):
+            elif topic and (entry := _parse_entry(_ENTRY, line)):
                 found.setdefault(topic, []).append(entry)
         return found
 
     def recurs(self, topic: str, ticket: str) -> bool:
-        """Whether this would be at least the third time. Reviewing one ticket again is not another time."""
+        """Say whether the topic has come up for at least the third time. Reviews of this same ticket do not count."""
         earlier = [entry for entry in self.topics.get(topic, []) if entry.ticket.lower() != ticket.lower()]
         tickets = {entry.ticket.lower() for entry in earlier}
         return topic != _OTHER and (len(tickets) >= 2 or len({entry.text for entry in earlier}) >= _TOP)
 
-    def praised(self, but_for: str = "") -> Counter[str]:
+    def praise_counts(self, except_ticket: str = "") -> Counter[str]:
         counts: Counter[str] = Counter()
         ticket = ""
         for line in self._lines:
-            ticket = review.ticket if (review := _parsed(_REVIEW, line)) else ticket
-            if line.startswith(_PRAISED) and ticket.lower() != but_for.lower():
+            ticket = review.ticket if (review := _parse_entry(_REVIEW, line)) else ticket
+            if line.startswith(_PRAISED) and ticket.lower() != except_ticket.lower():
                 counts.update(_items(line.removeprefix(_PRAISED)))
         return counts
 
-    def has(self, visit: Visit) -> bool:
-        return any(_is_same(review, visit) for review in self.reviews)
+    def has(self, record: ReviewRecord) -> bool:
+        return any(_is_about(record, _REVIEW, line) for line in self._lines)
 
-    def record(self, visit: Visit) -> None:
-        """It replaces a review of the same ticket on the same day."""
-        count = self.review_count + (not self.has(visit))
-        self._record_review(visit)
-        self._lines = [
-            line for line in self._lines if not (self._is_ours(line) and _is_same(_parsed(_ENTRY, line), visit))
-        ]
-        for topic, text in visit.entries:
-            line = f"- [{visit.date}] [{visit.ticket}] {text}"
-            if not any(_mark(known[: len(line)]) == _mark(line) for known in self._lines):
+    def add(self, record: ReviewRecord) -> None:
+        """Add a review, replacing any of the same ticket on the same day."""
+        count = self.review_count + (not self.has(record))
+        self._add_to_history(record)
+        self._lines = [line for line in self._lines if not (self._is_ours(line) and _is_about(record, _ENTRY, line))]
+        for topic, text in record.entries:
+            line = f"- [{record.date}] [{record.ticket}] {text}"
+            if not any(_line_digest(known[: len(line)]) == _line_digest(line) for known in self._lines):
                 self._append(self._section(topic, within=self._section(_CATEGORIES)), [line])
         watched = Counter({topic: len(entries) for topic, entries in self.topics.items() if topic != _OTHER})
-        self._set(_COUNT, re.sub(r"^\d*", str(count), self._statistic(_COUNT), count=1))
-        self._set(_LAST, re.sub(rf"^({_DATE})?", max(self.reviews).date, self._statistic(_LAST), count=1))
-        self._set(_STRENGTHS, self._derived(self.praised(), self.strengths))
-        self._set(_WATCH, self._derived(watched, self.watch_areas))
+        self._set_statistic(_COUNT, re.sub(r"^\d*", str(count), self._statistic(_COUNT), count=1))
+        self._set_statistic(_LAST, re.sub(rf"^({_DATE})?", max(self.reviews).date, self._statistic(_LAST), count=1))
+        self._set_statistic(_STRENGTHS, self._top_topics(self.praise_counts(), self.strengths))
+        self._set_statistic(_WATCH, self._top_topics(watched, self.watch_areas))
 
-    def _record_review(self, visit: Visit) -> None:
+    def _add_to_history(self, record: ReviewRecord) -> None:
         body = [
-            f"**전체 평가**: {visit.assessment}",
-            "**발견 건수**: Fix-Self {}건, Pass-to-Creator {}건, Dismissed {}건".format(*visit.counts),
-            *([f"{_PRAISED} {', '.join(visit.praised)}"] if visit.praised else []),
+            f"**전체 평가**: {record.assessment}",
+            "**발견 건수**: Fix-Self {}건, Pass-to-Creator {}건, Dismissed {}건".format(*record.counts),
+            *([f"{_PRAISED} {', '.join(record.praised)}"] if record.praised else []),
         ]
-        start = next((i for i, line in enumerate(self._lines) if _is_same(_parsed(_REVIEW, line), visit)), None)
+        start = next((i for i, line in enumerate(self._lines) if _is_about(record, _REVIEW, line)), None)
         if start is None:
-            self._append(self._section(_HISTORY), [f"### {visit.date} - [{visit.ticket}] {visit.title}", "", *body])
+            self._append(self._section(_HISTORY), [f"### {record.date} - [{record.ticket}] {record.title}", "", *body])
             return
-        end = self._end(start)
+        end = self._section_end(start)
         kept = "\n".join(line for line in self._lines[start + 1 : end] if not self._is_ours(line)).strip("\n")
         self._lines[start + 1 : end] = ["", *body, "", *([*kept.split("\n"), ""] if kept else [])]
-        self._written.update(map(_mark, body))
+        self._written.update(map(_line_digest, body))
 
-    def _derived(self, counts: Counter[str], stated: Iterable[str]) -> str:
-        """The commonest topics, and whatever a person added in their own words."""
-        own_words = (item for item in stated if item.lower() not in _DERIVED)
+    def _top_topics(self, counts: Counter[str], stated: Iterable[str]) -> str:
+        """List the commonest topics, and whatever a person added in their own words."""
+        own_words = (item for item in stated if item.lower() not in _KNOWN_TOPICS)
         return ", ".join(dict.fromkeys([*(topic for topic, _ in counts.most_common(_TOP)), *own_words])) or "-"
 
     def _statistic(self, label: str) -> str:
@@ -188,7 +170,7 @@ class Profile:
     def _statistic_line(self, label: str) -> int | None:
         return next((i for i, line in enumerate(self._lines) if re.match(rf"\s*[-*+][\s*]+{label}\W*:", line)), None)
 
-    def _set(self, label: str, value: str) -> None:
+    def _set_statistic(self, label: str, value: str) -> None:
         index, line = self._statistic_line(label), f"- {label}: {value}"
         if index is None:
             self._append(self._section(_STATISTICS), [line])
@@ -196,7 +178,7 @@ class Profile:
             self._lines[index] = line
 
     def _section(self, title: str, within: int | None = None) -> int:
-        """The line of its heading, which is added if it is missing."""
+        """Return the index of a section's heading, and add the heading if it is missing."""
         heading = f"{'##' if within is None else '###'} {title}"
         for index, line in enumerate(self._lines):
             if line.lower().split() == heading.lower().split():
@@ -206,25 +188,25 @@ class Profile:
         self._lines += ["", heading]
         return len(self._lines) - 1
 
-    def _end(self, start: int) -> int:
+    def _section_end(self, start: int) -> int:
         level = len(self._lines[start]) - len(self._lines[start].lstrip("#"))
         later = range(start + 1, len(self._lines))
         return next((i for i in later if re.match(rf"#{{1,{level}}}\s", self._lines[i])), len(self._lines))
 
     def _append(self, section: int, lines: list[str]) -> int:
-        """At the section's end. Returns where the first line went."""
-        end = self._end(section)
+        """Add lines at the section's end, and return the index of the first."""
+        end = self._section_end(section)
         last = max(index for index in range(section, end) if self._lines[index].strip())
         gap = [] if lines[0].startswith("- ") and self._lines[last].startswith("- ") else [""]
         self._lines[last + 1 : end] = [*gap, *lines, ""]
-        self._written.update(_mark(line) for line in lines if line and not line.startswith("#"))
+        self._written.update(_line_digest(line) for line in lines if line and not line.startswith("#"))
         return last + 1 + len(gap)
 
     def _is_ours(self, line: str) -> bool:
-        return _mark(line) in self._written
+        return _line_digest(line) in self._written
 
 
-def _mark(line: str) -> str:
+def _line_digest(line: str) -> str:
     return digest(line.lower().split(), length=8)
 
 
@@ -232,10 +214,11 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip(" -")]
 
 
-def _parsed(pattern: re.Pattern[str], line: str) -> Entry | None:
+def _parse_entry(pattern: re.Pattern[str], line: str) -> Entry | None:
     found = pattern.match(line)
     return Entry(re.sub(r"\D", "/", found[1]), found[2], found[3].strip()) if found else None
 
 
-def _is_same(entry: Entry | None, visit: Visit) -> bool:
-    return entry is not None and (entry.date, entry.ticket.lower()) == (visit.date, visit.ticket.lower())
+def _is_about(record: ReviewRecord, pattern: re.Pattern[str], line: str) -> bool:
+    entry = _parse_entry(pattern, line)
+    return entry is not None and (entry.date, entry.ticket.lower()) == (record.date, record.ticket.lower())

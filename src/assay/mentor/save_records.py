@@ -10,7 +10,7 @@ from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.mentor.document import document_path, ticket_of, write_document
 from assay.mentor.files import PROFILES_FOLDER, exclude_from_git, read_if_any, save
-from assay.mentor.profiles import Profile, Visit, profile_path, topic_of
+from assay.mentor.profiles import Profile, ReviewRecord, profile_path, topic_of
 from assay.report import safe
 from assay.report.locales import translator
 from assay.report.plain import clip
@@ -18,8 +18,8 @@ from assay.report.wording import Wording
 from assay.settings.schema import Settings
 
 
-def keep_records(review: Review, settings: Settings, document: Path | None = None) -> list[str]:
-    """Does nothing for other presets, or for a review that failed. Returns what to tell the user."""
+def save_records(review: Review, settings: Settings, document: Path | None = None) -> list[str]:
+    """Save the document and profile of a mentor review that did not fail. Return the messages for the user."""
     t = translator(review.language)
     if not review.mentoring or review.coverage.status == "failed" or not review.files:
         return []
@@ -30,16 +30,17 @@ def keep_records(review: Review, settings: Settings, document: Path | None = Non
     tracks = settings.track_developer_profiles and not review.mentoring.quick
     path = profile_path(checkout, login) if tracks and re.fullmatch(LOGIN, login, re.ASCII) else None
     profile = Profile(login, read_if_any(path) if path else "")
-    visit = _visit(review)
-    strengths = ", ".join(topic for topic in visit.praised if profile.praised(but_for=visit.ticket)[topic])
+    record = _review_record(review)
+    praised_before = profile.praise_counts(except_ticket=record.ticket)
+    strengths = ", ".join(topic for topic in record.praised if praised_before[topic])
     copy = write_document(review, document, _recurring(review, profile), strengths)
     messages = [t("mentor.saved.document", path=document), *([t("mentor.saved.copy", path=copy)] if copy else [])]
     if not path:
         return [*messages, *([t("mentor.saved.no_author")] if tracks else [])]
     # A review that read less, or raised only what is new, must not erase what a full one recorded today.
-    if (review.coverage.status == "complete" and not review.earlier) or not profile.has(visit):
+    if (review.coverage.status == "complete" and not review.earlier) or not profile.has(record):
         exclude_from_git(checkout, f"/{PROFILES_FOLDER}/")
-        profile.record(visit)
+        profile.add(record)
         save(path, profile.text)
         is_tracked = Git(checkout).tracks(f"{PROFILES_FOLDER}/{path.name}")
         messages.append(t("mentor.saved.profile_tracked" if is_tracked else "mentor.saved.profile", path=path))
@@ -56,7 +57,7 @@ def _recurring(review: Review, profile: Profile) -> dict[str, str]:
     return {id: topic for topic, id in first.items() if profile.recurs(topic, ticket_of(review))}
 
 
-def _visit(review: Review) -> Visit:
+def _review_record(review: Review) -> ReviewRecord:
     assert review.mentoring
     say, issues = Wording(review), _issues(review)
     fix_self = sum(finding.owner == "fix_self" for finding in issues)
@@ -66,7 +67,7 @@ def _visit(review: Review) -> Visit:
         for finding in issues
         if finding.owner != "fix_self" or (finding.category != "style" and rank(finding.severity) > rank("nit"))
     )
-    return Visit(
+    return ReviewRecord(
         date=review.created_at.astimezone().strftime("%Y/%m/%d"),
         ticket=ticket_of(review),
         title=safe.inline(review.mentoring.title),

@@ -23,19 +23,19 @@ _JOURNAL = "progress.json"
 
 
 class Journal(Record):
-    """What Assay has done on this machine. A pull request can bring its own review document, but not this."""
+    """What Assay has done on this machine. Unlike the review document, a pull request cannot supply it."""
 
     folder: str = ""
-    """The work tree."""
+    """The work tree in which the round runs."""
     coverage: CoverageStatus = "complete"
-    """Of the round's review."""
+    """The coverage of the round's review."""
     fixed: dict[str, str] = Field(default_factory=dict)
     """The blob that fixes left at each path."""
     findings: tuple[str, ...] = ()
-    """Those that have been fixed."""
+    """The ids of the findings that have been fixed."""
     parent: str | None = None
     commit: str | None = None
-    """Noted before the push, so that a later run knows the remote's new head for its own."""
+    """It is saved before the push, so that a later run recognizes the remote's new head as the round's commit."""
     finished: bool = False
 
 
@@ -64,6 +64,9 @@ class Artifacts:
 
     def save_journal(self, journal: Journal) -> None:
         self.write(_JOURNAL, journal.model_dump())
+
+    def update_journal(self, **changes: object) -> None:
+        self.save_journal(self.journal().but(**changes))
 
 
 def now() -> str:

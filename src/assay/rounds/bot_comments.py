@@ -13,7 +13,7 @@ from assay.settings.mentor import ReviewSource
 
 
 def latest_comments(discussion: Discussion, source: ReviewSource) -> LatestBotComments:
-    inline = [audit for _, audit in _inline(discussion, source)]
+    inline = [audit for _, audit in _inline_comments(discussion, source)]
     bots: tuple[ReviewBot, ...] = get_args(ReviewBot)
     return LatestBotComments(
         provider_review_ids={name: discussion.latest_round(name) if source in ("all", name) else None for name in bots},
@@ -26,13 +26,12 @@ def latest_comments(discussion: Discussion, source: ReviewSource) -> LatestBotCo
 def new_rows(
     discussion: Discussion, source: ReviewSource, review: Review, earlier: Sequence[Decision]
 ) -> list[Decision]:
-    """Pending, except that what was written about a comment in the round before is kept."""
+    """Make a pending row for each comment, but keep a row of the round before if it has a reason."""
     written = {row.comment_id: row for row in earlier if row.reason}
     audits = {finding.id: finding.audit for finding in review.findings}
     rows = []
-    for finding, audit in _inline(discussion, source):
-        assert audit.provider
-        assert audit.comment_id
+    for finding, audit in _inline_comments(discussion, source):
+        assert audit.provider and audit.comment_id
         proposed, reason = _proposal(audits.get(finding.id))
         row = Decision(
             provider=audit.provider,
@@ -48,7 +47,7 @@ def new_rows(
     return rows
 
 
-def _inline(discussion: Discussion, source: ReviewSource) -> Iterator[tuple[Finding, Audit]]:
+def _inline_comments(discussion: Discussion, source: ReviewSource) -> Iterator[tuple[Finding, Audit]]:
     """A point in a review's body has no thread to answer, so it gets no row."""
     for finding in discussion.comments(source):
         if (audit := finding.audit) and audit.provider and audit.comment_id and audit.latest:

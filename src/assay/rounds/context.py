@@ -1,4 +1,4 @@
-"""One round in one work tree: what every phase is handed."""
+"""The work tree, files and pull request that every phase of a round needs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +8,8 @@ from assay.forge.protocol import Forge, PullDetails
 from assay.mentor.files import plain_file, read_if_any, save
 from assay.rounds.artifacts import Artifacts, now
 from assay.rounds.document import Document
-from assay.rounds.record import Meta
-from assay.rounds.states import Event, next_status
+from assay.rounds.record import Decision, Meta
+from assay.rounds.states import Status, next_status
 from assay.settings.schema import Settings
 
 
@@ -32,14 +32,18 @@ class RoundContext:
         return plain_file(self.work.folder, self.document_name)
 
     def document(self) -> Document:
-        """Read anew each time, since a person may be editing it."""
+        """Read the document anew each time, since a person may be editing it."""
         return Document(self.document_path, read_if_any(self.document_path))
 
     def meta(self) -> Meta:
         return self.document().meta(self.number)
 
-    def advance_status(self, event: Event) -> None:
+    def decisions(self) -> list[Decision]:
+        document = self.document()
+        return document.decisions(document.meta(self.number))
+
+    def advance_status(self, wanted: Status) -> None:
         document = self.document()
         meta = document.meta(self.number)
-        if (status := next_status(meta.status, event)) != meta.status:
+        if (status := next_status(meta.status, wanted)) != meta.status:
             save(document.path, document.with_meta(meta.but(status=status, updated_at=now())))

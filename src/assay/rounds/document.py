@@ -21,24 +21,24 @@ _Model = TypeVar("_Model", bound=BaseModel)
 class _Block(NamedTuple):
     text: str
     first_line: int
-    """Of the JSON, counting from 1."""
+    """The document's line on which the JSON starts, counting from 1."""
 
 
 @dataclass(frozen=True)
 class Document:
     path: Path
     text: str
-    """With LF line endings."""
+    """The text has LF line endings, whatever the file has."""
 
     def latest(self, repository: str, number: int) -> Meta | None:
-        """The last managed round of this pull request. Others can share its ticket, and so its document."""
+        """Find this pull request's last round. Pull requests that share a ticket also share the document."""
         rounds = sorted((round for name, round in self._blocks() if name == "round_meta"), reverse=True)
         metas = map(self.meta, rounds)
         return next((m for m in metas if (m.repo.lower(), m.pr_number) == (repository.lower(), number)), None)
 
     def meta(self, round: int) -> Meta:
         block = self._block("round_meta", round)
-        meta = self._validated(Meta, self._json(block), block, 0)
+        meta = self._validate(Meta, self._json(block), block, 0)
         if meta.round_number != round:
             raise self._error(block.first_line, f"`round_number` must be {round}, as in the marker above")
         return meta
@@ -49,7 +49,7 @@ class Document:
         if not isinstance(values, list):
             raise self._error(block.first_line, "`round_decisions` must be a list of rows")
         offsets = list(_row_offsets(block.text, len(values)))
-        rows = [self._validated(Decision, value, block, at) for value, at in zip(values, offsets, strict=True)]
+        rows = [self._validate(Decision, value, block, at) for value, at in zip(values, offsets, strict=True)]
         if found := first_row_problem(meta, rows):
             index, problem = found
             raise self._error(_line_at(block, 0 if index is None else offsets[index]), problem)
@@ -58,7 +58,7 @@ class Document:
     def with_meta(self, meta: Meta) -> str:
         block, lines = self._block("round_meta", meta.round_number), self.text.split("\n")
         start = block.first_line - 1
-        lines[start : start + block.text.count("\n")] = [_dumped(meta.model_dump())]
+        lines[start : start + block.text.count("\n")] = [_dump_json(meta.model_dump())]
         return "\n".join(lines)
 
     def _block(self, name: str, round: int) -> _Block:
@@ -100,7 +100,7 @@ class Document:
         except (RecursionError, ValueError):
             raise self._error(block.first_line, "the JSON is nested too deeply, or a number is too long") from None
 
-    def _validated(self, model: type[_Model], value: object, block: _Block, offset: int) -> _Model:
+    def _validate(self, model: type[_Model], value: object, block: _Block, offset: int) -> _Model:
         try:
             return model.model_validate(value)
         except ValidationError as error:
@@ -120,12 +120,12 @@ def render_blocks(meta: Meta, rows: Sequence[Decision]) -> str:
     values = {"round_meta": meta.model_dump(), "round_decisions": [row.model_dump() for row in rows]}
     marker = f"round={meta.round_number} -->"
     return "\n".join(
-        f"<!-- {name}:start {marker}\n```json\n{_dumped(value)}\n```\n<!-- {name}:end {marker}\n"
+        f"<!-- {name}:start {marker}\n```json\n{_dump_json(value)}\n```\n<!-- {name}:end {marker}\n"
         for name, value in values.items()
     )
 
 
-def _dumped(value: object) -> str:
+def _dump_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 

@@ -42,9 +42,8 @@ def draft_round(context: RoundContext, review: Review, discussion: Discussion, e
         worktree={"path": os.path.relpath(context.work.folder, artifacts.root), "push_remote": context.remote},
     )
     rows = new_rows(discussion, source, review, earlier)
-    heading = render_template(
-        "round.md.j2", review, number=context.number, findings=selection.fixable(review), rows=rows
-    )
+    findings = selection.fixable(review)
+    heading = render_template("round.md.j2", review, number=context.number, findings=findings, rows=rows)
     artifacts.save_journal(Journal(folder=str(context.work.folder), coverage=review.coverage.status))
     log.append(context.document_path, f"{heading}\n{render_blocks(meta, rows)}")
 

@@ -11,12 +11,12 @@ from assay.rounds.artifacts import NAMES, now
 from assay.rounds.bot_comments import latest_comments
 from assay.rounds.context import RoundContext
 from assay.rounds.push import PendingPush, commit_and_push, follow_push, remote_head
-from assay.rounds.record import Decision, Meta
+from assay.rounds.record import Decision
 from assay.rounds.replies import Steps, reply_steps, send_steps
 
 
 def verify(context: RoundContext, discussion: Discussion, *, live: bool) -> bool:
-    """Stops a round that the pull request has overtaken. Returns whether the round's commit is on the remote."""
+    """Stop the round if the pull request has changed. Return whether the round's commit is on the remote."""
     meta, ours = context.meta(), context.artifacts.journal().commit
     if meta.status == "blocked":
         raise UsageError(
@@ -26,16 +26,15 @@ def verify(context: RoundContext, discussion: Discussion, *, live: bool) -> bool
     head = remote_head(context) if live or ours else context.details.head_sha
     is_pushed = ours is not None and head == ours
     if is_pushed:
-        context.advance_status("written")
+        context.advance_status("mutation-partial")
         follow_push(context)
     problem = meta.bot_changes(latest_comments(discussion, meta.review_source))
     if head != meta.head_sha and not is_pushed:
-        problem = (
-            f"{context.details.head_branch} has moved from {meta.head_sha[:7]} to {head[:7] if head else 'nowhere'}"
-        )
+        new_head = head[:7] if head else "nowhere"
+        problem = f"{context.details.head_branch} has moved from {meta.head_sha[:7]} to {new_head}"
     if problem:
         if live:
-            context.advance_status("overtaken")
+            context.advance_status("blocked")
         raise AssayError(
             f"Round {context.number} is out of date: {problem}. It was stopped, and is {context.meta().status}. "
             "Start the next with --new-round, which keeps your decisions on unchanged comments."
@@ -44,49 +43,45 @@ def verify(context: RoundContext, discussion: Discussion, *, live: bool) -> bool
 
 
 def preview(context: RoundContext, discussion: Discussion) -> tuple[list[Decision], Steps]:
-    document = context.document()
-    rows = document.decisions(document.meta(context.number))
+    rows = context.decisions()
     steps = reply_steps(rows, discussion, context.settings.output_language)
-    _save_steps(context, steps, dry_run=True)
-    context.advance_status("previewed")
-    _save_decisions(context, context.meta(), rows)
+    context.advance_status("dry-run-verified")
+    _save_artifacts(context, rows, steps, dry_run=True)
     return rows, steps
 
 
 def go_live(context: RoundContext, rows: Sequence[Decision], push: PendingPush | None, consent: Consent) -> Steps:
-    """`push` is None where an earlier run made it."""
+    """Commit, push, reply and resolve. `push` is None if an earlier run has already pushed."""
     if pending := [str(row.comment_id) for row in rows if row.verdict == "pending"]:
         raise UsageError(
             f"Nothing was committed or posted: these comments are still pending: {', '.join(pending)}. "
             f"Give each a verdict and a reason in {context.document_path}."
         )
     if push:
-        _check(context, push, consent)
+        _check_before_push(context, push, consent)
     discussion = read_discussion(context.forge, context.details)  # The check, or the review, may have taken minutes.
-    document = context.document()
-    if list(rows) != document.decisions(document.meta(context.number)):
-        raise UsageError(f"The decisions in {document.path} were edited during this run. Run it again.")
+    if list(rows) != context.decisions():
+        raise UsageError(f"The decisions in {context.document_path} were edited during this run. Run it again.")
     if not verify(context, discussion, live=True) and push:
         commit_and_push(context, context.meta())
-        context.advance_status("written")
+        context.advance_status("mutation-partial")
         follow_push(context)
-    context.advance_status("written")
+    context.advance_status("mutation-partial")
     steps = reply_steps(rows, discussion, context.settings.output_language)
     try:
         send_steps(steps, context.forge, context.details.pull.number, discussion)
         if not steps.errors:
-            context.advance_status("finished")
-            context.artifacts.save_journal(context.artifacts.journal().but(finished=True))
+            context.advance_status("live-posted")
+            context.artifacts.update_journal(finished=True)
     finally:
-        _save_steps(context, steps, dry_run=False)
-        _save_decisions(context, context.meta(), rows)
+        _save_artifacts(context, rows, steps, dry_run=False)
     if steps.errors:
         causes = " ".join(steps.errors)
         raise AssayError(f"Round {context.number} is mutation-partial. {causes}\nRun the same command to finish it.")
     return steps
 
 
-def _check(context: RoundContext, push: PendingPush, consent: Consent) -> None:
+def _check_before_push(context: RoundContext, push: PendingPush, consent: Consent) -> None:
     check_can_commit(context.work)
     has_code = push.commits or set(push.files) - {context.document_name}
     if has_code and (command := check_command(context.work.folder, context.settings)):
@@ -94,12 +89,10 @@ def _check(context: RoundContext, push: PendingPush, consent: Consent) -> None:
         run_check(context.work.folder, command)
 
 
-def _save_steps(context: RoundContext, steps: Steps, *, dry_run: bool) -> None:
+def _save_artifacts(context: RoundContext, rows: Sequence[Decision], steps: Steps, *, dry_run: bool) -> None:
     for key, entries in (("reply_output", steps.replies), ("resolve_output", steps.resolutions)):
         context.artifacts.write(NAMES[key], {"dry_run": dry_run, "entries": [step.model_dump() for step in entries]})
-
-
-def _save_decisions(context: RoundContext, meta: Meta, rows: Sequence[Decision]) -> None:
+    meta = context.meta()
     decisions = {
         "version": 1,
         "generated_at": now(),

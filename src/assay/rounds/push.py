@@ -16,26 +16,26 @@ _SECONDS = 300
 class PendingPush(NamedTuple):
     remote: str
     files: list[str]
-    """For the round's commit."""
+    """The files that go into the round's commit."""
     commits: list[str]
-    """The user's own, which go with it."""
+    """The user's own unpushed commits, which are pushed with it."""
 
 
 def pending_push(context: RoundContext, meta: Meta) -> PendingPush:
     if not contains(context.work, meta.head_sha):
         raise UsageError(f"{context.work.folder} lacks {meta.head_sha[:7]}, so a push would not be a fast-forward.")
     commits = context.work.text("log", "--no-show-signature", "--format=%h %s", f"{meta.head_sha}..HEAD")
-    return PendingPush(context.remote, sorted(_entries(context)), commits.split("\n") if commits else [])
+    return PendingPush(context.remote, sorted(_files_to_commit(context)), commits.split("\n") if commits else [])
 
 
 def uncommitted_edits(context: RoundContext) -> list[str]:
-    """Somebody may take their own edits for fixes that the round will push."""
+    """List the files that the user edited, and might wrongly expect the round to push."""
     edited = decode(context.work.run("diff", "--name-only", "-z", "HEAD")).split("\0")[:-1]
     return sorted({*edited} - {context.document_name, *context.artifacts.journal().fixed})
 
 
 def remote_head(context: RoundContext) -> str | None:
-    """From git, because the forge's API can lag a push."""
+    """Ask git, because the forge's API can lag behind a push: https://github.com/tanium/octobot/pull/75"""
     git, url = _authenticated_git(context)
     ref = f"refs/heads/{context.details.head_branch}"
     rows = git.run("ls-remote", "--", url, ref, timeout=_SECONDS).decode(errors="replace").split("\n")
@@ -43,26 +43,22 @@ def remote_head(context: RoundContext) -> str | None:
 
 
 def commit_and_push(context: RoundContext, meta: Meta) -> None:
-    work, entries = context.work, _entries(context)
+    work, entries = context.work, _files_to_commit(context)
     parent = commit = work.text("rev-parse", "HEAD")
     if entries:
-        subject = commits.subject_for(
-            work, "fix" if entries.keys() - {context.document_name} else "docs", meta.ticket_id
-        )
+        has_fixes = entries.keys() - {context.document_name}
+        subject = commits.subject_for(work, "fix" if has_fixes else "docs", meta.ticket_id)
         commit = commits.build_commit(work, parent, entries, subject)
     if commit == meta.head_sha:
         return
-    context.artifacts.save_journal(
-        context.artifacts.journal().but(folder=str(work.folder), parent=parent, commit=commit)
-    )
+    context.artifacts.update_journal(folder=str(work.folder), parent=parent, commit=commit)
     target = f"{commit}:refs/heads/{context.details.head_branch}"
     only_this = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
     try:
-        _authenticated_git(context)[0].run(
-            *NO_HOOKS, "push", *only_this, "--", context.remote, target, timeout=_SECONDS
-        )
+        git, _ = _authenticated_git(context)
+        git.run(*NO_HOOKS, "push", *only_this, "--", context.remote, target, timeout=_SECONDS)
     except GitError as error:
-        if remote_head(context) != commit:  # A push can arrive although its answer does not.
+        if remote_head(context) != commit:  # A push can succeed although its answer is lost.
             raise AssayError(f"The push failed, so no reply was posted. {error}") from None
 
 
@@ -80,8 +76,8 @@ def follow_push(context: RoundContext) -> None:
         commits.advance(work, journal.parent, journal.commit, index)
 
 
-def _entries(context: RoundContext) -> dict[str, Entry]:
-    """The fixed files and the document. Nothing else is ever staged."""
+def _files_to_commit(context: RoundContext) -> dict[str, Entry]:
+    """Only the fixed files and the document are ever committed."""
     work, fixed, entries = context.work, context.artifacts.journal().fixed, {}
     is_ignored = work.run("check-ignore", "--", context.document_name, ok=(0, 1))
     for path in [*fixed, *([] if is_ignored else [context.document_name])]:

@@ -13,11 +13,11 @@ from assay.rounds.states import Status
 from assay.settings.mentor import ReviewSource
 
 
-def _word(value: object) -> object:
+def _normalize_word(value: object) -> object:
     return re.sub("[_ ]", "-", value.strip().lower()) if isinstance(value, str) else value
 
 
-Word = BeforeValidator(_word)
+Word = BeforeValidator(_normalize_word)
 
 
 class LatestBotComments(Record):
@@ -64,23 +64,23 @@ class Decision(Record):
     path: str | None = None
     line: int | None = None
     comment: str = ""
-    """Its title, for whoever decides."""
+    """The comment's title, shown to the person who decides."""
     proposed: str | None = None
-    """Advice, which nothing acts on."""
+    """The verdict that Assay suggests. Nothing acts on it."""
     verdict: Annotated[Literal["pending", "accepted", "declined"], Word] = "pending"
     reason: str | None = Field("", validate_default=True)
     owner: str | None = None
 
     @field_validator("reason")
     @classmethod
-    def _given_once_decided(cls, reason: str | None, info: ValidationInfo) -> str:
+    def _required_once_decided(cls, reason: str | None, info: ValidationInfo) -> str:
         if info.data.get("verdict", "pending") != "pending" and not (reason or "").strip():
             raise ValueError("a decided row needs a reason")
         return (reason or "").strip()
 
 
 def first_row_problem(meta: Meta, rows: Sequence[Decision]) -> tuple[int | None, str] | None:
-    """The first row that is a duplicate or stale, by index, or else a missing one."""
+    """Return the index and problem of the first duplicate or stale row. A missing row has no index."""
     expected = {(bot, id) for bot, ids in meta.latest_comment_ids.items() for id in ids}
     seen: Counter[tuple[ReviewBot, int]] = Counter()
     for index, row in enumerate(rows):

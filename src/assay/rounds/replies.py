@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from pydantic import BaseModel
+
 from assay.change.secrets import mask
-from assay.findings.record import Record
 from assay.findings.review import Language
 from assay.forge.protocol import Account, Forge, ForgeError, Thread
 from assay.pulls.discussion import Discussion
@@ -17,12 +18,13 @@ from assay.rounds.record import Decision
 
 _MARKER = "<!-- assay:reply -->"
 _MAX_REASON = 8_000  # Escaping can multiply it, and a comment holds 65,536 characters.
+_Status = Literal["undecided", "planned", "done", "already-done", "failed"]
 
 
-class Step(Record):
+class Step(BaseModel):
     comment_id: int
     path: str
-    status: Literal["undecided", "planned", "done", "already-done", "failed"]
+    status: _Status
     body: str = ""
     error: str | None = None
 
@@ -41,40 +43,38 @@ def reply_steps(rows: Sequence[Decision], discussion: Discussion, language: Lang
     threads, steps = _threads(discussion), Steps([], [])
     for row in rows:
         thread = threads[row.comment_id]
-        step = Step(comment_id=row.comment_id, path=thread.path, status="undecided")
-        if row.verdict == "pending":
-            steps.replies.append(step)
-            continue
-        answered = _is_answered(thread, discussion.viewer)
-        steps.replies.append(step.but(status="already-done" if answered else "planned", body=_body(row, language)))
+        reply = Step(comment_id=row.comment_id, path=thread.path, status="undecided")
+        steps.replies.append(reply)
+        if row.verdict != "pending":
+            reply.status = "already-done" if _is_answered(thread, discussion.viewer) else "planned"
+            reply.body = _body(row, language)
         if row.verdict == "accepted":
-            steps.resolutions.append(step.but(status="already-done" if thread.resolved else "planned"))
+            status: _Status = "already-done" if thread.resolved else "planned"
+            steps.resolutions.append(Step(comment_id=row.comment_id, path=thread.path, status=status))
     return steps
 
 
 def send_steps(steps: Steps, forge: Forge, number: int, discussion: Discussion) -> None:
-    """Nothing is sent twice: a failed write may have arrived, and only the next run's reading of the thread tells."""
+    """A failed write is not retried, because it may have arrived. The next run reads the thread and finds out."""
     threads = _threads(discussion)
-    for index, step in enumerate(steps.replies):
-        if not _attempt(steps.replies, index, partial(forge.reply, number, threads[step.comment_id], step.body)):
+    for step in steps.replies:
+        if not _send(step, partial(forge.reply, number, threads[step.comment_id], step.body)):
             return
     unanswered = {step.comment_id for step in steps.replies if step.status == "failed"}
-    for index, step in enumerate(steps.resolutions):
-        resolve = partial(forge.resolve, threads[step.comment_id])
-        if step.comment_id not in unanswered and not _attempt(steps.resolutions, index, resolve):
+    for step in steps.resolutions:
+        if step.comment_id not in unanswered and not _send(step, partial(forge.resolve, threads[step.comment_id])):
             return
 
 
-def _attempt(steps: list[Step], index: int, write: Callable[[], object]) -> bool:
-    """Whether to go on. A refusal may concern this thread alone; an outage or a rate limit concerns all."""
-    if steps[index].status != "planned":
-        return True
-    try:
-        write()
-    except ForgeError as error:
-        steps[index] = steps[index].but(status="failed", error=mask(str(error)))
-        return error.permanent
-    steps[index] = steps[index].but(status="done")
+def _send(step: Step, write: Callable[[], object]) -> bool:
+    """Return whether to go on. A refusal may concern this thread alone, but an outage or a rate limit concerns all."""
+    if step.status == "planned":
+        try:
+            write()
+        except ForgeError as error:
+            step.status, step.error = "failed", mask(str(error))
+            return error.permanent
+        step.status = "done"
     return True
 
 

@@ -13,7 +13,7 @@ from assay.mentor.files import PROFILES_FOLDER, REVIEWS_FOLDER, plain_file
 
 
 def head_remote(git: Git, details: PullDetails) -> str:
-    """The remote that holds the pull request's branch."""
+    """Find the remote that holds the pull request's branch."""
     pull, wanted = details.pull, details.head_repository
     if pull.state != "open" or not wanted:
         state = pull.state if wanted else "from a fork that has been deleted"
@@ -40,7 +40,7 @@ def ticket_in(branch: str) -> str | None:
 
 
 def document_name(git: Git, given: Path | None, branch: str) -> str:
-    """Relative to the repository's root."""
+    """Return the review document's path, relative to the repository's root."""
     if given:
         file = git.folder / given.expanduser()
         file = Path(os.path.realpath(file.parent), file.name)

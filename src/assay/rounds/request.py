@@ -23,7 +23,7 @@ class RoundRequest:
     findings: tuple[str, ...]
     consent: Consent
     working: Callable[[], AbstractContextManager[Progress]]
-    """Wraps slow work during which nobody is asked anything."""
+    """This shows progress around slow work, during which the user is asked nothing."""
 
     def changes_source(self, recorded: str) -> bool:
         """A round keeps its source when the flag is left out."""

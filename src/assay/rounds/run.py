@@ -12,7 +12,7 @@ from assay.errors import AssayError, UsageError
 from assay.fix.plan import FixPlan
 from assay.forge.connect import connect, locate
 from assay.forge.references import Reference, parse_reference
-from assay.mentor.save_records import keep_records
+from assay.mentor.save_records import save_records
 from assay.pipeline.comments import latest_only
 from assay.pipeline.job import Job
 from assay.pipeline.run import run_review
@@ -115,7 +115,7 @@ def _begin_round(request: RoundRequest, opened_round: OpenedRound, job: Job, dis
         plan = plan_round_fixes(context, request, review, database, Journal()) if wants_fixes else None
     # A document that exists may hold a person's words, so a later review goes among the artifacts.
     document = context.artifacts.path("review.md") if context.document().text.strip() else context.document_path
-    saved = keep_records(review, job.settings, document)
+    saved = save_records(review, job.settings, document)
     draft_round(context, review, discussion, opened_round.earlier)
     result = _preview_or_go_live(request, context, discussion, plan)
     notes = [*review.notes, *review.coverage.gaps, *saved, *result.notes]

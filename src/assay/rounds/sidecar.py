@@ -17,17 +17,12 @@ from assay.rounds.record import LatestBotComments
 
 
 def write_sidecar(context: RoundContext, discussion: Discussion) -> None:
-    details, source = context.details, context.settings.default_review_source
+    details, artifacts, source = context.details, context.artifacts, context.settings.default_review_source
     comments, latest = discussion.comments(source), latest_comments(discussion, source)
     selected = {id for ids in latest.latest_comment_ids.values() for id in ids}
     names = [name for name in latest.provider_review_ids if source in ("all", name)]
     data = {
-        "automation": {
-            "managed_by": "assay",
-            "version": 1,
-            "generated_at": now(),
-            "artifact_dir": context.artifacts.name,
-        },
+        "automation": {"managed_by": "assay", "version": 1, "generated_at": now(), "artifact_dir": artifacts.name},
         "pr": {
             **details.pull.model_dump(),
             "title": mask(details.title),
@@ -43,9 +38,9 @@ def write_sidecar(context: RoundContext, discussion: Discussion) -> None:
             _row(each) for each in comments if each.audit and each.audit.comment_id in selected
         ],
     }
-    context.artifacts.write(NAMES["review_data_json"], data)
+    artifacts.write(NAMES["review_data_json"], data)
     description = f"# {one_line(details.title)} by {details.author.login}\n\n{details.description}"
-    save(context.artifacts.path("pr.md"), mask(description).replace("\r\n", "\n").rstrip() + "\n")
+    save(artifacts.path("pr.md"), mask(description).replace("\r\n", "\n").rstrip() + "\n")
 
 
 def _bot_data(name: ReviewBot, discussion: Discussion, latest: LatestBotComments) -> dict[str, Any]:

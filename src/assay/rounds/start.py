@@ -26,7 +26,7 @@ class OpenedRound(NamedTuple):
     context: RoundContext
     is_new: bool
     earlier: list[Decision]
-    """For a new round, the rows of the one before."""
+    """A new round starts with these decisions of the round before."""
 
 
 def open_round(
@@ -36,22 +36,20 @@ def open_round(
     if git.tracks(FOLDER):
         raise UsageError(f"{FOLDER} is tracked by git, but must hold local state only. Use a checkout without it.")
     fetch_commit(git, forge, details, details.head_sha)
-    document = _document_so_far(git, worktrees.existing(git, request.worktree, pull.number), name, details)
+    document = _current_document(git, worktrees.existing(git, request.worktree, pull.number), name, details)
     last = document.latest(pull.repository, pull.number)
     journal = Artifacts(git.folder, pull.number, last.round_number).journal() if last else Journal()
     is_new = not last or _needs_new_round(request, last, journal, details, discussion, settings)
     number = last.round_number if last else 0
     if is_new:
         number = max(next_round_number(document.text), number + 1)
-    earlier = (
-        _decisions_to_carry_over(document.decisions(last), last, journal) if last and is_new and journal.folder else []
-    )
+    earlier = _decisions_to_carry_over(document, last, journal) if last and is_new and journal.folder else []
 
     artifacts = Artifacts(git.folder, pull.number, number)
     work = Git(worktrees.folder_for(git, request.worktree, pull.number, number))
     _check_not_elsewhere(artifacts, work.folder, is_new=is_new)
     created = worktrees.create_if_missing(git, work.folder, details.head_sha)
-    if is_new or not journal.commit:  # Once it is, our own files may be staged by a run that was cut short.
+    if is_new or not journal.commit:  # After the commit, an interrupted run may have staged our own files.
         worktrees.check_unstaged(work)
     worktrees.check_branch(work, details, may_be_detached=request.worktree is not None)
     if is_new:
@@ -64,8 +62,8 @@ def open_round(
     return OpenedRound(context, is_new, earlier)
 
 
-def _document_so_far(git: Git, previous: Path | None, name: str, details: PullDetails) -> Document:
-    """A worktree's copy is where its round was edited. Without one: the checkout's, or a later one in the branch."""
+def _current_document(git: Git, previous: Path | None, name: str, details: PullDetails) -> Document:
+    """Prefer the worktree's copy. Without one, take the checkout's or the branch's, whichever has later rounds."""
     if previous and (path := plain_file(previous, name)).exists():
         return Document(path, read_if_any(path))
     path = plain_file(git.folder, name)
@@ -81,20 +79,20 @@ def _needs_new_round(
     discussion: Discussion,
     settings: Settings,
 ) -> bool:
-    """Only if something is new, so that repeating a command never piles up rounds."""
+    """A round starts only if something is new, so that repeating a command never piles up rounds."""
     has_moved = details.head_sha not in (last.head_sha, journal.commit)
     if last.status == "live-posted" or journal.finished:
         latest = latest_comments(discussion, settings.default_review_source).provider_review_ids
         return has_moved or any(id not in (None, last.provider_review_ids.get(name)) for name, id in latest.items())
-    is_stuck = (
-        has_moved or last.status == "blocked" or last.bot_changes(latest_comments(discussion, last.review_source))
-    )
+    bot_changes = last.bot_changes(latest_comments(discussion, last.review_source))
+    is_stuck = has_moved or last.status == "blocked" or bot_changes
     can_read_more = journal.coverage != "complete" and parse_route(settings.model).kind != "none"
     return request.new_round and bool(is_stuck or can_read_more or request.changes_source(last.review_source))
 
 
-def _decisions_to_carry_over(rows: list[Decision], last: Meta, journal: Journal) -> list[Decision]:
-    """An acceptance may rest on a fix that was never pushed, and that the new round does not have."""
+def _decisions_to_carry_over(document: Document, last: Meta, journal: Journal) -> list[Decision]:
+    """Accepted rows become pending again if the round's fixes were never pushed, since they may rest on those."""
+    rows = document.decisions(last)
     if not journal.fixed or journal.finished or last.status == "mutation-partial":
         return rows
     return [row.but(verdict="pending", proposed="accepted") if row.verdict == "accepted" else row for row in rows]

@@ -5,28 +5,20 @@ from typing import Literal
 from assay.errors import UsageError
 
 Status = Literal["draft", "dry-run-verified", "mutation-partial", "live-posted", "blocked"]
-Event = Literal["previewed", "written", "finished", "overtaken"]
 
-MOVES: dict[Status, frozenset[Status]] = {
-    "draft": frozenset({"dry-run-verified"}),
-    "dry-run-verified": frozenset({"live-posted", "mutation-partial", "blocked"}),
-    "mutation-partial": frozenset({"live-posted"}),
-    "live-posted": frozenset(),
-    "blocked": frozenset({"draft"}),  # Only a person makes this one.
-}
-_TARGETS: dict[Event, Status] = {
-    "previewed": "dry-run-verified",
-    "written": "mutation-partial",
-    "finished": "live-posted",
-    "overtaken": "blocked",
+_NEXT: dict[Status, set[Status]] = {
+    "draft": {"dry-run-verified"},
+    "dry-run-verified": {"live-posted", "mutation-partial", "blocked"},
+    "mutation-partial": {"live-posted"},
+    "live-posted": set(),
+    "blocked": {"draft"},  # Only a person makes this change, by editing the document.
 }
 
 
-def next_status(status: Status, event: Event) -> Status:
-    """A preview, or news that the pull request has moved on, can come at any time. A write to the forge cannot."""
-    target = _TARGETS[event]
-    if target == status or target in MOVES[status]:
-        return target
-    if event in ("written", "finished"):
-        raise UsageError(f"A round that is {status} cannot become {target}.")
+def next_status(status: Status, wanted: Status) -> Status:
+    """A change that is not allowed is ignored, unless it stands for a write to the forge, which is refused."""
+    if wanted == status or wanted in _NEXT[status]:
+        return wanted
+    if wanted in ("mutation-partial", "live-posted"):
+        raise UsageError(f"A round that is {status} cannot become {wanted}.")
     return status

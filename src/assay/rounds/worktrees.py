@@ -12,12 +12,12 @@ from assay.forge.protocol import PullDetails
 
 
 def existing(git: Git, option: str | None, pull_number: int) -> Path | None:
-    """Where an earlier run with this `--worktree` worked."""
+    """Find the folder in which an earlier run with this `--worktree` worked."""
     if option is None:
         return git.folder
     listed = _worktrees(git)
     if not _is_auto(option):
-        return next((path for path in listed if path == _given(option)), None)
+        return next((path for path in listed if path == _given_path(option)), None)
     rounds = {int(found[1]): path for path in listed if (found := re.search(r"-round-(\d+)-\w+$", path.name))}
     own = [number for number, path in rounds.items() if path == folder_for(git, option, pull_number, number)]
     return rounds[max(own)] if own else None
@@ -27,13 +27,13 @@ def folder_for(git: Git, option: str | None, pull_number: int, round_number: int
     if option is None:
         return git.folder
     if not _is_auto(option):
-        return _given(option)
+        return _given_path(option)
     name = f"{git.folder.name}-pr-{pull_number}-round-{round_number}-{digest(str(git.folder), length=8)}"
     return git.folder.with_name(name)
 
 
 def create_if_missing(git: Git, folder: Path, commit: str) -> bool:
-    """Detached, so that no branch of the user's is made or moved."""
+    """The worktree is detached, so that no branch is made or moved. Return whether it was created."""
     if folder == git.folder or folder in _worktrees(git):
         return False
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -77,7 +77,7 @@ def _is_auto(option: str) -> bool:
     return option.lower() == "auto"
 
 
-def _given(option: str) -> Path:
+def _given_path(option: str) -> Path:
     return Path(option).expanduser().resolve()
 
 

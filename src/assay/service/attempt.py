@@ -25,8 +25,8 @@ from assay.store.pulls import change_state, load_state
 from assay.store.reviews import load_review
 
 
-class Superseded(AssayError):
-    """The run is no longer wanted."""
+class ReviewSuperseded(AssayError):
+    """The review is no longer wanted, because the pull request changed or the worker is stopping."""
 
 
 @dataclass(eq=False)
@@ -52,24 +52,24 @@ class Attempt:
         log("review_started", pull=pull, head=sha)
         try:
             self._review_and_post()
-        except Superseded as reason:
+        except ReviewSuperseded as reason:
             log("review_stopped", pull=pull, head=sha, reason=str(reason))
             self._change(transitions.release_lease)
         except ChangeTooLarge:
             self._skip(Skip(reason="diff_too_large", sha=sha))
         except StoreError:
             raise  # Nothing can be recorded. The next job finds the lease, and starts over.
-        except Exception as error:  # A bug too is recorded, shown by `assay why`, and retried only so often.
+        except Exception as error:  # A bug is recorded too, so `assay why` shows it and retries are limited.
             phase = "clone_prepare" if isinstance(error, ForgeError) and error.phase == "clone" else self._phase
             log("review_failed", pull=pull, head=sha, phase=phase, error=error)
             failure = Failure(phase=phase, message=describe(error), at=self.clock(), sha=sha)
             if wait := isinstance(error, ForgeError) and error.retry_after:
-                self._change(lambda state: _rate_limited(state, failure, wait))
+                self._change(lambda state: transitions.wait_for_rate_limit(state, failure, wait))
             else:
                 self._change(lambda state: transitions.record_failure(state, failure))
 
     def cancel_if_superseded(self) -> None:
-        """From another thread, while this one waits for the model."""
+        """Another thread calls this while the attempt waits for the model."""
         if not self._holds_lease():
             self._cancel_calls()
 
@@ -80,14 +80,14 @@ class Attempt:
         with self.backend.open(self._pull) as opened:
             job = replace(opened.job, fresh=self.state.fresh)
             if job.change.head_sha != sha:
-                raise Superseded("the head moved")
+                raise ReviewSuperseded("the head moved")
             if not job.change.files:
                 return self._skip(Skip(reason="empty_diff", sha=sha))
             if not unposted and (lines := diff_lines(job)) > self.settings.max_diff_lines:
                 return self._skip(Skip(reason="diff_too_large", sha=sha, lines=lines))
             review = load_review(self.database, unposted) if unposted else self._review(job)
             self._phase = "comment_post"
-            self.refresh(self._pull)  # The delivery for a push may be minutes behind.
+            self.refresh(self._pull)  # The webhook for a push may arrive minutes late.
             self._check_lease()
             address = None if self.settings.dry_run else self.backend.post(review, opened)
 
@@ -117,18 +117,18 @@ class Attempt:
             raise
         if review.coverage.status == "failed":
             raise AssayError(" ".join(review.coverage.gaps) or "No reviewer answered.")
-        self._change(lambda state: transitions.record_review(state, _summary(review, self.clock()), self.settings))
+        self._change(lambda state: transitions.record_review(state, _past_review(review, self.clock()), self.settings))
         return review
 
     def _between_stages(self, progress: str) -> None:
         if threading.current_thread() is self._thread:
             if self.stopping.is_set():
-                raise Superseded("the worker is stopping")
+                raise ReviewSuperseded("the worker is stopping")
             self._check_lease()
 
     def _check_lease(self) -> None:
         if not self._holds_lease():
-            raise Superseded("the pull request changed")
+            raise ReviewSuperseded("the pull request changed")
 
     def _holds_lease(self) -> bool:
         state = load_state(self.database, self._pull)
@@ -145,11 +145,7 @@ class Attempt:
         change_state(self.database, self._pull, self.clock(), if_leased)
 
 
-def _rate_limited(state: PullState, failure: Failure, seconds: float) -> PullState:
-    return transitions.record_outage(transitions.release_lease(state), failure.message, failure.at, retry_after=seconds)
-
-
-def _summary(review: Review, now: datetime) -> PastReview:
+def _past_review(review: Review, now: datetime) -> PastReview:
     return PastReview(
         sha=review.target.head,
         at=now,

@@ -26,7 +26,7 @@ Cancel = Callable[[], None]
 
 
 def diff_lines(job: Job) -> int:
-    """What `max_diff_lines` limits. Lock files, generated and excluded files do not count."""
+    """Count the lines that `max_diff_lines` limits. Lock files, generated and excluded files do not count."""
     return sum(file.changed_lines for file in job.change.reviewable)
 
 
@@ -59,7 +59,7 @@ class Backend:
         try:
             return self._reader(repository).permission(login) in ("admin", "write")
         except ForgeError as error:
-            if error.permanent:  # A token that may not ask.
+            if error.permanent:  # The token is not allowed to read permissions.
                 return False
             raise
 
@@ -84,7 +84,7 @@ class Backend:
         return publish(review, opened.forge, settings, self._database, allow_approve=self._settings.allow_approve).url
 
     def _reader(self, repository: str) -> Forge:
-        """Kept open for as long as the service runs, with its connections and an App's token."""
+        """A client stays open while the service runs, so that its connections and an App's token are reused."""
         if repository not in self._readers:
             self._readers[repository] = connect(repository, read_only=True).__enter__()
         return self._readers[repository]

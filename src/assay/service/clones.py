@@ -13,12 +13,12 @@ from assay.store.pulls import list_states
 
 
 def clones_folder() -> Path:
-    """Apart from those of `assay review`, which the service has no business deleting."""
+    """The service deletes idle clones, so it keeps its own apart from those of `assay review`."""
     return data_folder() / "service-clones"
 
 
 def find_clone(repository: str) -> Path | None:
-    """On whichever host, since a service talks to one forge."""
+    """The host does not matter, since a service talks to only one forge."""
     folders = (clone_folder(host.parent, host.name, repository) for host in clones_folder().glob("*"))
     return next((folder for folder in folders if folder.is_dir()), None)
 
@@ -28,7 +28,7 @@ def last_used(clone: Path) -> datetime:
 
 
 def fetched_pulls(clone: Path) -> dict[int, list[str]]:
-    """The refs that keep each pull request's commits in the clone."""
+    """Return the refs that keep each pull request's commits in the clone."""
     pulls: dict[int, list[str]] = {}
     for ref in Git(clone).text("--git-dir=.", "for-each-ref", "--format=%(refname)", PULL_REFS).split():
         pulls.setdefault(int(ref.split("/")[-2]), []).append(ref)

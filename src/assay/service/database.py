@@ -1,8 +1,8 @@
-"""The database, as a busy process uses it."""
+"""The database, tuned for a process with many threads."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
 from sqlalchemy import Connection
 
@@ -10,20 +10,17 @@ from assay.store.database import Database
 
 
 class ServiceDatabase(Database):
-    """SQLite makes a waiting writer sleep and try again, ever more seldom. Here threads take turns instead."""
+    """SQLite makes a waiting writer sleep for longer and longer, so threads queue on a lock instead."""
 
     def __init__(self, url: str | None) -> None:
-        self._turn = threading.RLock()
+        self._turn: AbstractContextManager[object] = nullcontext()
         super().__init__(url)
-        if self._is_sqlite:
+        if self.engine.dialect.name == "sqlite":
+            self._turn = threading.RLock()
             with closing(self.engine.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA journal_mode=WAL")  # One flush to disk for a write, not three.
+                connection.cursor().execute("PRAGMA journal_mode=WAL")  # A write then needs one flush, not three.
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        with self._turn if self._is_sqlite else nullcontext(), super().transaction() as connection:
+        with self._turn, super().transaction() as connection:
             yield connection
-
-    @property
-    def _is_sqlite(self) -> bool:
-        return self.engine.dialect.name == "sqlite"

@@ -5,7 +5,7 @@ import hmac
 from collections.abc import Mapping
 from urllib.parse import parse_qs
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from assay.errors import UsageError
 from assay.findings.record import digest
@@ -18,24 +18,12 @@ MAX_BODY_BYTES = 2**20
 
 _PULL_ACTIONS = {
     *("opened", "reopened", "closed", "edited", "ready_for_review", "converted_to_draft"),
-    *("synchronize", "synchronized"),  # The second is Gitea's.
+    *("synchronize", "synchronized"),  # Gitea sends the second: https://github.com/go-gitea/gitea/issues/27118
 }
 
 
 class _Payload(BaseModel):
     action: str = ""
-
-
-class _Repository(BaseModel):
-    full_name: Repository
-
-
-class _Pull(BaseModel):
-    number: PullNumber
-
-
-class _Issue(_Pull):
-    pull_request: object = None
 
 
 class _User(BaseModel):
@@ -50,13 +38,13 @@ class _Comment(BaseModel):
 
 
 class _PullPayload(BaseModel):
-    repository: _Repository
-    pull_request: _Pull
+    repository: Repository = Field(validation_alias=AliasPath("repository", "full_name"))
+    number: PullNumber = Field(validation_alias=AliasPath("pull_request", "number"))
 
 
-class _CommentPayload(BaseModel):
-    repository: _Repository
-    issue: _Issue
+class _CommentPayload(_PullPayload):
+    number: PullNumber = Field(validation_alias=AliasPath("issue", "number"))
+    pull_request: object = Field(None, validation_alias=AliasPath("issue", "pull_request"))
     comment: _Comment
 
 
@@ -66,7 +54,7 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
 
 
 def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSettings) -> PullEvent | None:
-    """None for a delivery that calls for nothing. Raises `UsageError` for a malformed one."""
+    """Return None for a delivery that needs no action, and raise `UsageError` for a malformed one."""
     kind = headers.get("x-github-event")
     if not kind:
         raise UsageError("The X-GitHub-Event header is missing.")
@@ -83,12 +71,11 @@ def _read_event(name: str, kind: str, payload: str | bytes, settings: ServiceSet
     action = _Payload.model_validate_json(payload).action
     if kind == "pull_request" and action in _PULL_ACTIONS | {""}:
         changed = _PullPayload.model_validate_json(payload)
-        return PullEvent(name, PullId.of(changed.repository.full_name, changed.pull_request.number))
+        return PullEvent(name, PullId.of(changed.repository, changed.number))
     if kind == "issue_comment" and action == "created":
         said = _CommentPayload.model_validate_json(payload)
         comment, user = said.comment, said.comment.user
-        on_pull = said.issue.pull_request is not None
+        on_pull = said.pull_request is not None
         if on_pull and user and user.type != "Bot" and settings.asks_for_review(comment.body or ""):
-            pull = PullId.of(said.repository.full_name, said.issue.number)
-            return PullEvent.of_comment(pull, comment.id or name, user.login)
+            return PullEvent.of_comment(PullId.of(said.repository, said.number), comment.id or name, user.login)
     return None

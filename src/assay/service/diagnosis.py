@@ -10,9 +10,9 @@ from assay.change.git import GitError
 from assay.errors import AssayError, UsageError
 from assay.findings.record import Record
 from assay.forge.references import Reference, parse_reference
-from assay.service.advice import Situation, advise
 from assay.service.clones import fetched_pulls, find_clone, last_used
-from assay.service.gates import Block, Gate, Step, backoff_seconds, decide, next_step, spending_hold
+from assay.service.gates import Block, Gate, Step, backoff_seconds, decide, next_step, spending_limit_reached
+from assay.service.render import render_advice
 from assay.service.times import utc_now
 from assay.service.transitions import update_status
 from assay.settings.load import Overrides, load_settings
@@ -46,7 +46,7 @@ class Diagnosis(Record):
     pull: str
     at: datetime
     status: Status | None = None
-    """None for a pull request that the service has never seen."""
+    """It is None for a pull request that the service has never seen."""
     blocking_gate: Block | None = None
     force_would_help: bool = False
     blocked_until: datetime | None = None
@@ -70,7 +70,7 @@ class Diagnosis(Record):
 
 
 def explain(pr: str, overrides: Overrides) -> Diagnosis:
-    """The whole diagnosis: the database, this machine's clone, and the diff as the forge has it now."""
+    """Diagnose a pull request from the database, this machine's clone, and the diff that the forge has now."""
     settings, now = load_settings(overrides).settings, utc_now()
     with Database(settings.database_url) as database:
         pull = find_pull(database, pr)
@@ -92,26 +92,33 @@ def find_pull(database: Database, text: str) -> PullId:
 
 
 def service_settings(database: Database, fallback: ServiceSettings, now: datetime) -> ServiceSettings:
-    """Those of the newest running worker, which may come from flags that nobody else can see."""
+    """Prefer the newest running worker's settings, because it may have been started with other flags."""
     return next(iter(live_workers(database, now).values()), fallback)
 
 
 def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: datetime) -> Diagnosis:
-    """From the database alone."""
+    """Diagnose a pull request from the database alone, without asking the forge."""
     state, has_events = load_state(database, pull), bool(pending_events(database, pull))
     if has_events and not state:
         state = PullState.first_seen(pull, now)
     spent, workers = spent_in_last_day(database, now), live_workers(database, now)
     decision = decide(state, settings, now) if state else None
-    hold = spending_hold(state, settings, spent) if state else None
-    situation = Situation(pull, state and update_status(state, settings), decision, has_events, hold, workers)
-    cause, *steps = advise(situation, settings, now)
+    cause, steps = render_advice(
+        now,
+        pull=pull,
+        state=state and update_status(state, settings),
+        decision=decision,
+        has_events=has_events,
+        spending_limit=state and spending_limit_reached(state, settings, spent),
+        workers=workers,
+        settings=settings,
+    )
     found = Diagnosis(
         pull=str(pull),
         at=now,
         next_step=next_step(state, has_events, settings, spent, now),
         root_cause=cause,
-        recommendations=tuple(steps),
+        recommendations=steps,
         workers=len(workers),
         settings=settings,
     )
@@ -135,13 +142,13 @@ def _inspect_clone(pull: PullId) -> Clone | None:
         return None
     try:
         has_commits = pull.number in fetched_pulls(path)
-    except GitError:  # Left half made. The next review mends it.
+    except GitError:  # The clone was left half made. The next review repairs it.
         has_commits = False
     return Clone(path=str(path), last_used=last_used(path), has_commits=has_commits)
 
 
 def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
-    """As the service counts it. A forge that is down, slow or odd does not cost the rest of the diagnosis."""
+    """Count lines as the service does. If the forge fails, note why, so that the rest of the diagnosis is shown."""
     from assay.forge.connect import connect
 
     def reach() -> None:
@@ -154,8 +161,8 @@ def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
             forge.pull(pull.number)
 
     try:
-        _within(_SECONDS_TO_ANSWER, reach)
-        return _within(_SECONDS_TO_MEASURE, lambda: _measure(pull, overrides))
+        _with_timeout(_SECONDS_TO_ANSWER, reach)
+        return _with_timeout(_SECONDS_TO_MEASURE, lambda: _measure(pull, overrides))
     except AssayError as error:
         return DiffSize(note=str(error))
     except (LookupError, TypeError, ValueError) as error:
@@ -170,14 +177,14 @@ def _measure(pull: PullId, overrides: Overrides) -> DiffSize:
         return DiffSize(lines=diff_lines(opened.job), head_sha=opened.job.change.head_sha)
 
 
-def _within(seconds: float, ask_forge: Callable[[], _T]) -> _T:
-    """In a daemon thread, because Python would wait for a pool's."""
+def _with_timeout(seconds: float, ask_forge: Callable[[], _T]) -> _T:
+    """Use a daemon thread, because Python waits at exit for the threads of a pool."""
     answer: Future[_T] = Future()
 
     def ask() -> None:
         try:
             answer.set_result(ask_forge())
-        except Exception as error:  # Raised again by `result`.
+        except Exception as error:  # `answer.result` raises it again.
             answer.set_exception(error)
 
     Thread(target=ask, daemon=True).start()

@@ -1,6 +1,6 @@
-"""The eight gates. The service acts on `decide`, and `assay why` prints it."""
+"""The eight gates that a pull request must pass to be reviewed. The service and `assay why` share `decide`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -28,7 +28,7 @@ class Gate:
 
 class Decision(NamedTuple):
     gates: tuple[Gate, ...]
-    """Up to the first that blocks."""
+    """The gates that were checked, ending with the first that blocks."""
     block: Block | None = None
     until: datetime | None = None
     """When the blocking gate opens by itself."""
@@ -48,8 +48,7 @@ class _Check(NamedTuple):
 def decide(state: PullState, settings: ServiceSettings, now: datetime) -> Decision:
     state = update_status(state, settings)
     gates: list[Gate] = []
-    for name, gate in _GATES.items():
-        detail, block, until = gate(state, settings, now)
+    for name, (detail, block, until) in _check_gates(state, settings, now):
         if block and not (state.forced and block in _FORCE_BYPASSES):
             return Decision((*gates, Gate(name, "blocked", detail)), block, until)
         gates.append(Gate(name, "bypassed", f"{detail}; forced") if block else Gate(name, "pass", detail))
@@ -59,7 +58,7 @@ def decide(state: PullState, settings: ServiceSettings, now: datetime) -> Decisi
 def next_step(
     state: PullState | None, has_events: bool, settings: ServiceSettings, spent: Mapping[str, Spent], now: datetime
 ) -> Step:
-    """What the service does about a pull request now. `has_events` says that an event awaits a refresh."""
+    """Choose what the service does about a pull request now. `has_events` says that an event awaits a refresh."""
     if state and not settings.tracks(state.repository):
         return "wait"
     if state and state.outage and now < state.outage.retry_at:
@@ -72,15 +71,15 @@ def next_step(
 
 
 def may_start(state: PullState, settings: ServiceSettings, spent: Mapping[str, Spent], now: datetime) -> bool:
-    return decide(state, settings, now).block is None and spending_hold(state, settings, spent) is None
+    return decide(state, settings, now).block is None and spending_limit_reached(state, settings, spent) is None
 
 
 def backoff_seconds(state: PullState, settings: ServiceSettings) -> float:
     return settings.backoff_seconds * (1 << min(max(state.consecutive_errors - 1, 0), 20))
 
 
-def spending_hold(state: PullState, settings: ServiceSettings, spent: Mapping[str, Spent]) -> str | None:
-    """The limit that keeps a review waiting once it has passed the gates. Posting a finished one is free."""
+def spending_limit_reached(state: PullState, settings: ServiceSettings, spent: Mapping[str, Spent]) -> str | None:
+    """Describe the daily limit that holds a review back, if any. No limit applies to posting a finished review."""
     if state.unposted_review_id:
         return None
     here = spent.get(state.id.repository, Spent())
@@ -96,33 +95,27 @@ def spending_hold(state: PullState, settings: ServiceSettings, spent: Mapping[st
     return None
 
 
-def _terminal(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
-    return _Check("open") if state.is_open else _Check(state.status, "terminal")
+def _check_gates(state: PullState, settings: ServiceSettings, now: datetime) -> Iterator[tuple[str, _Check]]:
+    """Yield each gate's name and result, in the order in which the gates apply."""
+    yield "Terminal state", _Check("open") if state.is_open else _Check(state.status, "terminal")
 
+    running = f"{state.lease.worker} began {relative(state.lease.since, now)}" if state.lease else "reviewing"
+    is_running = state.status == "reviewing"
+    yield "In-progress lock", _Check(running, "in_progress") if is_running else _Check("no review is running")
 
-def _in_progress(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
-    if state.status != "reviewing":
-        return _Check("no review is running")
-    lease = state.lease
-    return _Check(f"{lease.worker} began {relative(lease.since, now)}" if lease else "reviewing", "in_progress")
-
-
-def _config_skip(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
     reason = configured_skip_reason(state, settings)
     values = f"draft = {state.draft}, skip_drafts = {settings.skip_drafts}, skip_wip = {settings.skip_wip}".lower()
-    return _Check(f"{reason}: {values}", "config_skip") if reason else _Check(values)
+    yield "Configured skips", _Check(f"{reason}: {values}", "config_skip") if reason else _Check(values)
 
+    skip = state.skip if state.status == "skipped" else None
+    size = f": {skip.lines} lines, max_diff_lines = {settings.max_diff_lines}" if skip and skip.lines else ""
+    yield "Skipped state", _Check(f"{skip.reason}{size}", "skipped") if skip else _Check("no skip holds")
 
-def _skipped(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
-    if state.status != "skipped" or not state.skip:
-        return _Check("no skip holds")
-    size = f": {state.skip.lines} lines, max_diff_lines = {settings.max_diff_lines}" if state.skip.lines else ""
-    return _Check(f"{state.skip.reason}{size}", "skipped")
-
-
-def _already_reviewed(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
-    detail = f"head {state.head_sha[:7] or 'unknown'}, last reviewed {(state.last_reviewed_sha or 'none')[:7]}"
-    return _Check(detail, "already_reviewed" if state.status == "reviewed" else None)
+    heads = f"head {state.head_sha[:7] or 'unknown'}, last reviewed {(state.last_reviewed_sha or 'none')[:7]}"
+    yield "Already reviewed", _Check(heads, "already_reviewed" if state.status == "reviewed" else None)
+    yield "Debounce", _debounce(state, settings, now)
+    yield "Error back-off", _backoff(state, settings, now)
+    yield "Ready state", _Check(state.status)
 
 
 def _debounce(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
@@ -147,19 +140,3 @@ def _backoff(state: PullState, settings: ServiceSettings, now: datetime) -> _Che
         if now < until:
             return _Check(f"{detail}; next try {relative(until, now)}", "backoff", until)
     return _Check(detail)
-
-
-def _ready(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
-    return _Check(state.status)
-
-
-_GATES: dict[str, Callable[[PullState, ServiceSettings, datetime], _Check]] = {
-    "Terminal state": _terminal,
-    "In-progress lock": _in_progress,
-    "Configured skips": _config_skip,
-    "Skipped state": _skipped,
-    "Already reviewed": _already_reviewed,
-    "Debounce": _debounce,
-    "Error back-off": _backoff,
-    "Ready state": _ready,
-}

@@ -1,4 +1,4 @@
-"""Taking over from claude-code-reviewer: its `state.json`."""
+"""Reading claude-code-reviewer's `state.json` as the service's states."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from assay.settings.load import describe_errors
 from assay.store.pull_state import Failure, PastReview, PullId, PullState, Skip, SkipReason, Status
 
 
-def _plausible(moment: datetime) -> datetime:
+def _checked_time(moment: datetime) -> datetime:
     if not 1970 <= moment.year < 3000:
         raise ValueError("the year is out of range")
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -26,14 +26,14 @@ def _plausible(moment: datetime) -> datetime:
 
 _T = TypeVar("_T")
 _Caseless = Annotated[_T, AnyCase]
-_Moment = Annotated[datetime, AfterValidator(_plausible)]
+_Time = Annotated[datetime, AfterValidator(_checked_time)]
 _Text = Annotated[str, AfterValidator(lambda text: mask(text.encode(errors="replace").decode()))]
 _Sha = _Caseless[Annotated[str, Field(pattern=r"^\w{0,64}$")]]
 _SEVERITIES: dict[str, Severity] = {"issue": "major", "suggestion": "minor", "nitpick": "nit"}
 _KINDS: dict[str, Kind] = {"question": "question", "praise": "praise"}
 
 
-class _Theirs(BaseModel):
+class _ImportedModel(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -42,7 +42,7 @@ class _Theirs(BaseModel):
         return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
 
 
-class _Finding(_Theirs):
+class _Finding(_ImportedModel):
     severity: _Caseless[Literal["issue", "suggestion", "nitpick", "question", "praise"]] = "suggestion"
     blocking: bool = False
     path: _Text | None = None
@@ -51,9 +51,9 @@ class _Finding(_Theirs):
     confidence: float = 100
 
 
-class _Review(_Theirs):
+class _Review(_ImportedModel):
     sha: _Sha = ""
-    reviewed_at: _Moment | None = None
+    reviewed_at: _Time | None = None
     verdict: _Caseless[Literal["approve", "request_changes", "comment", "unknown"]] = "unknown"
     posted: bool = True
     comment_id: _Text | None = None
@@ -61,14 +61,14 @@ class _Review(_Theirs):
     findings: tuple[_Finding, ...] = ()
 
 
-class _Error(_Theirs):
-    occurred_at: _Moment | None = None
+class _Error(_ImportedModel):
+    occurred_at: _Time | None = None
     sha: _Sha = ""
     message: _Text = ""
     phase: _Caseless[_Text] = "unknown"
 
 
-class _Entry(_Theirs):
+class _Entry(_ImportedModel):
     status: _Caseless[Status] = "pending_review"
     title: _Text = ""
     is_draft: bool | None = None
@@ -81,8 +81,8 @@ class _Entry(_Theirs):
     skipped_at_sha: _Sha = ""
     last_error: _Error | None = None
     consecutive_errors: int = Field(0, ge=0)
-    last_push_at: _Moment | None = None
-    updated_at: _Moment | None = None
+    last_push_at: _Time | None = None
+    updated_at: _Time | None = None
 
 
 def is_state(document: Mapping[Any, Any]) -> bool:

@@ -11,7 +11,7 @@ _logger = logging.getLogger("assay.service")
 
 
 def log(event: str, *, error: Exception | None = None, **fields: object) -> None:
-    """An `error` that Assay did not expect comes with its traceback."""
+    """Log an event. An `error` that Assay did not expect is logged with its traceback."""
     fields = {name: value if isinstance(value, int | float | None) else str(value) for name, value in fields.items()}
     if error is None:
         _logger.info(event, extra={"fields": fields})
@@ -22,7 +22,7 @@ def log(event: str, *, error: Exception | None = None, **fields: object) -> None
 
 
 def describe(error: Exception) -> str:
-    """For `assay why` and the pages."""
+    """Word an error for `assay why` and the pages, with secrets masked."""
     return mask(str(error) if isinstance(error, AssayError) else f"A bug in Assay: {error!r}")[:2000]
 
 
@@ -31,7 +31,7 @@ def log_as_json() -> None:
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
-    logging.getLogger("dbos").addHandler(logging.NullHandler())  # Or DBOS adds a plain-text one.
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # Without a handler, DBOS adds a plain-text one.
     _logger.setLevel(logging.INFO)
 
 

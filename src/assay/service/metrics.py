@@ -21,7 +21,7 @@ ANSWER_SECONDS = Histogram("assay_delivery_seconds", "Time taken to answer a del
 
 
 class StoredMetrics(Collector):
-    """Read from the database, so every worker gives the same figures."""
+    """These come from the database, so every worker gives the same figures."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -33,15 +33,10 @@ class StoredMetrics(Collector):
         for status in get_args(Status):
             pulls.add_metric([status], counts.get(status, 0))
         yield pulls
+        waiting, workers = len(pulls_with_events(database)), len(live_workers(database, now))
+        yield GaugeMetricFamily("assay_unread_pulls", "Pull requests with an event that is not looked into.", waiting)
+        yield GaugeMetricFamily("assay_workers", "Workers with a recent heartbeat.", workers)
         spent = spent_in_last_day(database, now).values()
-        gauges = {
-            "assay_unread_pulls": (
-                "Pull requests with an event that is not looked into.",
-                len(pulls_with_events(database)),
-            ),
-            "assay_workers": ("Workers with a recent heartbeat.", len(live_workers(database, now))),
-            "assay_daily_cost_usd": ("Spent in the last 24 hours.", sum(each.cost_usd for each in spent)),
-            "assay_daily_tokens": ("Tokens used in the last 24 hours.", sum(each.tokens for each in spent)),
-        }
-        for name, (meaning, value) in gauges.items():
-            yield GaugeMetricFamily(name, meaning, value)
+        cost, tokens = sum(each.cost_usd for each in spent), sum(each.tokens for each in spent)
+        yield GaugeMetricFamily("assay_daily_cost_usd", "Spent in the last 24 hours.", cost)
+        yield GaugeMetricFamily("assay_daily_tokens", "Tokens used in the last 24 hours.", tokens)

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
-from statistics import median
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from assay.service.diagnosis import diagnose
 from assay.service.gates import decide
@@ -15,17 +14,10 @@ from assay.store.expenses import Expense, expenses_since
 from assay.store.pull_state import PullId, Status
 from assay.store.pulls import count_states, list_states
 from assay.store.reviews import load_review
-from assay.store.scorecard import scorecard
+from assay.store.scorecard import read_scorecard
 
 _PAGE_SIZE = 50
 _CHART_DAYS = 30
-
-
-class _Chart(NamedTuple):
-    title: str
-    summary: str
-    unit: str
-    by_day: list[float]
 
 
 def pulls_page(database: Database, settings: ServiceSettings, status: Status | None, page: int) -> str:
@@ -44,7 +36,7 @@ def pulls_page(database: Database, settings: ServiceSettings, status: Status | N
 
 
 def pull_page(database: Database, settings: ServiceSettings, pull: PullId, wanted: str) -> str | None:
-    """With the findings of the `wanted` review, by id or commit, or else of the latest."""
+    """Show the findings of the review whose id or commit is `wanted`, or else of the latest review."""
     found = diagnose(database, pull, settings, utc_now())
     if found.status is None:
         return None
@@ -59,24 +51,8 @@ def charts_page(database: Database) -> str:
     now = utc_now()
     days = [now.date() - timedelta(days=ago) for ago in reversed(range(_CHART_DAYS))]
     expenses = expenses_since(database, datetime.combine(days[0], time(), UTC))
-    return render("charts.html", now, days=days, charts=_charts(expenses, days), scorecard=scorecard(database))
-
-
-def _charts(expenses: list[Expense], days: list[date]) -> list[_Chart]:
-    grouped: defaultdict[date, list[Expense]] = defaultdict(list)
+    by_day: defaultdict[date, list[Expense]] = defaultdict(list)
     for expense in expenses:
-        grouped[expense.at.date()].append(expense)
-    daily = [grouped[day] for day in days]
-    cost = [sum(run.cost_usd for run in runs) for runs in daily]
-    tokens = [float(sum(run.tokens for run in runs)) for runs in daily]
-    latency = [_median_seconds(runs) for runs in daily]
-    return [
-        _Chart("Cost", f"${sum(cost):,.2f} in all, where the model's price is known", "${:,.2f}", cost),
-        _Chart("Latency", f"The median run took {_median_seconds(expenses):,.1f} s", "{:,.1f} s", latency),
-        _Chart("Runs", f"{len(expenses):,}, with failed and superseded ones", "{:,g}", [len(runs) for runs in daily]),
-        _Chart("Tokens", f"{sum(tokens):,.0f} in all", "{:,.0f}", tokens),
-    ]
-
-
-def _median_seconds(runs: list[Expense]) -> float:
-    return median(run.seconds for run in runs) if runs else 0
+        by_day[expense.at.date()].append(expense)
+    daily, rows = [by_day[day] for day in days], read_scorecard(database)
+    return render("charts.html", now, days=days, runs=expenses, daily=daily, scorecard=rows)

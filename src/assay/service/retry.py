@@ -12,7 +12,7 @@ from assay.store.pulls import PullEvent, change_state, load_state, save_events
 
 
 def retry_pull(database: Database, pull: PullId, settings: ServiceSettings, now: datetime, *, force: bool) -> None:
-    """Clear its failures, and have the service read it again. `force` stands for a `/review` comment."""
+    """Clear a pull request's failures, and have the service read it again. `force` acts as a `/review` comment."""
     if not pull.repository:
         raise UsageError(f"The service has not seen a pull request {pull}. Name it as OWNER/REPO{pull}.")
     if not settings.tracks(pull.repository):

@@ -14,7 +14,7 @@ from assay.store.pulls import pulls_with_events, states_needing_work
 class DueJobs(NamedTuple):
     refreshes: list[PullId]
     reviews: list[tuple[PullId, str]]
-    """Each with its head commit."""
+    """Each pull request comes with the head commit to review."""
 
 
 def due_jobs(database: Database, settings: ServiceSettings, now: datetime) -> DueJobs:

@@ -6,6 +6,7 @@ import secrets
 import signal
 import socket
 import sys
+from collections.abc import Iterator
 
 import uvicorn
 from dbos import error as dbos_errors
@@ -46,7 +47,8 @@ def serve(overrides: Overrides) -> None:
             create_app(database, service, keys), log_config=None, access_log=False, timeout_graceful_shutdown=5
         )
         server = uvicorn.Server(config)
-        for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has stopped.
+        # uvicorn raises the signal again once it has stopped: https://github.com/Kludex/uvicorn/pull/1600
+        for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         try:
             worker.start()
@@ -55,7 +57,7 @@ def serve(overrides: Overrides) -> None:
         # The command line collects garbage seldom, which suits only a short run.
         gc.freeze()
         gc.set_threshold(2000)
-        sys.setswitchinterval(0.001)  # A delivery waits for the busy reviews' threads at each system call.
+        sys.setswitchinterval(0.001)  # Busy review threads would otherwise delay the answers to webhooks.
         try:
             log("listening", host=service.host, port=listener.getsockname()[1], mode=mode, version=__version__)
             server.run([listener])
@@ -77,7 +79,7 @@ def choose_mode(settings: ServiceSettings, has_secret: bool) -> Mode:
 
 
 def _check_can_review(settings: Settings) -> None:
-    """Sends nothing, so that the service starts while the forge or the provider is down."""
+    """This sends no request, so that the service can start while the forge or the model provider is down."""
     if usable_route(settings).kind == "agent":
         raise UsageError("The `agent` route waits for somebody to answer its tasks. Give the service another --model.")
     if settings.service.dry_run:
@@ -89,13 +91,11 @@ def _check_can_review(settings: Settings) -> None:
             forge.check_signed_in()
 
 
-def _cautions(settings: Settings, keys: Secrets) -> list[str]:
-    cautions = []
+def _cautions(settings: Settings, keys: Secrets) -> Iterator[str]:
     if usable_route(settings).kind == "none":
-        cautions.append("No model is set, so reviews hold the embedded checks only. Give --model.")
+        yield "No model is set, so reviews hold the embedded checks only. Give --model."
     if not keys.pages and not is_loopback(settings.service.host):
-        cautions.append("The pages are off until ASSAY_PAGES_TOKEN is set.")
-    return cautions
+        yield "The pages are off until ASSAY_PAGES_TOKEN is set."
 
 
 def _listen(settings: ServiceSettings) -> socket.socket:
@@ -104,5 +104,6 @@ def _listen(settings: ServiceSettings) -> socket.socket:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
     except OSError as error:
         raise UsageError(f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a kept-alive connection stalls for 40 ms.
+    # Without this, a kept-alive connection stalls for 40 ms: https://github.com/Kludex/uvicorn/issues/3149
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -9,15 +9,12 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
-def duration(seconds: float) -> str:
-    """In its largest unit, such as `2h`."""
-    unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= size), _UNITS[-1])
-    return f"{int(seconds // size)}{unit}"
-
-
 def relative(moment: datetime, now: datetime) -> str:
-    seconds = (now - moment).total_seconds()
-    return f"{duration(seconds)} ago" if seconds >= 0 else f"in {duration(-seconds)}"
+    """Describe a moment in its largest unit, such as `2h ago` or `in 5m`."""
+    seconds = abs((now - moment).total_seconds())
+    unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= size), _UNITS[-1])
+    amount = f"{int(seconds // size)}{unit}"
+    return f"{amount} ago" if moment <= now else f"in {amount}"
 
 
 def dated(moment: datetime, now: datetime) -> str:

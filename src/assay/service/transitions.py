@@ -1,4 +1,4 @@
-"""How a pull request moves between its eight states. Pure: each function returns the next state."""
+"""How a pull request moves between its eight states. Each transition is pure and returns the next state."""
 
 import re
 from datetime import datetime, timedelta
@@ -22,8 +22,8 @@ class PullSnapshot(NamedTuple):
     base_branch: str
     updated_at: datetime | None = None
 
-    def matches(self, state: PullState) -> bool:
-        known = (state.is_open, state.title, state.draft, state.head_sha, state.base_branch)
+    def matches(self, state: PullState | None) -> bool:
+        known = state and (state.is_open, state.title, state.draft, state.head_sha, state.base_branch)
         return known == (self.state == "open", self.title, self.draft, self.head_sha, self.base_branch)
 
 
@@ -49,10 +49,8 @@ def update_status(state: PullState, settings: ServiceSettings) -> PullState:
 def apply_snapshot(state: PullState, snapshot: PullSnapshot, settings: ServiceSettings, now: datetime) -> PullState:
     """A push, a closing or a return to draft withdraws the lease of a running review."""
     before = state
-    state = state.but(
-        title=snapshot.title, draft=snapshot.draft, head_sha=snapshot.head_sha, base_branch=snapshot.base_branch
-    )
-    state = state.but(outage=None, reads=state.reads + 1)
+    state = state.but(title=snapshot.title, draft=snapshot.draft, head_sha=snapshot.head_sha)
+    state = state.but(base_branch=snapshot.base_branch, outage=None, reads=state.reads + 1)
     state = state.but(comments_read_until=state.comments_read_until or snapshot.updated_at)
     if snapshot.state != "open":
         return update_status(state.but(status=snapshot.state, skip=None), settings)
@@ -74,25 +72,29 @@ def record_outage(
     return state.but(outage=Outage(message=message, failures=failures, refused_since=since, retry_at=retry_at))
 
 
+def wait_for_rate_limit(state: PullState, failure: Failure, seconds: float) -> PullState:
+    return record_outage(release_lease(state), failure.message, failure.at, retry_after=seconds)
+
+
 def is_out_of_reach(state: PullState, settings: ServiceSettings, now: datetime) -> bool:
-    """As when its repository is deleted, or the App is uninstalled."""
+    """Say whether the forge has refused it for `keep_days`, as it does once the repository is deleted."""
     since = state.outage.refused_since if state.outage else None
     return since is not None and now - since > timedelta(days=settings.keep_days)
 
 
 def abandon(state: PullState, settings: ServiceSettings) -> PullState:
-    """It counts as closed until the forge shows it again."""
+    """Treat the pull request as closed until the forge shows it again."""
     return update_status(state.but(status="closed", skip=None, outage=None), settings)
 
 
 def force_review(state: PullState) -> PullState:
-    """`/review`. It is dropped, not saved for later, where it cannot help."""
+    """Apply a `/review` comment. Where it cannot help, it is dropped and not saved for later."""
     can_help = state.is_open and state.status not in ("reviewing", "skipped")
     return state.but(forced=True, fresh=True) if can_help else state
 
 
 def reset_for_retry(state: PullState, settings: ServiceSettings) -> PullState:
-    """`assay retry`: forget the failures, and measure an oversized diff again."""
+    """Apply `assay retry`: forget the failures, and have an oversized diff measured again."""
     state = _clear_errors(state).but(outage=None)
     return update_status(_idle(state), settings) if state.is_open and state.status != "reviewing" else state
 
@@ -102,18 +104,17 @@ def start_review(state: PullState, lease: Lease) -> PullState:
 
 
 def release_lease(state: PullState) -> PullState:
-    """The run stepped back through no fault of the change. If it was forced, so is the next."""
+    """End an attempt without counting a failure. If it was forced, the next attempt is forced too."""
     return _idle(state).but(forced=state.fresh)
 
 
 def record_interruption(state: PullState, now: datetime) -> PullState:
-    """The run died with its worker. A change that keeps killing workers counts as failing."""
+    """Note that an attempt died with its worker. A change that keeps killing workers counts as failing."""
     if state.interruptions + 1 < _MAX_INTERRUPTIONS:
         return release_lease(state).but(interruptions=state.interruptions + 1)
     message = f"Its worker stopped {_MAX_INTERRUPTIONS} times during this review."
-    return record_failure(
-        state.but(interruptions=0), Failure(phase="review", message=message, at=now, sha=state.head_sha)
-    )
+    failure = Failure(phase="review", message=message, at=now, sha=state.head_sha)
+    return record_failure(state.but(interruptions=0), failure)
 
 
 def skip_review(state: PullState, skip: Skip) -> PullState:
@@ -125,13 +126,13 @@ def record_failure(state: PullState, failure: Failure) -> PullState:
 
 
 def record_review(state: PullState, review: PastReview, settings: ServiceSettings) -> PullState:
-    """The model's work is done. From here on a failure costs only the posting."""
+    """Add a finished review to the history, so that after a failure only the posting is repeated."""
     others = [past for past in state.history if past.review_id != review.review_id]
     return state.but(history=(*others, review)[-settings.max_history :], fresh=False)
 
 
 def record_posting(state: PullState, review_id: str, posted_as: str | None) -> PullState:
-    """True even of a run that lost its lease while it posted. A dry run has no `posted_as`."""
+    """This applies even if the attempt lost its lease while it posted. A dry run has no `posted_as`."""
     past = next((past for past in state.history if past.review_id == review_id), None)
     if past is None:
         return state
@@ -145,7 +146,7 @@ def finish_review(state: PullState) -> PullState:
 
 
 def mark_for_reposting(state: PullState, past: PastReview) -> PullState:
-    """The head's review is no longer on the forge. It is posted again, without the model."""
+    """The head's review is gone from the forge, so have it posted again without asking the model."""
     if state.status != "reviewed" or state.history[-1:] != (past,):
         return state
     return _idle(state.but(history=(*state.history[:-1], past.but(posted=False, posted_as=None))))
@@ -167,7 +168,7 @@ def _skip_holds(state: PullState, settings: ServiceSettings) -> bool:
 
 
 def _idle(state: PullState) -> PullState:
-    """The state of an open pull request that nothing is reviewing or skipping."""
+    """Return the state of an open pull request that is neither being reviewed nor skipped."""
     status: Status = "pending_review"
     if state.consecutive_errors:
         status = "error"

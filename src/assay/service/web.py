@@ -26,7 +26,8 @@ from assay.store.pull_state import PullId, Status
 from assay.store.workers import live_workers
 
 _DISCARD_SECONDS = 2
-_MAX_DISCARDED_BYTES = 25 * 2**20  # The most that GitHub sends.
+# GitHub sends at most 25 MB: https://docs.github.com/en/webhooks/webhook-events-and-payloads
+_MAX_DISCARDED_BYTES = 25 * 2**20
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -37,7 +38,7 @@ _PAGE_HEADERS = {
 
 class Secrets(NamedTuple):
     webhook: str | None = None
-    """None refuses every delivery."""
+    """Without this secret, every delivery is refused."""
     pages: str | None = None
 
 
@@ -53,7 +54,7 @@ def create_app(database: Database, settings: ServiceSettings, secrets: Secrets) 
     intake = Intake(database)
 
     @app.exception_handler(StoreError)
-    def database_is_away(request: Request, error: StoreError) -> Response:
+    def database_unavailable(request: Request, error: StoreError) -> Response:
         log("request_failed", path=request.url.path, error=error)
         return JSONResponse({"status": "unavailable", "detail": "The database is not answering."}, 503)
 
@@ -91,11 +92,13 @@ def create_app(database: Database, settings: ServiceSettings, secrets: Secrets) 
         text = generate_latest(metrics.REGISTRY) + generate_latest(metrics.StoredMetrics(database))
         return Response(text, media_type=CONTENT_TYPE_LATEST)
 
-    app.include_router(_pages(database, settings), dependencies=[Depends(_guard(settings, secrets.pages))])
+    app.include_router(
+        _page_routes(database, settings), dependencies=[Depends(_page_access_check(settings, secrets.pages))]
+    )
     return app
 
 
-def _pages(database: Database, settings: ServiceSettings) -> APIRouter:
+def _page_routes(database: Database, settings: ServiceSettings) -> APIRouter:
     router = APIRouter()
 
     @router.get("/")
@@ -104,9 +107,8 @@ def _pages(database: Database, settings: ServiceSettings) -> APIRouter:
 
     @router.get("/pulls/{owner}/{name}/{number}")
     def pull(owner: str, name: str, number: Annotated[int, Path(gt=0, lt=2**31)], review: str = "") -> Response:
-        html = (owner + name).isprintable() and pages.pull_page(
-            database, settings, PullId.of(f"{owner}/{name}", number), review
-        )
+        wanted = PullId.of(f"{owner}/{name}", number)
+        html = wanted.repository.isprintable() and pages.pull_page(database, settings, wanted, review)
         if not html:
             raise HTTPException(404, "The service has not seen that pull request.")
         return HTMLResponse(html, headers=_PAGE_HEADERS)
@@ -118,7 +120,7 @@ def _pages(database: Database, settings: ServiceSettings) -> APIRouter:
     return router
 
 
-def _guard(settings: ServiceSettings, token: str | None) -> Callable[[Request], None]:
+def _page_access_check(settings: ServiceSettings, token: str | None) -> Callable[[Request], None]:
     def check(request: Request) -> None:
         if token:
             if not hmac.compare_digest(_offered_token(request.headers.get("authorization", "")), token.encode()):
@@ -158,7 +160,7 @@ async def _limited_body(request: Request) -> bytes | None:
 
 
 async def _discard(chunks: AsyncIterator[bytes]) -> None:
-    """Or a client that is still sending would see a reset connection instead of the answer."""
+    """Read the rest of a body, because a client that is still sending would otherwise never see the answer."""
     with suppress(TimeoutError):
         async with asyncio.timeout(_DISCARD_SECONDS):
             size = 0

@@ -23,8 +23,8 @@ from assay.store.pulls import PullEvent, change_state, list_states, load_state, 
 _CHECK_POSTS_AFTER = timedelta(hours=1)
 
 
-class _Overtaken(Exception):
-    """Somebody else read the forge meanwhile, and may have seen something newer."""
+class _StaleSnapshot(Exception):
+    """Another job read the forge meanwhile, and may have seen something newer."""
 
 
 class Work:
@@ -40,37 +40,37 @@ class Work:
         self.worker, self.clock = worker, clock
         self.stopping = threading.Event()
         self.attempts: set[Attempt] = set()
-        """Those that this worker is running."""
+        """The attempts that this worker is running now."""
 
     def recheck_states(self) -> None:
-        """At start-up, since new settings may lift a skip and a new token may end an outage."""
+        """Run this at start-up, since new settings may lift a skip and a new token may end an outage."""
         for state in list_states(self.database):
             if transitions.update_status(state.but(outage=None), self.settings) != state:
                 self.change(state.id, lambda state: transitions.update_status(state.but(outage=None), self.settings))
 
     def refresh(self, pull: PullId) -> bool:
-        """Read the pull request again, and answer its pending events. False if the forge did not say."""
+        """Read the pull request from the forge and handle its pending events. Return whether it could be read."""
         known = load_state(self.database, pull)
         events = pending_events(self.database, pull)
         try:
             snapshot = self.backend.snapshot(pull)
             commenters = {event.commenter for event in events if event.commenter}
             allowed = {login for login in commenters if self.backend.may_force(pull.repository, login)}
-        except Exception as error:  # Recorded for `assay why`. Left to rise, it would repeat without a pause.
-            self._note_outage(pull, error, events)
+        except Exception as error:  # If it were raised, the job would be repeated without a pause.
+            self._record_outage(pull, error, events)
             return False
         for login in commenters - allowed:
             log("force_refused", pull=pull, commenter=login)
 
         def apply(state: PullState) -> PullState:
             if state.reads != (known.reads if known else 0):
-                raise _Overtaken
+                raise _StaleSnapshot
             state = transitions.apply_snapshot(state, snapshot, self.settings, self.clock())
             return transitions.force_review(state) if allowed else state
 
         try:
             state = change_state(self.database, pull, self.clock(), apply, events)
-        except _Overtaken:
+        except _StaleSnapshot:
             return self.refresh(pull)
         if not known or state.status != known.status:
             log("state", pull=pull, status=state.status, head=state.head_sha)
@@ -84,9 +84,7 @@ class Work:
         except AssayError as error:
             log("poll_failed", repository=repository, error=error)
             return
-        changed = [
-            number for number, snapshot in listed.items() if not (number in states and snapshot.matches(states[number]))
-        ]
+        changed = [number for number, snapshot in listed.items() if not snapshot.matches(states.get(number))]
         changed += [number for number, state in states.items() if state.is_open and number not in listed]
         events = [PullEvent(f"poll {uuid.uuid4()}", PullId.of(repository, number)) for number in changed]
         save_events(self.database, events, self.clock())
@@ -95,7 +93,7 @@ class Work:
                 self._poll_comments(states[number], snapshot.updated_at)
 
     def check_posts(self) -> None:
-        """Notice a head's review that has been deleted from the forge."""
+        """Find reviews of a current head that were deleted from the forge, and have them posted again."""
         for state in list_states(self.database, status="reviewed"):
             past = state.history[-1] if state.history and self.settings.tracks(state.repository) else None
             if not (past and past.posted and past.review_id) or self.clock() - past.at < _CHECK_POSTS_AFTER:
@@ -110,7 +108,7 @@ class Work:
                     return
 
     def review(self, pull: PullId, sha: str) -> None:
-        """The queue runs one job at a time for a commit, so a lease that is found on it belongs to a dead run."""
+        """The queue runs one job at a time for a commit, so any lease on that commit was left by a dead worker."""
 
         def clear_dead_lease(state: PullState) -> PullState:
             is_dead = state.status == "reviewing" and state.head_sha == sha
@@ -156,7 +154,7 @@ class Work:
         save_events(self.database, asked, self.clock())
         self.change(state.id, lambda state: state.but(comments_read_until=until))
 
-    def _note_outage(self, pull: PullId, error: Exception, events: list[PullEvent]) -> None:
+    def _record_outage(self, pull: PullId, error: Exception, events: list[PullEvent]) -> None:
         log("forge_unreadable", pull=pull, error=error)
         wait, refused = (error.retry_after, error.permanent) if isinstance(error, ForgeError) else (None, True)
         message, now = describe(error), self.clock()

@@ -20,12 +20,12 @@ from assay.store.pulls import forget_before
 from assay.store.workers import forget_workers_before, live_workers, retire_worker, save_heartbeat
 
 # DBOS runs a job only under the version that queued it, and by default derives that from the source.
-# This stays as it is from release to release, and so do the jobs' names and arguments.
+# Keep it, and the jobs' names and arguments, across releases: https://docs.dbos.dev/production/workflow-recovery.md
 _JOBS_VERSION = "1"
 _TICK_SECONDS = 0.25
 _READS_AT_ONCE = 4
 _SECONDS_FOR_READS = 2
-"""At shutdown. A read that is cut off costs nothing."""
+"""How long a shutdown waits when no review is running. A read that is cut off costs nothing."""
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -40,7 +40,7 @@ class Worker:
     def start(self) -> None:
         work, settings = self._work, self._settings
         self._beat()
-        self._heart = self._repeat(self._beat, settings.worker_timeout / 5, self._stopped)
+        self._heartbeat_thread = self._repeat(self._beat, settings.worker_timeout / 5, self._stopped)
         work.recheck_states()
         DBOS(
             config={
@@ -88,10 +88,10 @@ class Worker:
     def stop(self) -> None:
         """Reviews stop after their current stage. The answers so far are stored, so the next worker resumes them."""
         self._work.stopping.set()
-        patience = self._settings.shutdown_seconds if self._work.attempts else _SECONDS_FOR_READS
-        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=round(patience))
+        timeout = self._settings.shutdown_seconds if self._work.attempts else _SECONDS_FOR_READS
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=round(timeout))
         self._stopped.set()
-        self._heart.join(5)  # A last heartbeat would bring the row back.
+        self._heartbeat_thread.join(5)  # A last heartbeat would bring the row back.
         retire_worker(self._database, self._work.worker)
 
     def _repeat(self, action: Callable[[], None], seconds: float, stop: threading.Event) -> threading.Thread:
@@ -100,7 +100,7 @@ class Worker:
                 started = time.thread_time()
                 try:
                     action()
-                except Exception as error:  # Such as a database that is restarting. The next tick tries again.
+                except Exception as error:  # The database may be restarting. The next tick tries again.
                     if not stop.is_set():
                         log("round_failed", round=action.__name__.strip("_"), error=error)
                     stop.wait(1)
@@ -113,16 +113,16 @@ class Worker:
 
     def _beat(self) -> None:
         save_heartbeat(self._database, self._work.worker, self._settings, self._work.clock())
-        if self._missed_beats():
+        if self._missed_heartbeats():
             self._beating_since = time.monotonic()
         self._last_beat = time.monotonic()
 
-    def _missed_beats(self) -> bool:
+    def _missed_heartbeats(self) -> bool:
         return time.monotonic() - self._last_beat > self._settings.worker_timeout / 2
 
     def _dispatch(self) -> None:
         jobs = DBOS.list_workflows(status=["ENQUEUED", "PENDING"], load_input=False, load_output=False)
-        self._take_over(jobs)
+        self._recover_dead_workers_jobs(jobs)
         self._queue_polls()
         queued = {job.deduplication_id for job in jobs}
         due = due_jobs(self._database, self._settings, self._work.clock())
@@ -133,16 +133,16 @@ class Worker:
             if (name := f"review {pull} {sha}") not in queued:
                 _enqueue(self._reviews, name, pull.repository, self._review, *pull, sha)
 
-    def _take_over(self, jobs: list[WorkflowStatus]) -> None:
-        # After the database was away every heartbeat is old, so give the others time to send one.
-        if self._missed_beats() or time.monotonic() - self._beating_since < self._settings.worker_timeout / 4:
+    def _recover_dead_workers_jobs(self, jobs: list[WorkflowStatus]) -> None:
+        # After a database outage every heartbeat is old, so give the others time to send one.
+        if self._missed_heartbeats() or time.monotonic() - self._beating_since < self._settings.worker_timeout / 4:
             return
         others = {job.executor_id for job in jobs if job.status == "PENDING" and job.executor_id} - {self._work.worker}
         if others and (dead := sorted(others - live_workers(self._database, self._work.clock()).keys())):
             log("jobs_taken_over", workers=", ".join(dead), jobs=len(DBOS.recover_workflows(dead)))
 
     def _queue_polls(self) -> None:
-        """Once at start-up, then once an interval between all workers, since they give the job the same id."""
+        """Poll at start-up and then once an interval. All workers give that job the same id, so it runs once."""
         slot = int(time.time() / self._settings.poll_seconds)
         if slot == self._poll_slot:
             return

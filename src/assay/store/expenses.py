@@ -45,7 +45,7 @@ def expenses_since(database: Database, start: datetime) -> list[Expense]:
 
 
 def spent_in_last_day(database: Database, now: datetime) -> dict[str, Spent]:
-    """By repository."""
+    """Return what each repository spent in the last 24 hours."""
     sums = select(spending.c.repository, func.sum(spending.c.cost_usd), func.sum(spending.c.tokens))
     query = sums.where(spending.c.at > (now - timedelta(days=1)).timestamp()).group_by(spending.c.repository)
     with database.transaction() as connection:

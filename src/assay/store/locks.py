@@ -7,5 +7,5 @@ from assay.settings.folders import made_data_folder
 
 
 def file_lock(name: str) -> FileLock:
-    """The system releases it when its holder dies."""
+    """The operating system releases the lock when the process that holds it dies."""
     return FileLock(made_data_folder() / "locks" / f"{digest(name)}.lock")

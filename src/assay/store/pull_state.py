@@ -11,11 +11,11 @@ from assay.findings.review import Verdict
 
 Status = Literal["pending_review", "reviewing", "reviewed", "changes_pushed", "error", "skipped", "closed", "merged"]
 SkipReason = Literal["draft", "wip_title", "diff_too_large", "empty_diff", "unknown"]
-"""The last comes only from an imported state."""
+"""Only an imported state has the reason `unknown`."""
 
 
 class PullId(NamedTuple):
-    """A service talks to one forge, so the host is left out. Make one with `of`."""
+    """A service talks to one forge, so the host is left out. `of` puts the repository in lower case."""
 
     repository: str
     number: int
@@ -34,11 +34,11 @@ class PastReview(Record):
     verdict: Verdict | None = None
     posted: bool = False
     review_id: str | None = None
-    """Of the stored review. An imported record has none."""
+    """The id of the stored review. An imported record has none."""
     posted_as: str | None = None
-    """Its address or id on the forge."""
+    """The review's address or id on the forge."""
     counts: dict[str, int] = {}  # noqa: RUF012
-    """Findings by severity."""
+    """The number of findings of each severity."""
     blocking: int = 0
     imported_findings: tuple[Finding, ...] = ()
 
@@ -57,7 +57,7 @@ class Failure(Record):
 
 
 class Lease(Record):
-    """One run's right to review and post. A run that finds another token here has been superseded."""
+    """One attempt's right to review and post. An attempt that finds another token here has been superseded."""
 
     token: str
     worker: str
@@ -65,12 +65,12 @@ class Lease(Record):
 
 
 class Outage(Record):
-    """The forge did not say what the pull request looks like. This uses up no retries."""
+    """The pull request could not be read from the forge. This does not count towards `max_retries`."""
 
     message: str
     failures: int
     refused_since: datetime | None = None
-    """Set while the forge answers, but denies access or says that there is no such pull request."""
+    """It is set while the forge answers, but denies access or says that there is no such pull request."""
     retry_at: datetime
 
 
@@ -82,27 +82,27 @@ class PullState(Record):
     title: str = ""
     draft: bool = False
     head_sha: str = ""
-    """Empty until the forge has been read."""
+    """It is empty until the forge has been read."""
     base_branch: str = ""
     last_push_at: datetime | None = None
     last_reviewed_sha: str | None = None
     history: tuple[PastReview, ...] = ()
-    """Oldest first."""
+    """The oldest review comes first."""
     skip: Skip | None = None
     last_error: Failure | None = None
     consecutive_errors: int = 0
     forced: bool = False
-    """A `/review` that no run has taken up yet."""
+    """Somebody commented `/review`, and no attempt has started since."""
     fresh: bool = False
-    """The next review asks the model anew. Unlike `forced`, this outlasts a failed run."""
+    """The next review asks the model anew. Unlike `forced`, this outlasts a failed attempt."""
     lease: Lease | None = Field(default=None, alias="claim")
-    """Stored under the key `claim`, which running workers of earlier releases read too."""
+    """It is stored under the key `claim`, which workers of earlier releases read too."""
     interruptions: int = 0
     outage: Outage | None = None
     comments_read_until: datetime | None = None
-    """By the forge's clock. Polling takes a `/review` only from later comments."""
+    """Polling accepts a `/review` only from comments after this time, which is by the forge's clock."""
     reads: int = 0
-    """Counts answers from the forge, so that a slow one cannot overwrite a newer one."""
+    """This counts answers from the forge, so that a slow one cannot overwrite a newer one."""
 
     @classmethod
     def first_seen(cls, pull: PullId, now: datetime) -> "PullState":
@@ -123,6 +123,6 @@ class PullState(Record):
 
     @property
     def unposted_review_id(self) -> str | None:
-        """A finished review of the head that only needs posting."""
+        """The id of a finished review of the head that only needs posting."""
         last = self.history[-1] if self.history else None
         return last.review_id if last and last.sha == self.head_sha and not last.posted and not self.fresh else None

@@ -1,4 +1,4 @@
-"""The service's pull requests, and the events that one of them may have changed."""
+"""The service's pull requests, and the events that say that one of them may have changed."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -43,14 +43,14 @@ class PullEvent(NamedTuple):
 
     @classmethod
     def of_comment(cls, pull: PullId, comment: object, commenter: str) -> "PullEvent":
-        """Named after the comment, so that it counts once when both a delivery and a poll bring it."""
+        """The id comes from the comment, so that it counts once when both a delivery and a poll bring it."""
         return cls(f"comment {pull} {comment}", pull, commenter)
 
 
 def save_events(database: Database, new: Sequence[PullEvent], now: datetime) -> None:
     """An event whose id is known is ignored."""
     shared = {"received_at": now.timestamp(), "handled": False}
-    # In one order, so that two workers with the same deliveries cannot deadlock.
+    # The rows are sorted, so that two workers with the same deliveries cannot deadlock.
     rows = [
         {"id": event.id, "commenter": event.commenter, **event.pull._asdict(), **shared}
         for event in sorted(new, key=lambda event: event.id)
@@ -67,7 +67,7 @@ def pending_events(database: Database, pull: PullId) -> list[PullEvent]:
 
 
 def pulls_with_events(database: Database) -> list[PullId]:
-    """The longest waiting first."""
+    """List the pull requests that have a pending event, the longest waiting first."""
     pull = (pull_events.c.repository, pull_events.c.number)
     query = select(*pull).where(~pull_events.c.handled).group_by(*pull).order_by(func.min(pull_events.c.received_at))
     with database.transaction() as connection:
@@ -87,18 +87,17 @@ def list_states(
     limit: int | None = None,
     offset: int = 0,
 ) -> list[PullState]:
-    """The most recently changed first."""
+    """List the states that match, the most recently changed first."""
     wanted = {"repository": repository, "number": number, "status": status}
     conditions = [pull_states.c[name] == value for name, value in wanted.items() if value is not None]
     return _states(database, *conditions, limit=limit, offset=offset)
 
 
 def states_needing_work(database: Database) -> list[PullState]:
-    """Those that are active or have a pending event."""
+    """List the states that are active or have a pending event."""
     with_events = select(pull_events.c.repository, pull_events.c.number).where(~pull_events.c.handled)
-    return _states(
-        database, pull_states.c.active | tuple_(pull_states.c.repository, pull_states.c.number).in_(with_events)
-    )
+    has_events = tuple_(pull_states.c.repository, pull_states.c.number).in_(with_events)
+    return _states(database, pull_states.c.active | has_events)
 
 
 def count_states(database: Database) -> dict[str, int]:
@@ -108,7 +107,7 @@ def count_states(database: Database) -> dict[str, int]:
 
 
 def add_states(database: Database, states: Sequence[PullState]) -> int:
-    """Store those that are not tracked yet, and say how many that was."""
+    """Store the states whose pull requests are not tracked yet, and return how many were stored."""
     statement = database.insert(pull_states).on_conflict_do_nothing().returning(pull_states.c.number)
     with database.transaction() as connection:
         return sum(len(connection.execute(statement, _row(state)).all()) for state in states)
@@ -121,33 +120,29 @@ def change_state(
     change: Callable[[PullState], PullState],
     handled: Sequence[PullEvent] = (),
 ) -> PullState:
-    """Apply `change` under the row's lock, and close the events that it answers in the same transaction."""
+    """Apply `change` under the row's lock, and mark the `handled` events in the same transaction."""
     locked = select(pull_states.c.document).where(_about(pull_states, pull)).with_for_update()
     with database.transaction() as connection:
         while (document := connection.scalar(locked)) is None:
-            connection.execute(
-                database.insert(pull_states).on_conflict_do_nothing(), _row(PullState.first_seen(pull, now))
-            )
+            row = _row(PullState.first_seen(pull, now))
+            connection.execute(database.insert(pull_states).on_conflict_do_nothing(), row)
         before = _parse(document) or PullState.first_seen(pull, now)
         after = change(before)
         if after != before:
             after = after.but(updated_at=now)
             connection.execute(pull_states.update().where(_about(pull_states, pull)), _row(after))
         if handled:
-            connection.execute(
-                pull_events.update().where(pull_events.c.id.in_([event.id for event in handled])), {"handled": True}
-            )
+            ids = [event.id for event in handled]
+            connection.execute(pull_events.update().where(pull_events.c.id.in_(ids)), {"handled": True})
     return after
 
 
 def forget_before(database: Database, cutoff: datetime) -> None:
     """Drop old events, and pull requests that closed long ago. Their stored reviews stay."""
-    closed = pull_states.c.status.in_(["closed", "merged"])
+    closed, before = pull_states.c.status.in_(["closed", "merged"]), cutoff.timestamp()
     with database.transaction() as connection:
-        connection.execute(pull_states.delete().where(closed, pull_states.c.updated_at < cutoff.timestamp()))
-        connection.execute(
-            pull_events.delete().where(pull_events.c.handled, pull_events.c.received_at < cutoff.timestamp())
-        )
+        connection.execute(pull_states.delete().where(closed, pull_states.c.updated_at < before))
+        connection.execute(pull_events.delete().where(pull_events.c.handled, pull_events.c.received_at < before))
 
 
 def _states(

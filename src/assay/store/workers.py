@@ -27,7 +27,7 @@ def save_heartbeat(database: Database, worker: str, settings: ServiceSettings, n
 
 
 def live_workers(database: Database, now: datetime) -> dict[str, ServiceSettings]:
-    """The most recently started first."""
+    """Return each running worker's settings by its id, the most recently started first."""
     query = select(workers).where(workers.c.expires_at > now.timestamp()).order_by(workers.c.started_at.desc())
     with database.transaction() as connection:
         rows = connection.execute(query).all()
