@@ -27,7 +27,7 @@ class FileChange:
     """Where each secret starts that the old version lacked. Skipped files have these too, unless excluded."""
 
     def sides(self, old: _Value, new: _Value) -> list[_Value]:
-        """Of a value for each version, those for the versions that exist."""
+        """Both values, or only `new` for an added file, or only `old` for a deleted one."""
         return [new] if self.status == "added" else [old] if self.status == "deleted" else [old, new]
 
     @property

@@ -106,6 +106,7 @@ def _list_entries(revisions: Revisions) -> list[_Entry]:
 
 
 def _inspect_all(entries: list[_Entry], rules: SkipRules, objects: Objects) -> list[_Entry]:
+    """Fill in why each file is skipped, and where it gained a secret."""
     reasons = {entry: _reason_from_listing(entry, rules) for entry in entries}
     edited = (entry for entry, reason in reasons.items() if not reason and entry.blobs[0] != entry.blobs[1])
     own = {entry for entry in edited if not rules.has_suspect_name(entry.file.path)}
@@ -154,7 +155,7 @@ def _passwords(base: Tree, head: Tree, read: list[FileChange], files: list[FileC
 
 
 def _masked_hunks(patch: bytes, old: list[str], new: list[str]) -> tuple[Hunk, ...]:
-    """Text comes from the masked files: a hunk alone can show the middle of a key, with nothing to know it by."""
+    """Take each line's text from the masked file. Masking the patch would miss a key whose header lies outside it."""
 
     def masked(line: Line) -> Line:
         lines, number = (new, line.new) if line.new else (old, line.old or 0)

@@ -1,4 +1,4 @@
-"""From a local target to the two versions that it compares."""
+"""Resolving a local target, such as a branch or a range, to the two trees that it compares."""
 
 import os
 import shutil
@@ -144,7 +144,7 @@ def _with_scratch_storage(git: Git, scratch: Path, on_top: OnTop) -> Git:
     if on_top == "staged":  # `git commit -a` hands its hooks an index of its own.
         index = git.folder / os.environ.get("GIT_INDEX_FILE", index)
     if index.exists():
-        shutil.copy2(index, scratch / "index")  # Its time tells git which entries it can trust.
+        shutil.copy2(index, scratch / "index")  # Git needs its modification time to spot edited files.
     (scratch / "objects" / "info").mkdir(parents=True)
     objects = git.path("rev-parse", "--git-path", "objects").resolve()
     (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(objects) + b"\n")
@@ -152,7 +152,7 @@ def _with_scratch_storage(git: Git, scratch: Path, on_top: OnTop) -> Git:
 
 
 def _stage_everything(git: Git) -> list[str]:
-    """Returns the files that were left out for their size."""
+    """Add all uncommitted work to the scratch index. Returns the files that were left out for their size."""
     ignored = ("--exclude-standard", *(f"--exclude={pattern}" for pattern in _OWN_FILES))
     listed = git.run(*_QUIETLY, "ls-files", "-z", "--modified", "--others", *ignored).split(b"\0")[:-1]
     names = {name for name in listed if not name.endswith(b"/")}  # Those are repositories of their own.
@@ -168,7 +168,7 @@ def _stage_everything(git: Git) -> list[str]:
 
 
 def _without_work_tree(git: Git, scratch: Path) -> Git:
-    """Git that sees no `.gitattributes`, with which a change could pass its own code off as binary."""
+    """Git with an empty work tree, so that a change cannot use `.gitattributes` to pass its code off as binary."""
     empty = scratch / "empty"
     empty.mkdir()
     located = git.with_env(

@@ -1,7 +1,7 @@
 """Finding secrets in text, and hiding them.
 
-Everything that Assay reads passes through here. So each pattern starts with a literal, which `re` finds at memory
-speed, and repeats nothing that it could give back.
+Everything that Assay reads passes through here, so speed matters. Each pattern starts with a literal, which `re` finds
+quickly, and uses possessive repeats, which never backtrack.
 """
 
 import os
@@ -68,7 +68,7 @@ def lines_with_new_secrets(old: bytes, new: bytes) -> tuple[int, ...]:
 
 
 def passwords_in(text: str) -> Iterator[str]:
-    """The secrets that only their surroundings give away, and so must be known to be masked anywhere else."""
+    """Secrets that are recognised by their context, as in `password = ...`. Elsewhere they must be masked by value."""
     for secret in (*_url_passwords(text), *_assigned_values(text)):
         value = text[slice(*secret.spans[0])]
         # Hiding what could also be a name would damage ordinary code.
@@ -219,7 +219,7 @@ def _is_literal_value(value: str) -> bool:
 
 
 def _is_random(value: str) -> bool:
-    """Made by a machine: varied, and in pieces too short to be words."""
+    """Whether the value looks machine-made: its characters vary, and its pieces are too short to be words."""
     if len(value) < 16 or len(set(value)) < 8 or not _is_literal_value(value):
         return False
     pieces = _PIECES.findall(value) if re.search(r"[A-Za-z0-9]{10}", value) else []
@@ -227,6 +227,6 @@ def _is_random(value: str) -> bool:
 
 
 def _is_password(value: str) -> bool:
-    """Chosen by a person: letters with digits, and not a name in code."""
+    """Whether the value looks like a password that a person chose: letters with digits, and not a name in code."""
     mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     return bool(mixed) and len(set(value)) >= 6 and _is_literal_value(value) and not _CODE.fullmatch(value)

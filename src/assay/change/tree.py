@@ -100,7 +100,7 @@ def whole_words(words: Sequence[str]) -> re.Pattern[str]:
 
 
 def is_safe_path(path: str) -> bool:
-    """A crafted tree can hold names that git itself refuses to check out."""
+    """Whether writing to the path stays inside its folder and out of `.git`. A crafted tree can hold any name."""
     return not any(part.lower() in ("", ".", "..", ".git") for part in path.split("/"))
 
 
