@@ -2,12 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import get_args
 
-from pydantic import BaseModel
 from rich.console import Console
 
 from assay.cli.app import build_app
+from assay.settings.load import section_type
 from assay.settings.schema import OPERATOR_ONLY, Settings
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -30,7 +29,7 @@ def settings_page():
     sections = [f"{NOTICE}\n\n# Settings reference\n\n[Settings](settings.md) says where these go.\n"]
     sections.append(_table(Settings, marked=OPERATOR_ONLY) + "\n\\* A repository's files cannot set it.\n")
     for key, field in Settings.model_fields.items():
-        if model := _nested(field):
+        if model := section_type(field.annotation):
             heading = f"[{key}]" if field.annotation is model else f"[[{key}]]"
             sections.append(f"## `{heading}`\n\n{field.description}\n\n{_table(model)}")
     return "\n".join(sections)
@@ -46,17 +45,12 @@ def _command_paths(app, path=()):
             yield from _command_paths(app[name], (*path, name))
 
 
-def _nested(field):
-    kinds = (field.annotation, *get_args(field.annotation))
-    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
-
-
 def _table(model, marked=()):
     rows = ["| Key | Default | Meaning |", "|---|---|---|"]
     for key, field in model.model_fields.items():
         if field.is_required():
             default = "required"
-        elif field.default is None or _nested(field):
+        elif field.default is None or section_type(field.annotation):
             default = ""
         else:
             default = f"`{json.dumps(field.default, default=str)}`"

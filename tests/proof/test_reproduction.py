@@ -7,7 +7,7 @@ import pytest
 
 from assay.change.secrets import MASK
 from assay.findings.finding import Finding
-from assay.proof.executables import lendable, locate, needs
+from assay.proof.executables import locate_program, required_paths, safe_mounts
 from assay.proof.reproduction import Reproduction, ReproductionRunner
 from assay.proof.sandbox import open_sandbox
 from assay.proof.trials import run_trial
@@ -138,8 +138,13 @@ def test_a_program_in_the_home_folder_is_lent_without_the_home(tmp_path, monkeyp
     for name in ("bin/tool", ".local/bin/tool", ".local/lib/library", ".local/share/keyring"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("#!/bin/sh\n")
-    wanted = [tmp_path, tmp_path.parent, *needs(tmp_path / "bin/tool", ""), *needs(tmp_path / ".local/bin/tool", "")]
-    assert lendable(wanted, None) == tuple(tmp_path / name for name in (".local/bin", ".local/lib", "bin/tool"))
+    wanted = [
+        tmp_path,
+        tmp_path.parent,
+        *required_paths(tmp_path / "bin/tool", ""),
+        *required_paths(tmp_path / ".local/bin/tool", ""),
+    ]
+    assert safe_mounts(wanted, None) == tuple(tmp_path / name for name in (".local/bin", ".local/lib", "bin/tool"))
 
 
 def test_a_shim_is_followed_to_its_program(tmp_path):
@@ -147,4 +152,4 @@ def test_a_shim_is_followed_to_its_program(tmp_path):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
         (tmp_path / name).chmod(0o755)
-    assert locate("python3", str(tmp_path / "shims")) == tmp_path / "versions/3/bin/python3"
+    assert locate_program("python3", str(tmp_path / "shims")) == tmp_path / "versions/3/bin/python3"

@@ -79,7 +79,7 @@ def test_code_is_harmless(text, language):
 @thorough
 @given(hostile)
 def test_a_cell_stays_one_cell(text):
-    parsed = tokens(f"| a | b |\n|---|---|\n| {safe.cell(text)} | last |")
+    parsed = tokens(f"| a | b |\n|---|---|\n| {safe.escape_pipes(safe.inline(text))} | last |")
     assert [token.content for token in parsed if token.type == "inline"][3:] == ["last"]
     assert not {token.type for token in parsed} & {"html_inline", "image"}
 

@@ -19,20 +19,20 @@ from assay.models.exports import Export
 from assay.models.instructions import full_prompt
 from assay.models.routes import AGENT_PROGRAMS, Route
 from assay.models.task import Task
-from assay.models.usage import Spending, total
+from assay.models.usage import Spending, add_usage
 from assay.settings.schema import Settings
 
-# No flag stops every way in which these programs pick up instructions, so the files lose their names as well.
-_OBEYED = frozenset(
+# No flag stops every way in which these programs pick up instructions, so these files are renamed as well.
+_INSTRUCTION_FILES = frozenset(
     {"claude.md", "claude.local.md", "agents.md", "agents.override.md", ".claude", ".codex", ".agents", ".mcp.json"}
 )
-_WITHHELD = ("ASSAY_", "GITHUB_", "GH_", "GITEA_", "FORGEJO_", "GIT_", "ACTIONS_", "INPUT_", "SSH_", "PG")
+_WITHHELD_VARIABLES = ("ASSAY_", "GITHUB_", "GH_", "GITEA_", "FORGEJO_", "GIT_", "ACTIONS_", "INPUT_", "SSH_", "PG")
 # Otherwise `claude` takes an `@path` in the diff for a request to attach that file, wherever it is.
 _NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
-_PASSING = ("overloaded", "rate limit", "error: 429", "error: 5", "disconnected", "connection")
+_TRANSIENT_SIGNS = ("overloaded", "rate limit", "error: 429", "error: 5", "disconnected", "connection")
 
 
-class _Report(NamedTuple):
+class _ProgramOutput(NamedTuple):
     text: str
     usage: Usage
     error: str | None
@@ -41,7 +41,7 @@ class _Report(NamedTuple):
 class ProgramBackend:
     def __init__(self, route: Route, settings: Settings, change: Change, spending: Spending) -> None:
         self.route, self.settings, self.spending = route, settings, spending
-        # Absolute, or a relative entry on PATH would find a program inside the export.
+        # The path is absolute, because a relative entry on PATH would find a program inside the export.
         self._program = str(Path(shutil.which(AGENT_PROGRAMS[route.kind]) or AGENT_PROGRAMS[route.kind]).absolute())
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
@@ -51,7 +51,7 @@ class ProgramBackend:
             self.export = Export(Path(self._folder.name) / "files")
             self.export.write(change)
             for path in sorted(self.export.folder.rglob("*"), reverse=True):
-                if path.name.lower() in _OBEYED:
+                if path.name.lower() in _INSTRUCTION_FILES:
                     path.rename(path.with_name(f"{path.name}.untrusted"))
         except OSError as error:
             raise AssayError(f"Cannot copy the files for {route}: {error}. Free space or set TMPDIR.") from None
@@ -59,7 +59,7 @@ class ProgramBackend:
     def start(self, task: Task[Any]) -> "ProgramRun":
         return ProgramRun(self, full_prompt(task, "program", export=self.export))
 
-    def run(self, prompt: str, seconds: float, dollars: float) -> _Report:
+    def run(self, prompt: str, seconds: float, dollars: float) -> _ProgramOutput:
         is_claude = self.route.kind == "claude-code"
         arguments = self._claude_arguments(dollars) if is_claude else _CODEX_ARGUMENTS
         model = [f"--model={self.route.name}"] if self.route.name else []
@@ -72,10 +72,10 @@ class ProgramBackend:
                 with self._lock:
                     _kill(process)
                     self._running.discard(process)
-        report = (_claude_report if is_claude else _codex_report)(_events(output))
+        report = (_read_claude if is_claude else _read_codex)(_events(output))
         if process.returncode and not report.error:
-            said = errors.decode(errors="replace").strip()[-400:]
-            return report._replace(error=f"exit code {process.returncode}: {said}")
+            stderr = errors.decode(errors="replace").strip()[-400:]
+            return report._replace(error=f"exit code {process.returncode}: {stderr}")
         return report
 
     def close(self) -> None:
@@ -94,7 +94,7 @@ class ProgramBackend:
         ]
 
     def _spawn(self, command: list[str]) -> "subprocess.Popen[bytes]":
-        env = {name: value for name, value in os.environ.items() if not name.upper().startswith(_WITHHELD)}
+        env = {name: value for name, value in os.environ.items() if not name.upper().startswith(_WITHHELD_VARIABLES)}
         env |= _NO_ATTACHMENTS
         pipe, folder = subprocess.PIPE, self.export.head
         with self._lock:
@@ -121,13 +121,13 @@ class ProgramRun:
         with self._backend.spending.reserving(estimate) as (_, dollars):
             report = self._backend.run(prompt, seconds, dollars)
             self._backend.spending.add(report.usage)
-        self.usage = total(self.usage, report.usage)
+        self.usage = add_usage(self.usage, report.usage)
         if not report.error:
             return Reply(report.text)
         message = f"{self._backend.route} failed: {report.error}"
         if OVERFLOW.search(message):
             raise TooLarge(message)
-        raise (TransientFailure if any(sign in message.lower() for sign in _PASSING) else ModelFailure)(message)
+        raise (TransientFailure if any(sign in message.lower() for sign in _TRANSIENT_SIGNS) else ModelFailure)(message)
 
     def correct(self, message: str) -> None:
         self._correction = f"\n{message}\n"
@@ -140,7 +140,7 @@ _CODEX_ARGUMENTS = [
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """The program and whatever it started."""
+    """Kill the program and whatever it started."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
 
@@ -158,7 +158,7 @@ def _events(output: bytes) -> list[dict[str, Any]]:
     return [event for event in events if isinstance(event, dict)]
 
 
-def _claude_report(events: list[dict[str, Any]]) -> _Report:
+def _read_claude(events: list[dict[str, Any]]) -> _ProgramOutput:
     result: dict[str, Any] = next((event for event in reversed(events) if event.get("type", "result") == "result"), {})
     tokens, text = result.get("usage") or {}, str(result.get("result") or "")
     read = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -170,11 +170,11 @@ def _claude_report(events: list[dict[str, Any]]) -> _Report:
     )
     ending = result.get("subtype", "success")
     if result.get("is_error") or ending != "success":  # Only an error of the API is told in `result`.
-        return _Report(text, usage, text or ": ".join(map(str, [ending, *(result.get("errors") or ())])))
-    return _Report(text, usage, None)
+        return _ProgramOutput(text, usage, text or ": ".join(map(str, [ending, *(result.get("errors") or ())])))
+    return _ProgramOutput(text, usage, None)
 
 
-def _codex_report(events: list[dict[str, Any]]) -> _Report:
+def _read_codex(events: list[dict[str, Any]]) -> _ProgramOutput:
     last = {event.get("type"): event for event in events}
     items = [event["item"] for event in events if event.get("type") == "item.completed"]
     messages = [item.get("text", "") for item in items if item.get("type") == "agent_message"]
@@ -183,4 +183,4 @@ def _codex_report(events: list[dict[str, Any]]) -> _Report:
     error = last.get("turn.failed", {}).get("error", {}).get("message")
     if not error and "turn.completed" not in last:  # In a turn that completes, `error` only tells of a retry.
         error = last.get("error", {}).get("message")
-    return _Report(messages[-1] if messages else "", usage, error)
+    return _ProgramOutput(messages[-1] if messages else "", usage, error)

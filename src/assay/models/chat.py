@@ -1,7 +1,6 @@
 """One task's conversation with a provider: look-ups, then the answer as plain text."""
 
 import time
-from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
@@ -25,15 +24,15 @@ from assay.context.tools import Lookups
 from assay.errors import AssayError
 from assay.findings.review import Usage
 from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, Reply, TooLarge, TransientFailure, answer_tokens
-from assay.models.faults import Unsupported
+from assay.models.faults import UnsupportedPart
 from assay.models.instructions import full_prompt, render_instruction
 from assay.models.providers import Provider
 from assay.models.routes import Route
 from assay.models.task import Task
-from assay.models.usage import Spending, total
+from assay.models.usage import Spending, add_usage
 from assay.settings.schema import Settings
 
-_MAX_CALLS_A_TURN = 20
+_MAX_CALLS_PER_TURN = 20
 _TOOL_CHARACTERS = 2_500
 _ECHOED_CHARACTERS = 8_000
 _NO_ROOM = "[cut: no room for more]"
@@ -44,13 +43,7 @@ class ChatBackend:
         self.provider = Provider(route, settings.base_url)
         self.settings, self.spending = settings, spending
         lookups = Lookups(change)
-        functions: list[Callable[..., str]] = [
-            lookups.read,
-            lookups.grep,
-            lookups.definition,
-            lookups.callers,
-            lookups.old_version,
-        ]
+        functions: list[Any] = [lookups.read, lookups.grep, lookups.definition, lookups.callers, lookups.old_version]
         self.tools: dict[str, Tool[None]] = {each.__name__: Tool(each, strict=False) for each in functions}
 
     def start(self, task: Task[Any]) -> "Chat":
@@ -95,7 +88,8 @@ class Chat:
             response = self._send(deadline)
             if not response.tool_calls or response.finish_reason == "length":
                 if response.finish_reason in ("content_filter", "error") and not response.text:
-                    # Gemini ends a turn with an error when it has garbled a tool call.
+                    # Gemini ends a turn with an error when it has garbled a tool call, and may do better next time.
+                    # https://github.com/pydantic/pydantic-ai/issues/631
                     failure = TransientFailure if response.finish_reason == "error" else ModelFailure
                     raise failure(f"the model gave no answer ({response.finish_reason})")
                 self._last_reply = "".join(part.content for part in response.parts if isinstance(part, TextPart))
@@ -112,7 +106,7 @@ class Chat:
     @property
     def _enforces_schema(self) -> bool:
         """A small local model seldom mends its answer when told to, but its server can force the shape."""
-        can_enforce = self._provider.route.kind in ("openai", "ollama") and "schema" not in self._provider.refuses
+        can_enforce = self._provider.route.kind in ("openai", "ollama") and "schema" not in self._provider.unsupported
         return self._was_corrected and can_enforce and not self._provider.uses_responses
 
     @property
@@ -124,13 +118,13 @@ class Chat:
     @property
     def _may_look_up(self) -> bool:
         is_last_turn = self.usage.calls + 1 >= self._settings.max_turns
-        return not (is_last_turn or self._looking_ended or self._room <= 0 or "tools" in self._provider.refuses)
+        return not (is_last_turn or self._looking_ended or self._room <= 0 or "tools" in self._provider.unsupported)
 
     def _answer_calls(self, response: ModelResponse) -> None:
         parts: list[ToolReturnPart | UserPromptPart] = []
         self._characters += len(response.text or "")
         for number, call in enumerate(response.tool_calls):
-            room = max(self._room, 0) if number < _MAX_CALLS_A_TURN else 0
+            room = max(self._room, 0) if number < _MAX_CALLS_PER_TURN else 0
             found = self._backend.look_up(call) if room else _NO_ROOM
             found = found if len(found) <= room else found[:room] + _NO_ROOM
             parts.append(ToolReturnPart(call.tool_name, found, call.tool_call_id))
@@ -141,12 +135,12 @@ class Chat:
         self._messages += [response, ModelRequest(parts)]
 
     def _send(self, deadline: float) -> ModelResponse:
-        """One turn. If the server turns down something optional, it is sent again without."""
+        """Send one turn. If the server turns down an optional part, send it again without that part."""
         while True:
-            refused = set(self._provider.refuses)
+            refused = set(self._provider.unsupported)
             try:
                 return self._request(deadline - time.monotonic())
-            except Unsupported as error:
+            except UnsupportedPart as error:
                 if error.part in refused:
                     raise
             except TooLarge:
@@ -170,7 +164,7 @@ class Chat:
             tools = []
         estimate = RequestUsage(input_tokens=self._characters // CHARACTERS_PER_TOKEN)
         with self._backend.spending.reserving(self._priced(estimate)) as (tokens, dollars):
-            if "max_tokens" not in self._provider.refuses:
+            if "max_tokens" not in self._provider.unsupported:
                 options["max_tokens"] = self._affordable_output(tokens, dollars)
             parameters = ModelRequestParameters(function_tools=tools)
             response = self._provider.request(self._messages, options, parameters, seconds)
@@ -178,13 +172,13 @@ class Chat:
             estimate.output_tokens = len(response.text or "") // CHARACTERS_PER_TOKEN
             spent = self._priced(response.usage if response.usage.input_tokens else estimate)
             self._backend.spending.add(spent)
-        self.usage = total(self.usage, spent)
-        self._check_all_was_read(response.usage.input_tokens)
+        self.usage = add_usage(self.usage, spent)
+        self._check_for_truncation(response.usage.input_tokens)
         return response
 
-    def _check_all_was_read(self, tokens: int) -> None:
+    def _check_for_truncation(self, tokens: int) -> None:
         now = (self._characters, tokens)
-        if self._provider.route.kind == "ollama" and (was_truncated(*now) or lost_its_start(self._last_read, now)):
+        if self._provider.route.kind == "ollama" and (_was_truncated(*now) or _lost_its_start(self._last_read, now)):
             raise TooLarge(
                 f"Ollama read only {tokens:,} tokens of the prompt. "
                 "Raise OLLAMA_CONTEXT_LENGTH on its server, and set `context_window` to the same number"
@@ -201,16 +195,18 @@ class Chat:
         return Usage(calls=1, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost_usd=cost)
 
 
-def was_truncated(characters: int, tokens_read: int) -> bool:
+def _was_truncated(characters: int, tokens_read: int) -> bool:
     """Ollama cuts a long prompt to its window, or to half of it, and only the count of tokens shows that."""
+    # https://github.com/ollama/ollama/issues/17889
     if tokens_read < 1000:  # Less than half of its smallest window.
         return False
     at_a_window = any(abs(tokens_read - 2**power) <= 4 for power in range(10, 19))
     return characters / tokens_read > (4 if at_a_window else 6)
 
 
-def lost_its_start(before: tuple[int, int], now: tuple[int, int]) -> bool:
+def _lost_its_start(before: tuple[int, int], now: tuple[int, int]) -> bool:
     """Ollama drops the oldest messages of a long conversation, the task first. Its tokens then fail to grow."""
+    # https://github.com/ollama/ollama/issues/4967
     (characters_before, tokens_before), (characters, tokens) = before, now
     at_least = tokens_before + (characters - characters_before) // 6 - _TOOL_CHARACTERS // CHARACTERS_PER_TOKEN
     return bool(tokens_before and tokens) and tokens < at_least

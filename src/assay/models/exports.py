@@ -21,7 +21,7 @@ class Export:
         return self.folder / "old"
 
     def write(self, change: Change) -> None:
-        """Does nothing if the export exists. It appears whole or not at all."""
+        """Write the export unless it exists. It appears whole or not at all."""
         if self.folder.exists():
             return
         draft = self._draft()

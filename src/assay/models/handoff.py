@@ -33,7 +33,7 @@ class OpenTask(NamedTuple):
 
 
 class Waiting(Exception):
-    """The review goes on when these tasks have answers. Not a failure, so not an `AssayError`."""
+    """The review goes on when these tasks have answers. It is no failure, so it is not an `AssayError`."""
 
     exit_code = 4
 
@@ -50,7 +50,7 @@ class Waiting(Exception):
 
 
 class Handoff:
-    """One folder a change, shared by every review of it: the export, and each task's prompt and answer."""
+    """A change's folder, which every review of it shares. It holds the export and each task's prompt and answer."""
 
     def __init__(self, change: Change, exclude: Sequence[str]) -> None:
         self._change = change
@@ -59,7 +59,7 @@ class Handoff:
         self._export = Export(self._folder / "files")
 
     def read(self, task_id: str, task: Task[Answer]) -> Parsed[Answer]:
-        """With neither answer nor error, nothing has been written yet."""
+        """The result has neither an answer nor an error while the agent has written nothing."""
         path = self._answer_path(task_id)
         try:
             with path.open(encoding="utf-8-sig") as file:

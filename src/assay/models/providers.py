@@ -1,4 +1,4 @@
-"""The four providers, through pydantic-ai. Slow to import, so loaded only when a task has no stored answer."""
+"""The four providers, through pydantic-ai. It is slow to import, so only a task with no stored answer loads it."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
 from assay.models.exchange import ModelFailure, TransientFailure
-from assay.models.faults import Unsupported, classify
+from assay.models.faults import UnsupportedPart, classify
 from assay.models.routes import Route, api_key
 
 _OLLAMA_ADDRESS = "http://localhost:11434"
@@ -25,7 +25,7 @@ class Provider:
 
     def __init__(self, route: Route, base_url: str | None) -> None:
         self.route = route
-        self.refuses: set[str] = set()
+        self.unsupported: set[str] = set()
         """The optional parts of a request that this server has turned down."""
         self._model = _open_model(route, base_url)
         self.uses_responses = type(self._model).__name__ == "OpenAIResponsesModel"
@@ -39,13 +39,13 @@ class Provider:
         self, messages: list[ModelMessage], options: dict[str, Any], parameters: ModelRequestParameters, seconds: float
     ) -> ModelResponse:
         # The SDKs' own retries would escape the review's limits, and their time-outs would come before ours.
-        settings = cast(ModelSettings, {"max_retries": 0, "timeout": max(seconds, 0) + 10, **options})
-        if self.uses_responses:  # That API keeps every conversation unless told not to.
-            settings = cast(ModelSettings, {**settings, "openai_store": False})
+        settings = {"max_retries": 0, "timeout": max(seconds, 0) + 10, **options}
+        if self.uses_responses:  # OpenAI's Responses API stores every conversation unless told not to.
+            settings["openai_store"] = False
         with self._lock:
             if self._closed:
                 raise ModelFailure("the review was stopped")
-            sending = self._model.request(list(messages), settings, parameters)
+            sending = self._model.request(list(messages), cast(ModelSettings, settings), parameters)
             future = asyncio.run_coroutine_threadsafe(sending, self._loop)
         try:
             return future.result(seconds)
@@ -53,10 +53,10 @@ class Provider:
             raise ModelFailure("the review was stopped") from None
         except (AgentRunError, UserError) as error:
             failure = classify(error, self.route)
-            if isinstance(failure, Unsupported):
-                self.refuses.add(failure.part)
+            if isinstance(failure, UnsupportedPart):
+                self.unsupported.add(failure.part)
             raise failure from None
-        except (ValueError, TypeError, LookupError, AttributeError) as error:  # How the SDKs meet a malformed body.
+        except (ValueError, TypeError, LookupError, AttributeError) as error:  # The SDKs raise these on a bad body.
             raise TransientFailure(f"the server's response could not be read ({type(error).__name__})") from error
         finally:
             future.cancel()
@@ -91,12 +91,12 @@ def _open_model(route: Route, base_url: str | None) -> Model:
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        return AnthropicModel(route.name, provider=AnthropicProvider(api_key=key, base_url=_root(base_url, "/v1")))
+        return AnthropicModel(route.name, provider=AnthropicProvider(api_key=key, base_url=_api_root(base_url, "/v1")))
     if route.kind == "google":
         from pydantic_ai.models.google import GoogleModel
         from pydantic_ai.providers.google import GoogleProvider
 
-        return GoogleModel(route.name, provider=GoogleProvider(api_key=key, base_url=_root(base_url, "/v1beta")))
+        return GoogleModel(route.name, provider=GoogleProvider(api_key=key, base_url=_api_root(base_url, "/v1beta")))
 
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.profiles import ModelProfile
@@ -106,15 +106,15 @@ def _open_model(route: Route, base_url: str | None) -> Model:
     # pydantic-ai would cut think tags out of a finding that quotes them. Our parser knows where strings are.
     profile = ModelProfile(thinking_tags=("\0<", "\0>"))
     if route.kind == "ollama":
-        address = _root(base_url or os.environ.get("OLLAMA_BASE_URL"), "/v1") or _OLLAMA_ADDRESS
+        address = _api_root(base_url or os.environ.get("OLLAMA_BASE_URL"), "/v1") or _OLLAMA_ADDRESS
         return OpenAIChatModel(route.name, provider=OllamaProvider(f"{address}/v1", key), profile=profile)
-    provider = OpenAIProvider(_root(base_url, "/responses"), key or "none")
+    provider = OpenAIProvider(_api_root(base_url, "/responses"), key or "none")
     # Over Chat Completions, OpenAI's newer models refuse tools or are absent. Other servers may know nothing else.
     if (base_url or "").rstrip("/").endswith("/responses") or provider.client.base_url.host == "api.openai.com":
         return OpenAIResponsesModel(route.name, provider=provider)
     return OpenAIChatModel(route.name, provider=provider, profile=profile)
 
 
-def _root(address: str | None, version: str) -> str | None:
+def _api_root(address: str | None, version: str) -> str | None:
     """People give the address with or without the API's version."""
     return address.rstrip("/").removesuffix(version) if address else None

@@ -9,7 +9,7 @@ from assay.models.exchange import ModelFailure
 from assay.settings.schema import Settings
 
 
-def total(first: Usage, second: Usage) -> Usage:
+def add_usage(first: Usage, second: Usage) -> Usage:
     costs = [usage.cost_usd for usage in (first, second) if usage.cost_usd is not None]
     return Usage(
         calls=first.calls + second.calls,
@@ -21,7 +21,7 @@ def total(first: Usage, second: Usage) -> Usage:
 
 
 class Spending:
-    """Safe to share between threads."""
+    """The running total of one review. It is safe to share between threads."""
 
     def __init__(self, settings: Settings) -> None:
         self.usage = Usage()
@@ -31,15 +31,15 @@ class Spending:
 
     def add(self, usage: Usage) -> None:
         with self._lock:
-            self.usage = total(self.usage, usage)
+            self.usage = add_usage(self.usage, usage)
 
     @contextmanager
     def reserving(self, estimate: Usage) -> Iterator[tuple[int, float]]:
         """Hold a request's share of the limits while it runs. Gives the tokens and dollars that are left after it."""
         with self._lock:
-            claimed = [self.usage, *self._in_flight, estimate]
-            tokens = self._settings.max_tokens - sum(usage.input_tokens + usage.output_tokens for usage in claimed)
-            dollars = self._settings.max_cost - sum(usage.cost_usd or 0 for usage in claimed)
+            committed = [self.usage, *self._in_flight, estimate]
+            tokens = self._settings.max_tokens - sum(usage.input_tokens + usage.output_tokens for usage in committed)
+            dollars = self._settings.max_cost - sum(usage.cost_usd or 0 for usage in committed)
             if tokens <= 0:
                 raise ModelFailure(
                     f"the review reached its limit of {self._settings.max_tokens:,} tokens (`max_tokens`)"

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from assay.change.git import Git
 from assay.change.globs import matcher
-from assay.proof.executables import locate
+from assay.proof.executables import locate_program
 
-# By name, since other untracked files are where people keep their credentials.
+# Generated files are known by name, since other untracked files are where people keep their credentials.
 _is_generated = matcher(
     ["_version.py", "version.py", "__version__.py", "*_pb2.py", "*_pb2_grpc.py", "*.cpython-*.so", "*.abi3.so"]
 )
 
 
 @dataclass(frozen=True)
-class Installed:
+class Dependencies:
     """Only what git does not track counts: a change could commit a `node_modules` that links to anything."""
 
     checkout: Path | None
@@ -69,11 +69,11 @@ class Installed:
         return sorted(reachable, key=lambda modules: -len(modules.parts))
 
     def program(self, word: str, near: str) -> Path | None:
-        """The program that a word of a command names. Of the checkout, only what is installed is on offer."""
+        """The program that a word of a command names. Inside the checkout, only untracked programs count."""
         if "/" not in word:
-            return locate(word, self.search_path(near))
+            return locate_program(word, self.search_path(near))
         path = Path(os.path.normpath((self.checkout or Path("/")) / Path(word).expanduser()))
         in_checkout = self.checkout and path.is_relative_to(self.checkout)
         if in_checkout and not any(path.is_relative_to(folder) for folder in self._untracked):
             return None
-        return locate(str(path), "")
+        return locate_program(str(path), "")

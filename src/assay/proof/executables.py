@@ -12,7 +12,7 @@ from assay.proof.sandbox import SYSTEM_FOLDERS
 _MAX_LINKS = 16
 
 
-def locate(name: str, search_path: str) -> Path | None:
+def locate_program(name: str, search_path: str) -> Path | None:
     found = shutil.which(name, path=search_path)
     if not found:
         return None
@@ -20,28 +20,29 @@ def locate(name: str, search_path: str) -> Path | None:
     return _behind_shim(program) if program.parent.name == "shims" else program
 
 
-def needs(program: Path, search_path: str) -> Iterator[Path]:
+def required_paths(program: Path, search_path: str) -> Iterator[Path]:
     """The program, what it links to, its interpreter if it is a script, and their libraries."""
     yield from _installations(program)
     if interpreter := _interpreter(program, search_path):
         yield from _installations(interpreter)
 
 
-def lendable(paths: Iterable[Path], checkout: Path | None) -> tuple[Path, ...]:
-    """The outermost of those that exist. None holds the home folder or the checkout, or is visible anyway."""
+def safe_mounts(paths: Iterable[Path], checkout: Path | None) -> tuple[Path, ...]:
+    """The paths to mount. Those that are absent, already visible, or hold the home folder or checkout are left out."""
     private = [folder.resolve() for folder in (Path.home(), checkout) if folder]
     kept: list[Path] = []
     existing = {form for path in paths if path.exists() for form in (path, path.resolve())}
     for path in sorted(existing):
         inside_checkout = checkout and path.is_relative_to(checkout)
         visible = (*kept, *(() if inside_checkout else SYSTEM_FOLDERS))
-        if not any(folder.is_relative_to(path.resolve()) for folder in private) and not _within(path, visible):
+        holds_private = any(folder.is_relative_to(path.resolve()) for folder in private)
+        if not holds_private and not any(map(path.is_relative_to, visible)):
             kept.append(path)
     return tuple(kept)
 
 
-def ask(*argv: str | Path, env: dict[str, str] | None = None) -> str:
-    """What one of the user's own programs answers, away from the reviewed tree. Empty if it fails."""
+def output_of(*argv: str | Path, env: dict[str, str] | None = None) -> str:
+    """Run one of the user's own programs away from the reviewed tree. The output is empty if it fails."""
     try:
         done = subprocess.run(argv, cwd="/", env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
     except (OSError, subprocess.TimeoutExpired):
@@ -49,19 +50,15 @@ def ask(*argv: str | Path, env: dict[str, str] | None = None) -> str:
     return os.fsdecode(done.stdout).strip() if done.returncode == 0 else ""
 
 
-def _within(path: Path, folders: Iterable[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
-
-
 def _behind_shim(shim: Path) -> Path | None:
-    """pyenv, asdf, mise and their like put a stand-in on PATH, and all answer `which`."""
+    """Version managers such as pyenv and asdf put a shim on PATH. Their `which` command names the real program."""
     home = shim.parent.parent
     names = [home.name.lstrip("."), *(path.name for path in home.glob("bin/*env"))]
     search_path = os.pathsep.join([str(home / "bin"), os.environ.get("PATH", "")])
     manager = next(filter(None, (shutil.which(name, path=search_path) for name in names)), None)
     if not manager:
         return shim
-    answer = ask(manager, "which", shim.name, env={**os.environ, f"{Path(manager).name.upper()}_ROOT": str(home)})
+    answer = output_of(manager, "which", shim.name, env={**os.environ, f"{Path(manager).name.upper()}_ROOT": str(home)})
     return Path(answer) if answer else None
 
 
@@ -91,7 +88,7 @@ def _installation(program: Path) -> Iterator[Path]:
 
 
 def _prefix_parts(prefix: Path) -> list[Path]:
-    # Not the whole prefix: ~/.local and ~/.cargo keep credentials beside their programs.
+    # The whole prefix is not mounted, because ~/.local and ~/.cargo keep credentials beside their programs.
     return [prefix / part for part in ("bin", "lib", "lib64", "libexec")]
 
 
@@ -103,4 +100,4 @@ def _interpreter(script: Path, search_path: str) -> Path | None:
         return None
     words = os.fsdecode(first[2:]).split() if first.startswith(b"#!") else []
     named = [word for word in words if not word.startswith("-") and Path(word).name != "env"]
-    return locate(named[0], search_path) if named else None
+    return locate_program(named[0], search_path) if named else None

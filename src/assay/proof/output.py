@@ -10,8 +10,8 @@ from assay.change.tree import Tree
 _HEAD_CHARS, _TAIL_CHARS = 2_500, 3_500
 _MAX_WORDS, _MAX_FILES = 200, 100
 _CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
-# Python 3.15 remarks on each editable install that the sandbox was not lent.
-_UNLENT_INSTALL = re.compile(r"^In .*\.pth: .* does not exist; skipping sys\.path append\n", re.MULTILINE)
+# Python 3.15 warns of each editable install whose folder is not mounted in the sandbox.
+_UNMOUNTED_INSTALL = re.compile(r"^In .*\.pth: .* does not exist; skipping sys\.path append\n", re.MULTILINE)
 _VARYING = (
     (re.compile(r"\b0x[0-9a-f]{9,}\b"), "0x..."),
     (re.compile(r"(?<= in )\d+\.\d+s\b(?: \(\d+:\d\d:\d\d\))?|(?<=[(\t])\d+\.\d+m?s\b"), "..."),
@@ -19,9 +19,9 @@ _VARYING = (
 )
 
 
-def presentable(output: str, roots: Sequence[str], tree: Tree, changed: Sequence[str]) -> str:
-    """Masked, shortened, with paths from the tree's root, and without timings and addresses."""
-    text = tree.mask(_UNLENT_INSTALL.sub("", _CONTROLS.sub("", output)))
+def clean_output(output: str, roots: Sequence[str], tree: Tree, changed: Sequence[str]) -> str:
+    """Mask and shorten the output, make its paths relative, and remove the timings and addresses that vary."""
+    text = tree.mask(_UNMOUNTED_INSTALL.sub("", _CONTROLS.sub("", output)))
     text = mask(text, {value for value in _secrets_of_tree(text, tree, changed) if len(value) >= 4})
     for root in roots:
         text = text.replace(f"file://{root}/", "").replace(f"{root}/", "").replace(root, ".")

@@ -18,14 +18,14 @@ _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 2
 
 
-class Finished(NamedTuple):
+class ProcessResult(NamedTuple):
     exit_code: int
     output: str
     stopped: str | None = None
     """The limit that it went past, if any."""
 
 
-def run_limited(argv: Sequence[str], folder: Path, env: Mapping[str, str], limits: SandboxSettings) -> Finished:
+def run_limited(argv: Sequence[str], folder: Path, env: Mapping[str, str], limits: SandboxSettings) -> ProcessResult:
     output = bytearray()
     with subprocess.Popen(
         argv,
@@ -39,8 +39,8 @@ def run_limited(argv: Sequence[str], folder: Path, env: Mapping[str, str], limit
         try:
             stopped = _watch(process, output, limits)
         finally:
-            _end(process)
-    return Finished(process.returncode, decode(bytes(output[: limits.output_kb * 1024])), stopped)
+            _terminate(process)
+    return ProcessResult(process.returncode, decode(bytes(output[: limits.output_kb * 1024])), stopped)
 
 
 def _watch(process: "subprocess.Popen[bytes]", output: bytearray, limits: SandboxSettings) -> str | None:
@@ -62,12 +62,12 @@ def _watch(process: "subprocess.Popen[bytes]", output: bytearray, limits: Sandbo
             return f"it ran for more than {limits.timeout:g} s"
         if now - measured > _POLL_SECONDS:
             measured = now
-            if excess := _excess(process.pid, limits):
-                return excess
+            if exceeded := _exceeded_limit(process.pid, limits):
+                return exceeded
 
 
-def _excess(root: int, limits: SandboxSettings) -> str | None:
-    """The kernel limits memory for each process alone, and the number of processes not at all for root."""
+def _exceeded_limit(root: int, limits: SandboxSettings) -> str | None:
+    """The kernel limits only each single process's memory, and lets root start any number, so the totals are polled."""
     children: dict[int, list[int]] = defaultdict(list)
     usage = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
@@ -76,18 +76,18 @@ def _excess(root: int, limits: SandboxSettings) -> str | None:
             pid = int(stat.parent.name)
             usage[pid] = int(fields[17]), int(fields[21])
             children[int(fields[1])].append(pid)
-    family = list(children[root])
-    for pid in family:
-        family += children.pop(pid, [])
-    if sum(usage[pid][0] for pid in family) > limits.processes:
+    descendants = list(children[root])
+    for pid in descendants:
+        descendants += children.pop(pid, [])
+    if sum(usage[pid][0] for pid in descendants) > limits.processes:
         return f"it started more than {limits.processes} processes"
-    if sum(usage[pid][1] for pid in family) * os.sysconf("SC_PAGE_SIZE") > limits.memory_mb * 2**20:
+    if sum(usage[pid][1] for pid in descendants) * os.sysconf("SC_PAGE_SIZE") > limits.memory_mb * 2**20:
         return f"it used more than {limits.memory_mb} MB of memory"
     return None
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    """A container's client gets the chance to pass the signal on. bubblewrap takes everything inside with it."""
+def _terminate(process: "subprocess.Popen[bytes]") -> None:
+    """SIGTERM comes first so that a container's client can pass it on. Killing bubblewrap ends all that it holds."""
     with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
         os.killpg(process.pid, signal.SIGTERM)
         process.wait(_GRACE_SECONDS)

@@ -7,23 +7,23 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from assay.change.model import Change
 from assay.change.tree import Tree, is_safe_path
 from assay.findings.record import digest
-from assay.proof.dependencies import Installed
-from assay.proof.executables import lendable, needs
-from assay.proof.output import presentable
-from assay.proof.results import Result, load_result, save_result
-from assay.proof.runners import Recipe, Subject, obstacle, recipe_for
-from assay.proof.sandbox import DEFAULT_ROOT, SYSTEM_PATH, Launch, Sandbox
+from assay.proof.dependencies import Dependencies
+from assay.proof.executables import required_paths, safe_mounts
+from assay.proof.output import clean_output
+from assay.proof.results import RunResult, load_result, save_result
+from assay.proof.runners import Recipe, RunContext, has_runner, recipe_for, why_broken
+from assay.proof.sandbox import DEFAULT_ROOT, SYSTEM_PATH, Bubblewrap, Launch, Sandbox
 from assay.settings.schema import Settings
 
-# Nothing that a shell or an option parser would read as more than a name.
+# It allows nothing that a shell or an option parser would read as more than a name.
 _FILENAME = re.compile(r"(?:[\w@.][\w@.+-]{0,99}/){0,20}\w[\w.+-]{0,99}", re.ASCII)
-_LOADED_UNASKED = ("__init__.py", "conftest.py", "sitecustomize.py", "usercustomize.py")
+_LOADED_IMPLICITLY = ("__init__.py", "conftest.py", "sitecustomize.py", "usercustomize.py")
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,18 @@ class ReproductionRunner:
     sandbox: Sandbox
     fresh: bool = False
 
-    def refusal(self, reproduction: Reproduction) -> str | None:
+    def why_refused(self, reproduction: Reproduction) -> str | None:
         """Why it may not be run at all."""
         name = reproduction.filename
         if not _FILENAME.fullmatch(name) or not is_safe_path(name):
             return "its filename is not a plain relative path"
-        if PurePosixPath(name).name in _LOADED_UNASKED or self._is_taken(name.lower()):
+        if PurePosixPath(name).name in _LOADED_IMPLICITLY or self._is_taken(name.lower()):
             return "its file would replace or alter the code under test"
-        if not self.settings.prove_command and not recipe_for(Subject(self.change, name, "", None)):
+        if not self.settings.prove_command and not has_runner(name):
             return "only Python, JavaScript, TypeScript and Go can be run without --prove-command"
         return None
 
-    def doubt(self, reproduction: Reproduction, result: Result) -> str | None:
+    def why_pass_is_doubtful(self, reproduction: Reproduction, result: RunResult) -> str | None:
         """Why a pass under the user's own command may only mean that nothing was tried."""
         if not self.settings.prove_command or result.status != "passed":
             return None
@@ -60,7 +60,7 @@ class ReproductionRunner:
         never_called = tests and all(reproduction.code.count(name) == 1 for name in tests)
         return "it only defines tests, and the command ran none" if never_called and not result.output else None
 
-    def run(self, reproduction: Reproduction, tree: Tree, edits: Mapping[str, bytes] | None = None) -> Result:
+    def run(self, reproduction: Reproduction, tree: Tree, edits: Mapping[str, bytes] | None = None) -> RunResult:
         """Results are kept, so that the prompts made from them are the same when a review is run again."""
         edits = edits or {}
         recipe = self._recipe(reproduction)
@@ -76,8 +76,8 @@ class ReproductionRunner:
         return result
 
     @cached_property
-    def _installed(self) -> Installed | None:
-        return Installed(self._checkout) if self.sandbox.lends_dependencies else None
+    def _installed(self) -> Dependencies | None:
+        return Dependencies(self._checkout) if isinstance(self.sandbox, Bubblewrap) else None
 
     @cached_property
     def _checkout(self) -> Path | None:
@@ -88,8 +88,7 @@ class ReproductionRunner:
         return any(f"{path}/".startswith(f"{name}/") or name.startswith(f"{path}/") for path in paths)
 
     def _recipe(self, reproduction: Reproduction) -> Recipe:
-        recipe = recipe_for(Subject(self.change, reproduction.filename, reproduction.code, self._installed))
-        recipe = recipe or Recipe("", ())
+        recipe = recipe_for(RunContext(self.change, reproduction.filename, reproduction.code, self._installed))
         if command := self.settings.prove_command:
             recipe = replace(recipe, command=command, programs=(*_program_words(command), *recipe.programs))
         return replace(recipe, command=recipe.command.replace("{file}", reproduction.filename))
@@ -101,31 +100,30 @@ class ReproductionRunner:
         programs = [program for word in recipe.programs if (program := installed.program(word, near))]
         search_path = installed.search_path(near)
         wanted = [*recipe.mounts, *installed.venvs, *installed.node_modules]
-        wanted += (path for program in programs for path in needs(program, search_path))
+        wanted += (path for program in programs for path in required_paths(program, search_path))
         # The tree stands in for the checkout, so that editable installs and workspace links lead into it.
         return Launch(
             command,
             root=self._checkout or DEFAULT_ROOT,
-            mounts=lendable(wanted, self._checkout),
-            env={**recipe.env, "PATH": _search_order(programs, installed, near)},
+            mounts=safe_mounts(wanted, self._checkout),
+            env={**recipe.env, "PATH": _sandbox_path(programs, installed, near)},
         )
 
-    def _execute(self, reproduction: Reproduction, tree: Tree, edits: Mapping[str, bytes], launch: Launch) -> Result:
+    def _execute(self, reproduction: Reproduction, tree: Tree, edits: Mapping[str, bytes], launch: Launch) -> RunResult:
         with tempfile.TemporaryDirectory(prefix="assay-", ignore_cleanup_errors=True) as private:
             folder = Path(private).resolve() / "tree"
-            self._lay_out(folder, tree, edits, launch)
+            self._write_tree(folder, tree, edits, launch)
             if not _create(folder, reproduction.filename, reproduction.code.encode(errors="replace")):
-                return Result(status="broken", obstacle="its file would replace or alter the code under test")
+                return RunResult(status="broken", obstacle="its file would replace or alter the code under test")
             finished = self.sandbox.run(folder, launch)
         changed = [file.path for file in self.change.files]
-        output = presentable(finished.output, (str(folder), str(launch.root)), tree, changed)
-        # Read before timings are removed, but quoted only once masked.
-        if problem := obstacle(reproduction.filename, finished):
-            problem = presentable(problem, (str(folder), str(launch.root)), tree, changed)
-            return Result(status="broken", output=output, obstacle=problem)
-        return Result(status="failed" if finished.exit_code else "passed", output=output)
+        clean = partial(clean_output, roots=(str(folder), str(launch.root)), tree=tree, changed=changed)
+        # The cause is read from the raw output, which still has its timings, and is then masked like the rest.
+        if cause := why_broken(reproduction.filename, finished):
+            return RunResult(status="broken", output=clean(finished.output), obstacle=clean(cause))
+        return RunResult(status="failed" if finished.exit_code else "passed", output=clean(finished.output))
 
-    def _lay_out(self, folder: Path, tree: Tree, edits: Mapping[str, bytes], launch: Launch) -> None:
+    def _write_tree(self, folder: Path, tree: Tree, edits: Mapping[str, bytes], launch: Launch) -> None:
         folder.mkdir()
         tree.checkout(folder)
         for path, content in edits.items():
@@ -150,7 +148,7 @@ def _program_words(command: str) -> list[str]:
         return []
 
 
-def _search_order(programs: list[Path], installed: Installed, near: str) -> str:
+def _sandbox_path(programs: list[Path], installed: Dependencies, near: str) -> str:
     """A PATH on which each program is found as it was outside, and no shim is."""
     local = [*(venv / "bin" for venv in installed.venvs), *(path / ".bin" for path in installed.modules_for(near))]
     folders = [str(folder) for folder in (*(program.parent for program in programs), *local)]
@@ -158,13 +156,13 @@ def _search_order(programs: list[Path], installed: Installed, near: str) -> str:
     return os.pathsep.join(dict.fromkeys([*own, SYSTEM_PATH]))
 
 
-def _is_direct(folder: Path, name: str) -> bool:
-    """Whether no link of the tree's lies on the way to it."""
+def _is_free_of_links(folder: Path, name: str) -> bool:
+    """Whether none of the folders above the file is a symbolic link."""
     return not any((folder / parent).is_symlink() for parent in PurePosixPath(name).parents)
 
 
 def _create(folder: Path, name: str, content: bytes) -> bool:
-    if not _is_direct(folder, name):
+    if not _is_free_of_links(folder, name):
         return False
     try:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -177,7 +175,7 @@ def _create(folder: Path, name: str, content: bytes) -> bool:
 
 def _remove(folder: Path, name: str) -> None:
     path = folder / name
-    if not _is_direct(folder, name) or not os.path.lexists(path):
+    if not _is_free_of_links(folder, name) or not os.path.lexists(path):
         return
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)

@@ -1,4 +1,4 @@
-"""What one run of a reproduction came to, and the folder that keeps it."""
+"""The result of one run of a reproduction, and the folder that caches it."""
 
 import tempfile
 import time
@@ -14,22 +14,23 @@ from assay.settings.folders import data_folder
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
-class Result(Record):
+class RunResult(Record):
     status: Literal["passed", "failed", "broken"]
     """`broken` is a run that says nothing about the code."""
     command: str = ""
     output: str = ""
     obstacle: str | None = None
+    """Why the run is broken."""
 
 
-def load_result(key: str) -> Result | None:
+def load_result(key: str) -> RunResult | None:
     try:
-        return Result.model_validate_json((_folder() / f"{key}.json").read_bytes())
+        return RunResult.model_validate_json((_folder() / f"{key}.json").read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
 
 
-def save_result(key: str, result: Result) -> None:
+def save_result(key: str, result: RunResult) -> None:
     _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=_folder(), delete=False) as file:
         file.write(result.model_dump_json().encode())

@@ -7,44 +7,50 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from assay.change.model import Change
 from assay.findings.record import digest
-from assay.proof.dependencies import Installed
-from assay.proof.executables import ask
-from assay.proof.process import Finished
+from assay.proof.dependencies import Dependencies
+from assay.proof.executables import output_of
+from assay.proof.process import ProcessResult
 from assay.settings.folders import data_folder
 
 
-@dataclass(frozen=True)
-class Subject:
+class RunContext(NamedTuple):
     change: Change
     filename: str
     code: str
-    installed: Installed | None
+    installed: Dependencies | None
     """None where the sandbox brings its own dependencies."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     command: str
-    """With `{file}` for the reproduction."""
+    """In it, `{file}` stands for the reproduction."""
     programs: tuple[str, ...]
     setup: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
     mounts: tuple[Path, ...] = ()
 
 
-def recipe_for(subject: Subject) -> Recipe | None:
-    runner = _RUNNERS.get(PurePosixPath(subject.filename).suffix)
-    return runner(subject) if runner else None
+class _Runner(NamedTuple):
+    recipe: Callable[[RunContext], Recipe]
+    load_failure: str
+    """A pattern for output which shows that the reproduction did not load or compile."""
+
+
+def recipe_for(context: RunContext) -> Recipe:
+    runner = _RUNNERS.get(PurePosixPath(context.filename).suffix)
+    return runner.recipe(context) if runner else Recipe("", ())
 
 
 def has_runner(path: str) -> bool:
     return PurePosixPath(path).suffix in _RUNNERS
 
 
-def obstacle(filename: str, result: Finished) -> str | None:
+def why_broken(filename: str, result: ProcessResult) -> str | None:
     """Why the exit code says nothing about the code under test, if that is so."""
     if result.stopped:
         return f"it was stopped because {result.stopped}"
@@ -55,8 +61,8 @@ def obstacle(filename: str, result: Finished) -> str | None:
     raised = _PYTHON_EXCEPTION.findall(result.output) if filename.endswith(".py") else []
     if raised and raised[-1].startswith(_CANNOT_LOAD):
         return f"it could not import or compile ({raised[-1][:200].strip()})"
-    pattern = _NOT_BUILT.get(_RUNNERS.get(PurePosixPath(filename).suffix))
-    if pattern and (found := pattern.search(result.output)):
+    runner = _RUNNERS.get(PurePosixPath(filename).suffix)
+    if runner and (found := re.search(runner.load_failure, result.output, re.MULTILINE)):
         return f"it could not be loaded or compiled ({found[0].splitlines()[0][:200].strip()})"
     return None
 
@@ -69,26 +75,26 @@ _CALL_TESTS = (
 )
 
 
-def _python(subject: Subject) -> Recipe:
-    installed, code = subject.installed, subject.code
-    pytest = not installed or _has_package(installed, subject.filename, "pytest")
+def _python(context: RunContext) -> Recipe:
+    installed, code = context.installed, context.code
+    pytest = not installed or _has_package(installed, context.filename, "pytest")
     if not _PYTHON_TESTS.search(code) or (not pytest and "__main__" in code):
         command = "python3 {file}"
     elif pytest:
-        no_coverage = " --no-cov" if installed and _has_package(installed, subject.filename, "pytest_cov") else ""
+        no_coverage = " --no-cov" if installed and _has_package(installed, context.filename, "pytest_cov") else ""
         command = f"python3 -m pytest -q --tb=short{no_coverage} {{file}}"
     elif "TestCase" in code:
         command = "python3 -m unittest {file}"
     else:
         command = f"python3 -c '{_CALL_TESTS}' {{file}}"
-    # Ahead of site-packages, so that the reviewed code wins over an installed copy of it.
-    roots = ":".join(f'"$PWD"/{shlex.quote(root)}' if root else '"$PWD"' for root in _import_roots(subject.change))
+    # These come before site-packages, so that the reviewed code wins over an installed copy of it.
+    roots = ":".join(f'"$PWD"/{shlex.quote(root)}' if root else '"$PWD"' for root in _import_roots(context.change))
     env = {"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"}
     mounts = tuple(installed.metadata) if installed else ()
     return Recipe(command, ("python3",), f"export PYTHONPATH={roots}", env, mounts)
 
 
-def _has_package(installed: Installed, near: str, name: str) -> bool:
+def _has_package(installed: Dependencies, near: str, name: str) -> bool:
     python = installed.program("python3", near)
     if not python:
         return False
@@ -106,16 +112,13 @@ def _import_roots(change: Change) -> list[str]:
         roots += [root for project in projects[:1] for root in (project / "src", project)]
         roots += [package.parent for package in packages[-1:]]
     ordered = dict.fromkeys(str(root) for root in (*roots, "src", "."))
-    return ["" if root == "." else root for root in ordered if root == "." or _holds(paths, root)]
+    existing = (root for root in ordered if root == "." or any(path.startswith(f"{root}/") for path in paths))
+    return ["" if root == "." else root for root in existing]
 
 
-def _holds(paths: set[str], folder: str) -> bool:
-    return any(path.startswith(f"{folder}/") for path in paths)
-
-
-def _node(subject: Subject) -> Recipe:
-    installed, code = subject.installed, subject.code
-    modules = installed.modules_for(subject.filename) if installed else []
+def _node(context: RunContext) -> Recipe:
+    installed, code = context.installed, context.code
+    modules = installed.modules_for(context.filename) if installed else []
     uses_globals = re.search(r"^\s*(?:describe|it|test)[.(]", code, re.MULTILINE) and "node:test" not in code
 
     def find(tool: str) -> Path | None:
@@ -125,7 +128,7 @@ def _node(subject: Subject) -> Recipe:
         command = f"vitest run --globals --no-cache{_read_only_config(find('vitest'))} {{file}}"
     elif "@jest/globals" in code or (uses_globals and find("jest")):
         command = "jest --runInBand --coverage=false --runTestsByPath {file}"
-    elif subject.filename.endswith(("ts", "tsx", "jsx")) and find("tsx"):
+    elif context.filename.endswith(("ts", "tsx", "jsx")) and find("tsx"):
         command = "tsx {file}"
     else:
         command = "node {file}"
@@ -134,7 +137,8 @@ def _node(subject: Subject) -> Recipe:
 
 
 def _read_only_config(modules: Path | None) -> str:
-    """Vite compiles its config into node_modules, unless it is new enough to be told otherwise."""
+    """Vite compiles its config into node_modules, which is read-only here, unless it can be told otherwise."""
+    # https://github.com/vitejs/vite/issues/18839
     try:
         version = json.loads((modules / "vitest" / "package.json").read_bytes())["version"] if modules else ""
     except (OSError, ValueError, KeyError):
@@ -145,15 +149,15 @@ def _read_only_config(modules: Path | None) -> str:
 _GO_ENV = {"GOPROXY": "off", "GOSUMDB": "off", "GOTOOLCHAIN": "local", "GOENV": "off", "GOMAXPROCS": "4"}
 
 
-def _go(subject: Subject) -> Recipe:
-    file = PurePosixPath(subject.filename)
-    tests = "|".join(re.findall(r"^func (Test\w*)\(", subject.code, re.MULTILINE))
+def _go(context: RunContext) -> Recipe:
+    file = PurePosixPath(context.filename)
+    tests = "|".join(re.findall(r"^func (Test\w*)\(", context.code, re.MULTILINE))
     action = f"test -vet=off -count=1 -run '^({tests})$' ." if file.name.endswith("_test.go") else f"run {file.name}"
     command = f"go {action}" if file.parent.name == "" else f"cd {file.parent} && go {action}"
-    go = subject.installed.program("go", subject.filename) if subject.installed else None
+    go = context.installed.program("go", context.filename) if context.installed else None
     if not go:
         return Recipe(command, ("go",), env=_GO_ENV | {"GOCACHE": "/tmp/go-build"})
-    goroot, modules, version = [*ask(go, "env", "GOROOT", "GOMODCACHE", "GOVERSION").split("\n"), "", ""][:3]
+    goroot, modules, version = [*output_of(go, "env", "GOROOT", "GOMODCACHE", "GOVERSION").split("\n"), "", ""][:3]
     env = _GO_ENV | {"GOROOT": goroot, "GOMODCACHE": modules, "GOCACHE": "/tmp/go-build"}
     compiled = _compiled_go_library(go, env, version)
     setup = f"cp -R {shlex.quote(str(compiled))} /tmp/go-build"
@@ -163,7 +167,7 @@ def _go(subject: Subject) -> Recipe:
 def _go_folders(goroot: str, modules: str) -> Iterator[Path]:
     if goroot:
         yield from (Path(goroot), *Path(goroot).iterdir())  # Debian links some of these to elsewhere.
-    if modules:  # Not cache/vcs, whose remotes can hold credentials.
+    if modules:  # cache/vcs is left out, because its remotes can hold credentials.
         yield from (path for path in Path(modules).glob("*") if path.name != "cache")
         yield Path(modules, "cache", "download")
 
@@ -174,35 +178,33 @@ def _compiled_go_library(go: Path, env: Mapping[str, str], version: str) -> Path
     if not (cache / "ready").exists():
         cache.mkdir(parents=True, exist_ok=True)
         outside = {**env, "GOCACHE": str(cache), "HOME": os.devnull, "PATH": os.defpath}
-        ask(go, "build", "testing", "testing/internal/testdeps", env=outside)
+        output_of(go, "build", "testing", "testing/internal/testdeps", env=outside)
         (cache / "ready").touch()
     return cache
 
 
-_RUNNERS: dict[str, Callable[[Subject], Recipe]] = {
-    ".py": _python,
-    ".go": _go,
-    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), _node),
+_PYTHON = _Runner(
+    _python,
+    r"^(?:\S+: No module named .*|ERROR: (?:usage|not found|file or directory not found).*"
+    r"|[= ]*(?:no tests ran|(?:\d+ warnings?, )?\d+ errors?)(?= in \d.*\s*\Z))",
+)
+_NODE = _Runner(
+    _node,
+    r"Cannot find (?:module|package) .*|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|Failed to (?:load|resolve) .*"
+    r"|SyntaxError: .*(?=\n\s+at .*node:(?:internal/(?:modules|vm)|vm))|Test suite failed to run|Failed Suites"
+    r"|No tests? (?:files )?found|Startup Error|require is not defined in ES module",
+)
+_RUNNERS = {
+    ".py": _PYTHON,
+    ".go": _Runner(_go, r"\[(?:build|setup) failed\]|^# command-line-arguments|^go: .*|no required module"),
+    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), _NODE),
 }
 
 _PYTHON_EXCEPTION = re.compile(r"^(?:E +)?((?:[\w.]*(?:Error|Exception)|Failed|assert)\b.*)", re.MULTILINE)
 _CANNOT_LOAD = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
-# At the very end, since a test may print the output of other test runs.
+# It must match at the very end, since a test may print the output of other test runs.
 _NOTHING_RAN = re.compile(
     r"(?:^[= ]*(?:\d+ (?:skipped|deselected|xfailed|warnings?),? )+in \d.*|\[no tests to run\]|\[no test files\]"
     r"|^Ran 0 tests.*\s+OK|^[#ℹ] pass 0\n(?:[#ℹ] .*\n?)+)\s*\Z",
     re.MULTILINE,
 )
-_NOT_BUILT: dict[Callable[[Subject], Recipe] | None, re.Pattern[str]] = {
-    _python: re.compile(
-        r"^(?:\S+: No module named .*|ERROR: (?:usage|not found|file or directory not found).*"
-        r"|[= ]*(?:no tests ran|(?:\d+ warnings?, )?\d+ errors?)(?= in \d.*\s*\Z))",
-        re.MULTILINE,
-    ),
-    _node: re.compile(
-        r"Cannot find (?:module|package) .*|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|Failed to (?:load|resolve) .*"
-        r"|SyntaxError: .*(?=\n\s+at .*node:(?:internal/(?:modules|vm)|vm))|Test suite failed to run|Failed Suites"
-        r"|No tests? (?:files )?found|Startup Error|require is not defined in ES module"
-    ),
-    _go: re.compile(r"\[(?:build|setup) failed\]|^# command-line-arguments|^go: .*|no required module", re.MULTILINE),
-}

@@ -8,10 +8,9 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from assay.errors import AssayError
-from assay.proof.process import Finished, run_limited
+from assay.proof.process import ProcessResult, run_limited
 from assay.settings.proof import SandboxSettings
 from assay.settings.schema import Settings
 
@@ -23,7 +22,7 @@ _SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/et
 _BASE_ENV = {"PATH": SYSTEM_PATH, "HOME": "/tmp", "USER": "assay", "LANG": "C.UTF-8", "TZ": "UTC", "NO_COLOR": "1"}
 # What a container's client needs to find its engine.
 _WRAPPER_ENV = ("PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST")
-_THROWAWAY_USERS = range(61_184, 65_520)  # systemd keeps these free for the same purpose.
+_THROWAWAY_USERS = range(61_184, 65_520)  # systemd keeps these for that use: https://systemd.io/UIDS-GIDS/
 _CANNOT_START = 126
 
 
@@ -34,7 +33,7 @@ class NoSandbox(AssayError):
 @dataclass(frozen=True)
 class Launch:
     command: str
-    """For `sh`, run from the tree's root."""
+    """`sh` runs it from the tree's root."""
     root: Path = DEFAULT_ROOT
     """Where the tree appears."""
     mounts: tuple[Path, ...] = ()
@@ -42,25 +41,16 @@ class Launch:
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-class Sandbox(Protocol):
-    @property
-    def lends_dependencies(self) -> bool:
-        """Whether runs use this machine's interpreters and packages."""
-
-    def run(self, tree: Path, launch: Launch) -> Finished:
-        """`tree` is a throw-away folder, inside a private one."""
-
-
 @dataclass(frozen=True)
 class Bubblewrap:
     program: str
     limits: SandboxSettings
-    leaves_root: bool
-    """Root in a user namespace still owns the machine's devices, and is exempt from the limit on processes."""
-    lends_dependencies: bool = True
+    drops_root: bool
+    """Root should become another user, as even in a namespace it owns the devices and has no limit on processes."""
 
-    def run(self, tree: Path, launch: Launch) -> Finished:
-        user = secrets.choice(_THROWAWAY_USERS) if self.leaves_root else os.getuid()
+    def run(self, tree: Path, launch: Launch) -> ProcessResult:
+        """`tree` is a throw-away folder inside a private one."""
+        user = secrets.choice(_THROWAWAY_USERS) if self.drops_root else os.getuid()
         script = f"cp -RP /assay/source/. . || exit {_CANNOT_START}\n{launch.command}"
         argv = [
             *(self.program, "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
@@ -70,18 +60,18 @@ class Bubblewrap:
             *(word for pair in {**_BASE_ENV, **launch.env}.items() for word in ("--setenv", *pair)),
             *("--", *self._confinement(user), "/bin/sh", "-c", script),
         ]
-        if self.leaves_root:
-            _open_to_all(tree)
+        if self.drops_root:
+            _make_readable(tree)
         return run_limited(argv, tree, {}, self.limits)
 
     def _namespaces(self) -> list[str]:
         shared = ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"]
-        if self.leaves_root:
+        if self.drops_root:
             return [*shared, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
         return [*shared, "--unshare-user"]
 
     def _confinement(self, user: int) -> Iterator[str]:
-        if self.leaves_root:
+        if self.drops_root:
             yield from (_system_program("setpriv"), f"--reuid={user}", f"--regid={user}", "--clear-groups")
             yield "--inh-caps=-all"
         yield from (_system_program("prlimit"), "--core=0", f"--nproc={self.limits.processes}")
@@ -113,22 +103,26 @@ class Bubblewrap:
 
 @dataclass(frozen=True)
 class Wrapper:
-    limits: SandboxSettings
-    lends_dependencies: bool = False
+    """The user's own command. It brings its own interpreters and packages, whereas bubblewrap mounts this machine's."""
 
-    def run(self, tree: Path, launch: Launch) -> Finished:
+    limits: SandboxSettings
+
+    def run(self, tree: Path, launch: Launch) -> ProcessResult:
         words = [word.replace("{tree}", str(tree)) for word in shlex.split(self.limits.wrapper or "")]
         exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in launch.env.items())
         env = {name: os.environ[name] for name in _WRAPPER_ENV if name in os.environ}
         try:
             return run_limited([*words, "sh", "-c", exports + launch.command], tree, env, self.limits)
         except OSError as error:
-            return Finished(_CANNOT_START, f"{words[0]}: {error.strerror}")
+            return ProcessResult(_CANNOT_START, f"{words[0]}: {error.strerror}")
+
+
+Sandbox = Bubblewrap | Wrapper
 
 
 def open_sandbox(limits: SandboxSettings) -> Sandbox:
     """The sandbox that works here, shown by running a command in it."""
-    said = ""
+    cause = ""
     for sandbox in _candidates(limits):
         with tempfile.TemporaryDirectory(prefix="assay-") as private:
             tree = Path(private, "tree")
@@ -137,11 +131,11 @@ def open_sandbox(limits: SandboxSettings) -> Sandbox:
             result = sandbox.run(tree, Launch("cat probe"))
         if result.exit_code == 0 and "the tree is here" in result.output:
             return sandbox
-        said = result.stopped or result.output.strip().rpartition("\n")[2] or f"exit code {result.exit_code}"
+        cause = result.stopped or result.output.strip().rpartition("\n")[2] or f"exit code {result.exit_code}"
     if limits.wrapper:
-        raise NoSandbox(f"`sandbox.wrapper` could not run a command in the tree ({said}).")
+        raise NoSandbox(f"`sandbox.wrapper` could not run a command in the tree ({cause}).")
     raise NoSandbox(
-        f"bubblewrap does not work here ({said}). It needs version 0.7 and user namespaces; or set `sandbox.wrapper`."
+        f"bubblewrap does not work here ({cause}). It needs version 0.7 and user namespaces; or set `sandbox.wrapper`."
     )
 
 
@@ -151,7 +145,7 @@ def diagnose(settings: Settings) -> tuple[bool, str]:
         sandbox = open_sandbox(settings.sandbox)
     except NoSandbox as error:
         return False, str(error)
-    if not sandbox.lends_dependencies:
+    if isinstance(sandbox, Wrapper):
         return True, "Reproductions run through `sandbox.wrapper`."
     found = [name for name in ("python3", "node", "go") if shutil.which(name)]
     return True, f"bubblewrap works. Runners on PATH: {', '.join(found) or 'none'}."
@@ -164,9 +158,7 @@ def _candidates(limits: SandboxSettings) -> list[Sandbox]:
     if not program:
         raise NoSandbox("bubblewrap (`bwrap`) is not on PATH. Install it, or set `sandbox.wrapper`.")
     # Root in a container may be unable to become another user.
-    return [
-        Bubblewrap(program, limits, leaves_root) for leaves_root in ([True, False] if os.getuid() == 0 else [False])
-    ]
+    return [Bubblewrap(program, limits, drops_root) for drops_root in ([True, False] if os.getuid() == 0 else [False])]
 
 
 def _system_program(name: str) -> str:
@@ -177,8 +169,8 @@ def _system_files(user: int) -> dict[str, str]:
     return {"passwd": f"assay:x:{user}:{user}::/tmp:/bin/sh\n", "hosts": "127.0.0.1 localhost\n::1 localhost\n"}
 
 
-def _open_to_all(tree: Path) -> None:
-    """Whatever the umask was. The folder around the tree stays private."""
+def _make_readable(tree: Path) -> None:
+    """Let the throw-away user read the tree, whatever the umask was. The folder around it stays private."""
     for folder, _, names in os.walk(tree):
         Path(folder).chmod(0o755)
         for file in (Path(folder, name) for name in names):

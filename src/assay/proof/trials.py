@@ -1,4 +1,4 @@
-"""The two comparisons, and what their outcome does to a finding."""
+"""Running a reproduction on the head, on the base and with a fix, and what the results do to its finding."""
 
 from dataclasses import dataclass, replace
 
@@ -6,21 +6,21 @@ from assay.change.secrets import mask
 from assay.findings.finding import Finding
 from assay.findings.proof import Comparison, Proof
 from assay.proof.reproduction import Reproduction, ReproductionRunner
-from assay.proof.results import Result
+from assay.proof.results import RunResult
 from assay.proof.suggestions import rejected, repaired, suggested_file
 
 PROVEN_CONFIDENCE = 0.95
 REFUTED_FACTOR = 0.6
-"""Enough to keep any finding from being shown. A reproduction can miss, so a confident one stays as unsure."""
+"""This hides any refuted finding. A reproduction can miss, so a confident one is still listed as unsure."""
 
 
 @dataclass(frozen=True)
 class Trial:
     finding: Finding
     reproduction: Reproduction
-    head: Result
-    base: Result | None = None
-    fixed: Result | None = None
+    head: RunResult
+    base: RunResult | None = None
+    fixed: RunResult | None = None
     fix: Finding | None = None
     """The finding with the suggestion that `fixed` ran with."""
 
@@ -45,10 +45,10 @@ def run_trial(
     runner: ReproductionRunner, finding: Finding, reproduction: Reproduction, provers_fix: str | None
 ) -> Trial:
     change = runner.change
-    if refusal := runner.refusal(reproduction):
-        return Trial(finding, reproduction, Result(status="broken", obstacle=refusal))
+    if refusal := runner.why_refused(reproduction):
+        return Trial(finding, reproduction, RunResult(status="broken", obstacle=refusal))
     trial = Trial(finding, reproduction, runner.run(reproduction, change.head))
-    if doubt := runner.doubt(reproduction, trial.head):
+    if doubt := runner.why_pass_is_doubtful(reproduction, trial.head):
         return replace(trial, head=trial.head.but(status="broken", obstacle=doubt))
     if trial.head.status != "failed":
         return trial

@@ -18,9 +18,9 @@ class PostResult(NamedTuple):
     url: str
     event: str
     inline: int
-    """Inline comments, as read back from the forge."""
+    """The number of inline comments, as read back from the forge."""
     already: bool
-    """An earlier run had posted it."""
+    """Whether an earlier run had posted it."""
     notes: tuple[str, ...] = ()
 
 
@@ -39,7 +39,7 @@ def print_posted(review: Review, posted: PostResult, console: Console, *, unatte
 
 
 def print_local(review: Review, event: str, why: str, console: Console, *, command: str | None) -> None:
-    """`command` posts it later, if anything can."""
+    """`command` is what would post the review later, if it can be posted."""
     t = Wording(review).t
     _heading(review, "local", t("completion.not_posted", action=t(f"verdict.{event.lower()}")), console)
     _line(console, why)

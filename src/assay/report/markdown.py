@@ -21,7 +21,7 @@ def render_template(name: str, review: Review, **values: Any) -> str:
     """Templates get `review`, `t` (the translator), `say` (its `Wording`) and `values`."""
     say = Wording(review)
     defaults = {"review": review, "say": say, "t": say.t, "on_terminal": False, "limit": None}
-    return _tidy(_environment().get_template(name).render(defaults | values))
+    return _collapse_blank_lines(_environment().get_template(name).render(defaults | values))
 
 
 @cache
@@ -29,17 +29,17 @@ def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(FOLDER),
         autoescape=True,
-        finalize=_printed,
+        finalize=_escape,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "block": _trusted(safe.block),
-        "inline": _trusted(safe.inline),
-        "code": _trusted(safe.code),
-        "fenced": _trusted(safe.fenced),
-        "cell": lambda value: Markup(safe.escape_pipes(_printed(value))),
+        "block": _as_filter(safe.block),
+        "inline": _as_filter(safe.inline),
+        "code": _as_filter(safe.code),
+        "fenced": _as_filter(safe.fenced),
+        "cell": lambda value: Markup(safe.escape_pipes(_escape(value))),
         "clip": clip,
         "tier": tier,
         "by_importance": by_importance,
@@ -50,11 +50,11 @@ def _environment() -> Environment:
     return environment
 
 
-def _trusted(make_safe: Callable[..., str]) -> Callable[..., Markup]:
+def _as_filter(make_safe: Callable[..., str]) -> Callable[..., Markup]:
     return lambda text, *options: Markup(make_safe("" if text is None else str(text), *options))
 
 
-def _printed(value: object) -> Markup:
+def _escape(value: object) -> Markup:
     if isinstance(value, Markup):
         return value
     text = "" if value is None else str(value)
@@ -63,7 +63,7 @@ def _printed(value: object) -> Markup:
     return Markup(lead + safe.inline(text) + trail)
 
 
-def _tidy(markdown: str) -> str:
+def _collapse_blank_lines(markdown: str) -> str:
     """Runs of blank lines become one, outside code blocks, so that templates can be generous with them."""
     lines: list[str] = []
     fence = ""

@@ -15,10 +15,10 @@ from markdown_it.tree import SyntaxTreeNode
 from assay.report.plain import one_line, printable
 
 JOINER = "\u2060"
-"""Invisible. Forges find mentions after they undo escapes, and bots read the raw text, so a backslash stops neither."""
+"""This invisible character breaks up mentions. A backslash would not: forges undo escapes, and bots read raw text."""
 
 _ADDRESS = re.compile(r"(https?://[\w.:/?=&%#+~,-]*[\w/=])", re.ASCII)
-# Not backslashes for these: a forge's address detection can swallow one.
+# These become entities, because a forge's address detection can swallow a backslash.
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 _SPECIAL = re.compile(r"[\\`*\[\]|~<]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _TRIGGER = re.compile(r"@|:(?=//)|www(?=\.)", re.IGNORECASE)
@@ -43,11 +43,6 @@ def inline(text: str) -> str:
     return _spans(_parser().parseInline(one_line(text))[0].children or ())
 
 
-def cell(text: str) -> str:
-    """One table cell."""
-    return escape_pipes(inline(text))
-
-
 def escape_pipes(markdown: str) -> str:
     """Safe one-line Markdown, fit for a table, where a pipe ends the cell even inside a code span."""
     return re.sub(r"(?<!\\)\|", r"\\|", markdown)
@@ -65,13 +60,13 @@ def code(text: str) -> str:
 
 def fenced(text: str, language: str = "") -> str:
     """A code block that its content cannot close. It is never a suggestion or a drawing."""
-    return _fence(_defused(text), language if _LANGUAGE.fullmatch(language) else "")
+    return _fence(_without_triggers(text), language if _LANGUAGE.fullmatch(language) else "")
 
 
 def suggestion(text: str) -> str | None:
     """A block that applies in one click, or None if the code cannot be posted character for character."""
     text = text.replace("\r\n", "\n")
-    return _fence(text, "suggestion") if _defused(text) == text else None
+    return _fence(text, "suggestion") if _without_triggers(text) == text else None
 
 
 @cache
@@ -82,7 +77,7 @@ def _parser() -> MarkdownIt:
     )
 
 
-def _defused(source: str) -> str:
+def _without_triggers(source: str) -> str:
     return _COMMAND.sub(rf"\1{JOINER}", _TRIGGER_IN_CODE.sub(rf"\g<0>{JOINER}", printable(source)))
 
 

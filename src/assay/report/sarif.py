@@ -16,7 +16,7 @@ _LEVELS = {1: "error", 2: "warning", 3: "note"}
 
 
 def sarif_log(review: Review) -> Json:
-    """Shown findings only: a scanner would raise an alert for any result, however unsure."""
+    """Only shown findings are listed, as a scanner would raise an alert for any result, however unsure."""
     say = Wording(review)
     findings = say.raised
     rules = [{"id": rule, "shortDescription": {"text": rule}} for rule in dict.fromkeys(map(_rule, findings))]

@@ -114,13 +114,13 @@ def _environment_layers() -> Iterator[_Layer]:
         name = f"ASSAY_{key.upper()}"
         if value := os.environ.get(name):
             yield _Layer(name, {key: value})
-        section = _section_type(setting.annotation)
+        section = section_type(setting.annotation)
         for inner in section.model_fields if section else ():
             if value := os.environ.get(f"{name}_{inner.upper()}"):
                 yield _Layer(f"{name}_{inner.upper()}", {key: {inner: value}})
 
 
-def _section_type(annotation: Any) -> type[BaseModel] | None:
+def section_type(annotation: Any) -> type[BaseModel] | None:
     """The model behind a table or a list of tables."""
     candidates = (annotation, *get_args(annotation))
     return next((kind for kind in candidates if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
@@ -135,7 +135,7 @@ def _known_keys(
         if key not in model.model_fields:
             warnings.append(f"{origin}: unknown key `{prefix}{written}`.{_hint(key, value, model)}")
             continue
-        section = _section_type(model.model_fields[key].annotation)
+        section = section_type(model.model_fields[key].annotation)
         if section and isinstance(value, dict):
             value = _known_keys(value, section, origin, warnings, f"{key}.")
         elif section and isinstance(value, list) and all(isinstance(item, dict) for item in value):

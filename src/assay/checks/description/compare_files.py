@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from assay.change.globs import matcher
@@ -14,18 +14,19 @@ from assay.findings.description import GitTruth
 
 
 def compare_files(description: str, change: Change, read: Callable[[str, Exists], Listing] = read_listing) -> GitTruth:
-    """A description that lists no files has left none out."""
+    """If the description lists no files at all, none counts as left out."""
     changed: dict[str, set[str]] = defaultdict(set)
     for file in change.files:
         for name in (*_names(file.path), *_names(file.old_path)):
             changed[name.lower()].add(file.path)
 
     @cache
-    def everything() -> set[str]:
-        return {name for path in {*change.head.all_paths(), *_both_paths(change)} for name in _names(path)}
+    def all_names() -> set[str]:
+        paths = {*change.head.all_paths(), *change.by_path, *(file.old_path for file in change.files)}
+        return {name for path in paths for name in _names(path)}
 
     def exists(name: str) -> bool:
-        return name in everything()
+        return name in all_names()
 
     def named_by(entry: str) -> set[str]:
         found = {path for name in _spellings(entry) for path in changed.get(name.lower(), ())}
@@ -52,10 +53,6 @@ def compare_files(description: str, change: Change, read: Callable[[str, Exists]
     )
     phantom = (entry for entry, paths in listed.items() if not paths)
     return GitTruth(undocumented=tuple(undocumented), phantom=tuple(phantom), lists_files=True)
-
-
-def _both_paths(change: Change) -> Iterable[str]:
-    return (path for file in change.files for path in (file.path, file.old_path))
 
 
 def _names(path: str) -> Iterator[str]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from assay.checks.description.parse import blocks, source_of
 
@@ -24,13 +23,13 @@ _FILE_NAME = re.compile(
 _PATH = re.compile(r"[\w@.$+*/\[\](){},…-]{1,300}")
 _NOT_A_PATH = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai)/|@|\.\./|/.*/$")
 _LIBRARY = re.compile(r"(?:node|next|nuxt|vue|react|nest|express|three|chart|d3|day|moment|ember|video|pdf)\.js", re.I)
-_DID = (
+_CHANGE_WORDS = (
     r"(?:add|new|creat|modif|updat|chang|edit|touch|delet|remov|renam|mov|refactor)\w*"
     r"|files?|추가|신규|수정|변경|삭제|이동|파일|변경된|수정된"
 )
-_LEAD_IN = re.compile(rf"(?:[^\w`.*\[(/]|\*\*|\[[ x]\]|[\[(]?(?:{_DID}|[AMDR])[\])]?(?=[:*\s])){{0,12}}", re.IGNORECASE)
-_NEXT = re.compile(r"\**\[?`([^`]+)`(?:\]\([^)]*\))?\**|\[([^\]\s]+)\]\([^)]*\)|(\S+)")
-_JOINT = re.compile(r"\s*(?:,|and\b|&|->|=>|→|<br\s*/?>|\n)*\s*")
+_LEAD_IN = re.compile(rf"(?:[^\w`.*\[(/]|\*\*|\[[ x]\]|[\[(]?(?:{_CHANGE_WORDS}|[AMDR])[\])]?(?=[:*\s])){{0,12}}", re.I)
+_NEXT_NAME = re.compile(r"\**\[?`([^`]+)`(?:\]\([^)]*\))?\**|\[([^\]\s]+)\]\([^)]*\)|(\S+)")
+_SEPARATOR = re.compile(r"\s*(?:,|and\b|&|->|=>|→|<br\s*/?>|\n)*\s*")
 _UNCHANGED = re.compile(
     r"unchanged|untouched|not (?:changed|modified|touched)|no changes?\b|변경 ?없\w*|미변경", re.IGNORECASE
 )
@@ -42,23 +41,22 @@ Exists = Callable[[str], bool]
 """Whether the repository has such a file or folder, which settles names that look like neither."""
 
 
-@dataclass
-class Listing:
-    listed: list[str] = field(default_factory=list)
-    """Said to have changed. A folder here has nothing listed beneath it."""
-    mentioned: set[str] = field(default_factory=set)
+class Listing(NamedTuple):
+    listed: list[str]
+    """The paths that are said to have changed. A folder is here only if nothing is listed beneath it."""
+    mentioned: set[str]
     """Every other word that could name a file, a folder or a component."""
 
 
 def read_listing(description: str, exists: Exists) -> Listing:
-    reader = _Reader(exists)
+    reader, listed = _Reader(exists), []
     for block in blocks(description):
-        listed = list(reader.listed_in(block.node, bool(_ABOUT_FILES.search(block.heading))))
+        paths = list(reader.listed_in(block.node, bool(_ABOUT_FILES.search(block.heading))))
         if block.is_aside:
-            reader.mentioned.update(listed)
+            reader.mentioned.update(paths)
         else:
-            reader.listing.listed += listed
-    return reader.listing
+            listed += paths
+    return Listing(listed, reader.mentioned)
 
 
 def read_walkthrough(text: str, exists: Exists) -> Listing:
@@ -70,14 +68,13 @@ def read_walkthrough(text: str, exists: Exists) -> Listing:
         for cell in cells
         for word in re.findall(r"`[^`]+`", cell) or re.sub(r"<br\s*/?>", " ", cell).split()
     )
-    return Listing(list(filter(None, map(reader.as_path, words))))
+    return Listing(list(filter(None, map(reader.as_path, words))), set())
 
 
 class _Reader:
     def __init__(self, exists: Exists) -> None:
         self._exists = exists
-        self.listing = Listing()
-        self.mentioned = self.listing.mentioned
+        self.mentioned: set[str] = set()
 
     def listed_in(self, node: SyntaxTreeNode, about_files: bool) -> Iterator[str]:
         text = source_of(node)
@@ -133,7 +130,7 @@ class _Reader:
             yield from below
 
     def _tree(self, text: str) -> list[str]:
-        """Nothing, unless most lines are a name and at most a remark: code and program output are not trees."""
+        """The files of a drawn tree. Most lines must be a name with at most a remark, or it may be code or output."""
         rows = []
         lines = [line.expandtabs(4) for line in text.split("\n") if line.strip(" │|.…\t")]
         for line in lines:
@@ -161,16 +158,16 @@ class _Reader:
         """The paths that a line opens with, after a word such as "Added", and the rest of the line."""
         paths: list[str] = []
         position = _LEAD_IN.match(text).end()  # type: ignore[union-attr]
-        while word := _NEXT.match(text, position):
+        while word := _NEXT_NAME.match(text, position):
             bare = (word[3] or "").rstrip(":,;.")
             if not (path := self.as_path(word[1] or word[2] or bare.removesuffix("**").rstrip(":"), bool(word[1]))):
                 break
             paths.append(path)
-            position = _JOINT.match(text, word.start() + len(bare) if bare else word.end()).end()  # type: ignore[union-attr]
+            position = _SEPARATOR.match(text, word.start() + len(bare) if bare else word.end()).end()  # type: ignore[union-attr]
         return paths, text[position:]
 
     def as_path(self, word: str, is_code: bool = False) -> str | None:
-        """A folder ends with a slash."""
+        """The path that a word names, if any. That of a folder ends with a slash."""
         word = re.sub(r"(?::|#L)\d+(?:-L?\d+)?$", "", word.replace("\\_", "_").replace("\\", "/")).removeprefix("./")
         if self._exists(word) and re.search(r"[./A-Z]", word):
             return word
@@ -191,5 +188,5 @@ class _Reader:
 
 
 def _says_unchanged(text: str) -> bool:
-    """Of the file itself, as in "(unchanged)", and not of its behaviour."""
+    """Whether the text calls the file itself unchanged, as "(unchanged)" does, and not only its behaviour."""
     return any(map(_UNCHANGED.fullmatch, re.split(r"\s*(?:[:()#←—–`.]| - |\bis\b)\s*", text.strip()[:300])))

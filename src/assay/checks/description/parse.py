@@ -1,4 +1,4 @@
-"""A change's description: its header, the author's own part of it, and what it claims."""
+"""A change's description: its header, the author's own part of it, and its statements."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _ASIDE = re.compile(
     r"|테스트 ?(?:방법|계획|결과)|체크|스크린샷|관련|참고|배경|추후|후속|리뷰)",
     re.IGNORECASE,
 )
-_NO_CLAIM = re.compile(
+_NOT_A_STATEMENT = re.compile(
     r"\[ \]|(?:fix|clos|resolv|ref|see|relate|part of)\w*(?: to)?:? \S*(?:#|-|/)\d+\W*$", re.IGNORECASE
 )
 # A name in code marks, a path, or a component such as `PlaceCard`.
@@ -41,7 +41,7 @@ _OPENS_WITH_NAME = re.compile(
 _MIN_PROSE_WORDS = 3
 
 
-class Document(NamedTuple):
+class ParsedDocument(NamedTuple):
     title: str
     author: str | None
     description: str
@@ -56,22 +56,20 @@ class Block(NamedTuple):
     node: SyntaxTreeNode
 
 
-def read_document(text: str, *, has_byline: bool = False) -> Document:
+def read_document(text: str, *, has_byline: bool = False) -> ParsedDocument:
     """A PR document opens with `# [TICKET] Title by login`."""
     description, bot_sections = split_off_bots(text)
     first, _, rest = description.partition("\n")
     if not re.match(r"#\s", first):
-        return Document("", None, description, bot_sections)
+        return ParsedDocument("", None, description, bot_sections)
     title = " ".join(first.strip("# ").split())[:500]
-    # In "Sort by date", `date` is nobody. Only a ticket, an `@` or the caller says otherwise.
+    # In "Sort by date", `date` is no author. A byline needs a ticket, an `@` or the word of the caller.
     if (byline := _BYLINE.fullmatch(title)) and (has_byline or byline[2] or re.match(r"\[|\w+-\d", title)):
-        return Document(byline[1], byline[3], rest.strip(), bot_sections)
+        return ParsedDocument(byline[1], byline[3], rest.strip(), bot_sections)
     is_section = _FEATURES.fullmatch(title.lstrip("✨ ")) or title.lower() in ("summary", "description", "changes")
-    return (
-        Document("", None, description, bot_sections)
-        if is_section
-        else Document(title, None, rest.strip(), bot_sections)
-    )
+    if is_section:
+        return ParsedDocument("", None, description, bot_sections)
+    return ParsedDocument(title, None, rest.strip(), bot_sections)
 
 
 def split_off_bots(text: str) -> tuple[str, list[str]]:
@@ -126,31 +124,32 @@ def source_of(node: SyntaxTreeNode) -> str:
 
 
 def statements(description: str) -> list[str]:
-    """What may be claims: the features and what is said of single files or, with no features, all that is said."""
-    said = [(block, text) for block in blocks(description) if not block.is_aside for text in _said_in(block.node)]
-    features = [text for block, text in said if block.under_features]
-    return list(
-        dict.fromkeys([*features, *(text for block, text in said if not features or _is_about_a_file(block, text))])
-    )
+    """What a description says about features and about single files. If it has no features, all that it says."""
+    sentences = [
+        (block, text) for block in blocks(description) if not block.is_aside for text in _sentences_in(block.node)
+    ]
+    features = [text for block, text in sentences if block.under_features]
+    others = [text for block, text in sentences if not features or _is_about_a_file(block, text)]
+    return list(dict.fromkeys(features + others))
 
 
 def _is_about_a_file(block: Block, text: str) -> bool:
     return block.node.type == "table" or (block.node.type.endswith("_list") and bool(_OPENS_WITH_NAME.match(text)))
 
 
-def _said_in(node: SyntaxTreeNode) -> Iterator[str]:
+def _sentences_in(node: SyntaxTreeNode) -> Iterator[str]:
     for inner in node.walk():
         if inner.type == "tr" and inner.children[0].type == "td":
             cells = [_plain(cell) for cell in inner.children]
-            text, least = " | ".join(filter(None, cells)), _MIN_PROSE_WORDS
+            text, min_words = " | ".join(filter(None, cells)), _MIN_PROSE_WORDS
             if not any(map(_OPENS_WITH_NAME.match, cells)):  # A table of timings, say.
                 continue
         elif inner.type == "paragraph" and inner.parent and inner.parent.type != "blockquote":
-            text, least = _plain(inner), 2 if inner.parent.type == "list_item" else _MIN_PROSE_WORDS
+            text, min_words = _plain(inner), 2 if inner.parent.type == "list_item" else _MIN_PROSE_WORDS
         else:
             continue
         words = [word for word in text.split() if not re.search(r"\w[/.]\w", word) and re.search(r"\w", word)]
-        if len(words) >= least and not _NO_CLAIM.match(text):
+        if len(words) >= min_words and not _NOT_A_STATEMENT.match(text):
             yield text
 
 

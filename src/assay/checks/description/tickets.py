@@ -18,7 +18,7 @@ _PREFIX = re.compile(
 
 
 def derive_ticket(change: Change) -> str | None:
-    """From the title, or else the branch. Two candidates are no answer."""
+    """The ticket in the title, or else in the branch. With two candidates there is none."""
     title, branch = change.intent.title, change.branch or change.label.partition("..")[2]  # As in `dev..ACME-5/card`.
     if (prefix := _PREFIX.match(title)) and (prefix["open"] or prefix["ticket"].isupper()):
         return prefix["ticket"].upper()

@@ -11,5 +11,5 @@ _BOTS_BY_LOGIN: dict[str, ReviewBot] = {
 
 
 def review_bot_of(account: Account) -> ReviewBot | None:
-    """By account type, then by exact login: a person may be called `copilot-fan`."""
+    """The account must be a bot and have the exact login, since a person may be called `copilot-fan`."""
     return _BOTS_BY_LOGIN.get(account.login.lower().removesuffix("[bot]")) if account.is_bot else None

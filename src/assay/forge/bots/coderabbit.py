@@ -18,7 +18,7 @@ _TITLE = re.compile(r"^\*\*((?:(?!\*\*).)+)\*\*\s*$", re.MULTILINE)
 
 
 def body_points(body: str) -> list[Point]:
-    sections = parse_sections(body).without(_ASIDES).folded(_HEADED, _is_listed).find(_FINDINGS)
+    sections = parse_sections(body).without(_ASIDES).nest_headings(_HEADED, _is_list_entry).find(_FINDINGS)
     return [point for section in sections for point in section.points(_by_file)]
 
 
@@ -27,12 +27,12 @@ def is_walkthrough(body: str) -> bool:
 
 
 def continues_previous_review(body: str) -> bool:
-    """A round with many comments is posted as several reviews."""
+    """CodeRabbit posts a review with many comments in several parts."""
     return bool(_CONTINUED.search(body))
 
 
 def comment_text(body: str) -> str:
-    """Without its tool logs and the prompt that it addresses to coding agents."""
+    """The comment without its tool logs and the prompt that it addresses to coding agents."""
     return parse_sections(body).without(_ASIDES).text()
 
 
@@ -41,7 +41,7 @@ def title(text: str) -> str | None:
     return found[1] if (found := _TITLE.search(text)) else None
 
 
-def _is_listed(part: str | Section) -> bool:
+def _is_list_entry(part: str | Section) -> bool:
     return not part.strip() if isinstance(part, str) else bool(_ENDS_IN_PLACE.search(part.summary))
 
 
@@ -49,7 +49,7 @@ def _by_file(section: Section) -> Iterator[Point]:
     """Findings outside the diff name their own place, and may have a section each instead of one for each file."""
     yield from _by_place(section)
     for file in section.parts:
-        if isinstance(file, Section) and _is_listed(file):
+        if isinstance(file, Section) and _is_list_entry(file):
             yield from _by_place(file)
         elif isinstance(file, Section):
             for lines, text in file.split(_LINES):

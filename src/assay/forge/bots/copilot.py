@@ -11,11 +11,11 @@ _PLACE = re.compile(r"\*\*([^*]+):(\d{1,9})(?:-(\d{1,9}))?\*\*")
 
 
 def body_points(body: str) -> list[Point]:
-    sections = parse_sections(body).folded(_SUPPRESSED, _is_listed).find(_UNTHREADED)
+    sections = parse_sections(body).nest_headings(_SUPPRESSED, _is_list_entry).find(_UNTHREADED)
     return [point for section in sections for point in section.points(_by_place)]
 
 
-def _is_listed(part: str | Section) -> bool:
+def _is_list_entry(part: str | Section) -> bool:
     return isinstance(part, Code) or (isinstance(part, str) and not part.startswith(("- **Files reviewed", "### ")))
 
 

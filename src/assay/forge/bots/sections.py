@@ -60,7 +60,7 @@ class Section:
             if isinstance(part, Section):
                 yield from [part] if part.count and label.search(part.label) else part.find(label)
 
-    def folded(self, label: re.Pattern[str], belongs: Callable[["str | Section"], bool]) -> "Section":
+    def nest_headings(self, label: re.Pattern[str], belongs: Callable[["str | Section"], bool]) -> "Section":
         """A heading that announces points under such a label becomes a section of what follows and belongs to it."""
         whole = current = Section(self.summary)
         for part in self.parts:
@@ -69,7 +69,7 @@ class Section:
                 whole.parts.append(current := headed)
                 continue
             current = current if belongs(part) else whole
-            current.parts.append(part if isinstance(part, str) else part.folded(label, belongs))
+            current.parts.append(part if isinstance(part, str) else part.nest_headings(label, belongs))
         return whole
 
     def without(self, unwanted: re.Pattern[str]) -> "Section":
@@ -91,7 +91,7 @@ class Section:
         return ((found, piece.text()) for found, piece in pieces)
 
     def points(self, parse: Callable[["Section"], Iterator[Point]]) -> list[Point]:
-        """Formats change. Where fewer points parse than were announced, the whole section is one more."""
+        """If fewer points parse than were announced, the format has changed, so the whole section is added as one."""
         points = list(parse(self))
         return points if len(points) >= self.count else [*points, Point(f"{self.summary}\n\n{self.text()}".strip())]
 
@@ -127,7 +127,7 @@ def _plain(text: str) -> str:
 
 
 def _lines(body: str) -> Iterator[str]:
-    """Without the quote marks that a callout puts before each line."""
+    """The lines, without the quote marks that a callout puts before each."""
     fence = quote = ""
     for line in body.replace("\r\n", "\n").split("\n"):
         if fence:

@@ -1,4 +1,4 @@
-"""The words of the reports. A language is every TOML file in its folder."""
+"""The words of the reports. Each language's phrases are in the TOML files of its folder."""
 
 import tomllib
 from collections.abc import Iterator, Mapping
