@@ -165,12 +165,7 @@ def _searchable(names: Iterable[str]) -> list[str]:
 
 
 def _definitions(use: _Use, files: Sequence[Symbols]) -> Iterator[Snippet]:
-    named = [
-        (definer, found)
-        for definer in files
-        for found in definer.by_name.get(use.call.name, ())
-        if _may_mean(use, found)
-    ]
+    named = [(file, found) for file in files for found in file.by_name.get(use.call.name, ()) if _may_mean(use, found)]
     chances = [likelihood(use.caller, use.call, definer, found) for definer, found in named]
     best = max(chances, default=0)
     likeliest = [pair for pair, chance in zip(named, chances, strict=True) if chance == best]
@@ -180,9 +175,8 @@ def _definitions(use: _Use, files: Sequence[Symbols]) -> Iterator[Snippet]:
     arguments = _word_parts(use.caller.lines[use.call.line - 1])
     likeliest.sort(key=lambda pair: -len(arguments & _word_parts(pair[0].lines[pair[1].signature.start - 1])))
     for place, (definer, found) in enumerate(likeliest[:MAX_DEFINITIONS]):
-        yield Snippet(
-            use.score * best * 0.6**place, definer.path, _lines_to_show(definer, found), "defines", found.qualified_name
-        )
+        lines = _lines_to_show(definer, found)
+        yield Snippet(use.score * best * 0.6**place, definer.path, lines, "defines", found.qualified_name)
 
 
 def _assignments(use: _Use) -> Iterator[Snippet]:
@@ -213,9 +207,8 @@ def _lines_to_show(definer: Symbols, found: Definition) -> list[int]:
     """The lines to show: all of a short definition or the start of a long one, and the comment above it."""
     members = [inner for inner in definer.definitions if inner.owner == found.name and inner.start in found.lines]
     if found.kind == "class" and len(found.lines) > OPENING_LINES:
-        setup = [
-            inner.lines for inner in members if inner.name in definer.language.constructors or inner.kind == "field"
-        ]
+        constructors = definer.language.constructors
+        setup = [inner.lines for inner in members if inner.name in constructors or inner.kind == "field"]
         body = [number for lines in setup for number in lines]
         return [*range(found.start, found.signature.stop), *body[:WHOLE_DEFINITION_LINES]]
     above = found.start
@@ -242,9 +235,8 @@ def _callers(target: _Target, files: Sequence[Symbols]) -> Iterator[Snippet]:
         holder = [found for found in caller.enclosing(call.line) if found.kind != "class"][-1:]
         numbers = [n for n in range(call.line - 3, call.line + 5) if not holder or n in holder[0].lines]
         numbers += (found.signature.start for found in holder)
-        yield Snippet(
-            target.score * score * 0.8**place, caller.path, numbers, target.relation, definition.qualified_name
-        )
+        ranked = target.score * score * 0.8**place
+        yield Snippet(ranked, caller.path, numbers, target.relation, definition.qualified_name)
 
 
 def _occurrences(caller: Symbols, name: str) -> list[Call]:

@@ -11,22 +11,22 @@ from assay.change.globs import is_test
 from assay.change.model import Change, FileChange
 from assay.context.edits import FileEdit
 from assay.context.resolve_names import is_common
-from assay.context.split_file import DiffSize, cut_file, size_of
+from assay.context.split_file import PieceSize, cut_file, size_of
 
 MAX_FILES_PER_NAME = 8
 """A name in more changed files than this says nothing about which belong together."""
 
 _TEST_AFFIX = re.compile(r"^test_|_test$|(?<=.)Tests?$")
-_SEPARATOR = DiffSize(0, len("\n\n"))
+_SEPARATOR = PieceSize(0, len("\n\n"))
 
 
 @dataclass(eq=False)
 class _Group:
     members: list[int]
     paths: set[str]
-    size: DiffSize
+    size: PieceSize
 
-    def merge(self, other: "_Group", limit: DiffSize) -> bool:
+    def merge(self, other: "_Group", limit: PieceSize) -> bool:
         size = self.size.plus(other.size).plus(_SEPARATOR)
         if not size.within(limit) or not self.paths.isdisjoint(other.paths):
             return False
@@ -40,10 +40,10 @@ def split_into_groups(
     change: Change, files: Sequence[FileChange], max_lines: int, max_chars: int
 ) -> list[tuple[FileChange, ...]]:
     """Every line of `files` lands in one group, whose changed lines and rendered diff are within the limits."""
-    limit = DiffSize(max_lines, max_chars)
+    limit = PieceSize(max_lines, max_chars)
     pieces = [piece for file in files for piece in cut_file(file, limit)]
     group_of = [_Group([index], {piece.path}, size_of(piece)) for index, piece in enumerate(pieces)]
-    total = DiffSize(sum(g.size.lines for g in group_of), sum(g.size.chars + _SEPARATOR.chars for g in group_of))
+    total = PieceSize(sum(g.size.lines for g in group_of), sum(g.size.chars + _SEPARATOR.chars for g in group_of))
     if not total.within(limit):
         for one, other in _related_pairs(change, pieces):
             group, other_group = group_of[one], group_of[other]

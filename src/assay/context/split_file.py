@@ -13,23 +13,23 @@ _ROW_OVERHEAD = 16
 """A line number, a mark, spaces and a line break, with room to spare."""
 
 
-class DiffSize(NamedTuple):
+class PieceSize(NamedTuple):
     lines: int
     """Added and removed lines."""
     chars: int
 
-    def plus(self, other: "DiffSize") -> "DiffSize":
-        return DiffSize(self.lines + other.lines, self.chars + other.chars)
+    def plus(self, other: "PieceSize") -> "PieceSize":
+        return PieceSize(self.lines + other.lines, self.chars + other.chars)
 
-    def within(self, limit: "DiffSize") -> bool:
+    def within(self, limit: "PieceSize") -> bool:
         return self.lines <= limit.lines and self.chars <= limit.chars
 
 
-def size_of(file: FileChange) -> DiffSize:
-    return DiffSize(file.changed_lines, len(render_diff([file])))
+def size_of(file: FileChange) -> PieceSize:
+    return PieceSize(file.changed_lines, len(render_diff([file])))
 
 
-def cut_file(file: FileChange, limit: DiffSize) -> list[FileChange]:
+def cut_file(file: FileChange, limit: PieceSize) -> list[FileChange]:
     """Cut between hunks where that is enough, then between lines, and last of all within a line."""
     if size_of(file).within(limit):
         return [file]
@@ -37,18 +37,18 @@ def cut_file(file: FileChange, limit: DiffSize) -> list[FileChange]:
     free = limit.chars - len(diff_heading(file)) - len("\n\n\n") - len(GAP)
     longest_fence = max((fence_length(line.text) for hunk in file.hunks for line in hunk.lines), default=3)
     fence = min(longest_fence, max(3, free // 4))
-    room = DiffSize(limit.lines, free - 2 * fence)
+    room = PieceSize(limit.lines, free - 2 * fence)
     if room.lines < 1 or room.chars <= _ROW_OVERHEAD:
         raise UsageError(f"A group of {limit.lines} lines and {limit.chars} characters cannot hold {file.path!r}.")
     pieces: list[list[Hunk]] = [[]]
-    used = DiffSize(0, 0)
+    used = PieceSize(0, 0)
     for hunk in file.hunks:
         lines = [part for line in hunk.lines for part in _cut_line(line, room.chars - _ROW_OVERHEAD, fence)]
         for part in _cut_hunk(hunk.span, lines, room):
-            size = _size_of_lines(part.lines).plus(DiffSize(0, len(GAP) + 1))
+            size = _size_of_lines(part.lines).plus(PieceSize(0, len(GAP) + 1))
             if pieces[-1] and not used.plus(size).within(room):
                 pieces.append([])
-                used = DiffSize(0, 0)
+                used = PieceSize(0, 0)
             pieces[-1].append(part)
             used = used.plus(size)
     return [replace(file, hunks=tuple(hunks)) for hunks in pieces]
@@ -61,7 +61,7 @@ def _cut_line(line: Line, width: int, fence: int) -> list[Line]:
     return [line._replace(text=line.text[start : start + width]) for start in range(0, len(line.text) or 1, width)]
 
 
-def _cut_hunk(span: Span, lines: Sequence[Line], room: DiffSize) -> Iterator[Hunk]:
+def _cut_hunk(span: Span, lines: Sequence[Line], room: PieceSize) -> Iterator[Hunk]:
     start, old, new = 0, span.old_start, span.new_start
     while start < len(lines):
         end = _end_of_part(lines, start, room)
@@ -71,9 +71,9 @@ def _cut_hunk(span: Span, lines: Sequence[Line], room: DiffSize) -> Iterator[Hun
         start, old, new = end, max(olds, default=old), max(news, default=new)
 
 
-def _end_of_part(lines: Sequence[Line], start: int, room: DiffSize) -> int:
+def _end_of_part(lines: Sequence[Line], start: int, room: PieceSize) -> int:
     """A part takes as many lines as fit, but ends at a blank line if there is one in its last quarter."""
-    used = DiffSize(0, 0)
+    used = PieceSize(0, 0)
     for index in range(start, len(lines)):
         used = used.plus(_size_of_lines([lines[index]]))
         if not used.within(room):
@@ -82,5 +82,5 @@ def _end_of_part(lines: Sequence[Line], start: int, room: DiffSize) -> int:
     return len(lines)
 
 
-def _size_of_lines(lines: Sequence[Line]) -> DiffSize:
-    return DiffSize(sum(line.mark != " " for line in lines), sum(len(diff_row(line)) + 1 for line in lines))
+def _size_of_lines(lines: Sequence[Line]) -> PieceSize:
+    return PieceSize(sum(line.mark != " " for line in lines), sum(len(diff_row(line)) + 1 for line in lines))
