@@ -1,0 +1,12 @@
+"""A few seeded lives of a pull request. `python -m benchmarks.sequences` runs many, and replays one."""
+
+import pytest
+
+from tests.support.sequences.sequence import run_seed
+
+
+@pytest.mark.xfail(strict=False, reason="An approval is not yet always earned.")
+@pytest.mark.parametrize("seed", range(8))
+def test_every_approval_is_earned_and_every_post_is_new(seed, tmp_path):
+    outcome = run_seed(seed, tmp_path)
+    assert not outcome.problems, str(outcome)
