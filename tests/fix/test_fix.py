@@ -1,5 +1,11 @@
 """`assay fix`, on real repositories."""
 
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
 import pytest
 
 from tests.support.cli import finding_these, reported
@@ -186,3 +192,88 @@ def test_a_terminal_is_asked(reviewed, assay, repo, monkeypatch):
     monkeypatch.setattr(questionary, "confirm", lambda question, default: Answer(answers.pop()))
     assert assay("fix", "-C", repo.path, "--check-command", "true").code == 2
     assert "Committed as" in assay("fix", "-C", repo.path, "--check-command", "true").out
+
+
+def test_a_fixers_prose_is_not_written(assay, reviewed, repo):
+    reviewed(UNSUGGESTED | {"path": "cart.rb"}, after={"cart.rb": CART})
+    script = editing(("cart.rb", BROKEN, "    Add a guard for the empty list"))
+    assert "advice" in assay.answering(script, "fix", "-C", repo.path, "--yes").json["skipped"][0]["reason"]
+    assert (repo.path / "cart.rb").read_text() == CART
+
+
+@pytest.mark.parametrize("flags", [["skip-worktree"], ["assume-unchanged"], ["skip-worktree", "assume-unchanged"]])
+def test_index_flags_are_kept(reviewed, fix, repo, flags):
+    reviewed()
+    for flag in flags:
+        repo.git("update-index", f"--{flag}", "cart.py")
+    before = repo.git("ls-files", "-v")
+    assert fix("--yes").json["commit"]
+    assert repo.git("ls-files", "-v") == before
+
+
+@pytest.fixture
+def checking(reviewed, repo, tmp_path):
+    """Starts `assay fix` and returns during its check, with a pipe that stays open while any child of that lives."""
+    reviewed(CRASH, CRASH | {"path": "till.py"}, after={"cart.py": CART, "till.py": CART})
+    os.mkfifo(fifo := tmp_path / "alive")
+    child = "import os, time; {}; print(flush=True); time.sleep(600)"
+    setups = ["import signal; signal.signal(15, signal.SIG_IGN)", "os.setsid()" if sys.platform == "linux" else "0"]
+    children = "".join(f"{shlex.join([sys.executable, '-c', child.format(setup)])} & " for setup in setups)
+    os.mkfifo(tmp_path / "finish")
+    command = f"exec >{fifo}; {children} cat {tmp_path}/finish"
+    arguments = [sys.executable, "-m", "assay", "fix", "-C", repo.path, "--yes", "--check-command", command]
+    with subprocess.Popen(arguments) as process, fifo.open() as alive:
+        assert [alive.readline() for _ in setups] == ["\n", "\n"]
+        yield process, alive
+        process.kill()
+
+
+@pytest.fixture
+def killed(checking):
+    process, alive = checking
+    process.kill()
+    process.wait()
+    assert alive.read() == ""
+
+
+def test_the_checks_children_end_with_it_and_a_running_check_is_left_alone(checking, fix, tmp_path):
+    process, alive = checking
+    assert "Another run" in fix("--yes").err
+    (tmp_path / "finish").write_text("")
+    assert (process.wait(), alive.read()) == (0, "")
+    assert "earlier run" not in fix("--yes").err
+
+
+def test_a_terminated_run_ends_the_check_and_restores_the_files(checking, repo):
+    process, alive = checking
+    process.send_signal(signal.SIGTERM)
+    assert (process.wait(), alive.read(), repo.git("status", "--short")) == (130, "", "")
+
+
+def test_after_a_kill_the_next_run_says_so_and_restores_with_consent(killed, fix, repo):
+    assert "still in: cart.py, till.py" in fix("--dry-run", "--yes").err
+    refused = fix()
+    assert (refused.code, "--yes to restore" in refused.err) == (2, True)
+    assert MENDED in (repo.path / "cart.py").read_text()
+    assert len(fix("--yes").json["fixes"]) == 2
+    assert repo.git("status", "--short", "-uno") == ""
+    assert "earlier run" not in fix("--yes").err
+
+
+@pytest.mark.parametrize("since", ["edited", "committed"])
+def test_after_a_kill_the_users_later_work_is_kept(killed, fix, repo, since):
+    if since == "edited":
+        repo.write({"cart.py": (repo.path / "cart.py").read_text() + "MINE = 1\n"})
+    else:
+        repo.git("commit", "-m", "Keep the fix", "cart.py")
+    mine = (repo.path / "cart.py").read_text()
+    assert "unchecked fix: cart.py" in fix("--yes", "--check-command", "false").err
+    assert [(repo.path / name).read_text() for name in ("cart.py", "till.py")] == [mine, CART]
+
+
+@pytest.mark.parametrize("restore", [True, False])
+def test_after_a_kill_a_terminal_is_asked_once(killed, fix, repo, monkeypatch, restore):
+    monkeypatch.setattr("assay.cli.output.is_interactive", lambda: True)
+    monkeypatch.setattr("assay.cli.dialogs.consent._confirm", lambda question: restore)
+    assert ["earlier run" in fix("--finding", "none").err for _ in range(2)] == [True, False]
+    assert ((repo.path / "cart.py").read_text() == CART) == restore

@@ -9,7 +9,8 @@ from assay.change.tree import MemoryTree
 from assay.errors import UsageError
 from assay.findings.finding import Finding
 from assay.proof.check_suggestion import vetted
-from assay.proof.suggestions import apply_suggestion, repaired
+from assay.proof.suggestions import repaired, replace_lines
+from assay.report.excerpts import can_apply
 from assay.settings.schema import Settings
 
 PYTHON = "def total(items):\n    count = len(items)\n    count += 1\n    return count\n"
@@ -91,9 +92,30 @@ def test_applying_keeps_the_way_the_file_was_saved(old, new, data, ending, bom, 
 
     old = [*old, "last"]
     at = data.draw(st.integers(0, len(old) - 1))
-    assert apply_suggestion(saved(old), suggesting("\n".join(new), at + 1)) == saved([*old[:at], *new, *old[at + 1 :]])
+    assert replace_lines(saved(old), at + 1, at + 1, "\n".join(new)) == saved([*old[:at], *new, *old[at + 1 :]])
 
 
 def test_applying_past_the_end_is_refused():
     with pytest.raises(UsageError):
-        apply_suggestion(b"one\n", suggesting("two"))
+        replace_lines(b"one\n", 3, 3, "two")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "suggestion", "status"),
+    [
+        ("latin-1", 'say "\\xe9", 2', "rejected"),
+        ("latin-1", 'say "é", 2', "rejected"),
+        ("latin-1", 'say "e", 2', "applies"),
+        ("utf-8", 'say "é", 2', "applies"),
+        ("utf-8", 'say "\\xe9", 2', "applies"),
+    ],
+)
+def test_only_ascii_is_offered_for_a_file_that_is_not_utf8(encoding, suggestion, status):
+    head = MemoryTree({"a.rb": 'say "é", 1\n'.encode(encoding)})
+    assert repaired(head, suggesting(suggestion, 1, "a.rb")).suggestion_status == status
+
+
+def test_prose_is_not_offered_even_if_it_parses_or_was_vetted_by_an_earlier_version():
+    assert "advice" in repair("Fix: use a list", 1, "a.yml").suggestion_problem
+    stored = suggesting("a: 2", 1, "a.yml", quote="a: 1", suggestion_status="applies")
+    assert (can_apply(stored), can_apply(stored.but(suggestion="Fix: use a list"))) == (True, False)

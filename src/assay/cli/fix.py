@@ -11,7 +11,7 @@ from assay.errors import AssayError, UsageError
 if TYPE_CHECKING:
     from assay.findings.finding import Finding
     from assay.findings.review import Review
-    from assay.fix.apply import Fixed
+    from assay.fix.apply import FixResult
     from assay.fix.plan import FixPlan
 
 
@@ -54,11 +54,12 @@ def fix(
     from assay.change.git import Git
     from assay.cli import output
     from assay.cli.dialogs.consent import AskingConsent
-    from assay.fix import apply as forward
-    from assay.fix import plan as planning
     from assay.fix import selection
+    from assay.fix.apply import FixResult, apply_fixes
     from assay.fix.commits import check_can_commit
     from assay.fix.fixer import open_fixer
+    from assay.fix.plan import drop_unapproved, plan_fixes
+    from assay.fix.rollback import offer_restore
     from assay.report.plain import one_line
     from assay.report.wording import Wording
     from assay.settings.load import load_settings
@@ -68,6 +69,7 @@ def fix(
     folder, overrides = find_repository(repo_path, models.overrides(check_command=fixing.check_command))
     git = Git.discover(folder.resolve())
     consent = AskingConsent(fixing.yes, fixing.allow_outside)
+    offer_restore(git, consent, dry_run=dry_run)
     own = load_settings(overrides).settings
     with Database(own.database_url) as database:
         review = selection.review_to_fix(database, git, id)
@@ -84,14 +86,14 @@ def fix(
         findings = _chosen(review, fixing, take_all=fixing.yes or dry_run)
         with output.working(format) as progress:
             fixer = open_fixer(git, review, settings, database, progress)
-            plan = planning.plan_fixes(git, review, findings, settings, fixer)
+            plan = plan_fixes(git, review, findings, settings, fixer)
     if not dry_run:
-        planning.drop_unapproved(plan, consent)
+        drop_unapproved(plan, consent)
     if format == "text":
         print_plan(plan)
         if not selection.fixable(review) and not findings:
             print("It has no finding to fix.")
-    fixed = forward.Fixed() if dry_run else forward.fix_forward(git, plan, settings, consent)
+    fixed = FixResult() if dry_run else apply_fixes(git, plan, settings, consent)
     if format == "json":
         result = {"commit": fixed.commit, "uncommitted": fixed.held, "check_command": fixed.command}
         output.print_json(plan_as_json(plan) | result | {"document": fixed.document, "dry_run": dry_run})
@@ -120,7 +122,7 @@ def plan_as_json(plan: "FixPlan") -> dict[str, Any]:
     }
 
 
-def _print_result(fixed: "Fixed") -> None:
+def _print_result(fixed: "FixResult") -> None:
     commit, held, command, document = fixed
     if not document:
         print("Nothing was changed.")

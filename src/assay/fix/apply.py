@@ -8,27 +8,28 @@ from assay.change.git import Git
 from assay.errors import UsageError
 from assay.findings.review import Review
 from assay.fix import commits, log
-from assay.fix.check_command import check_command, on_trial, run_check
+from assay.fix.check_command import check_command, run_check
 from assay.fix.commit_style import TICKET
 from assay.fix.commits import Entry
 from assay.fix.plan import Consent, Fix, FixPlan
+from assay.fix.rollback import tentative_edits
 from assay.mentor.document import document_path, write_document
 from assay.mentor.files import read_if_any
 from assay.report.plain import one_line
 from assay.settings.schema import Settings
 
 
-class Fixed(NamedTuple):
+class FixResult(NamedTuple):
     commit: str | None = None
     held: tuple[str, ...] = ()
-    """Findings whose fixes rest on uncommitted work, and so stay uncommitted with it."""
+    """The ids of findings whose fixes touch the user's uncommitted lines, and so were left uncommitted."""
     command: str | None = None
     document: Path | None = None
 
 
-def fix_forward(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -> Fixed:
+def apply_fixes(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -> FixResult:
     if not plan.fixes:
-        return Fixed()
+        return FixResult()
     parent, review = git.commit("HEAD"), plan.review
     if not parent:
         raise UsageError("This repository has no commit yet. Make one first.")
@@ -38,7 +39,7 @@ def fix_forward(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -
     consent.to_run(command)
     separable, in_commit, in_index = _separable(git, plan)
     commit = None
-    with on_trial(git.folder, plan.originals, plan.contents(plan.fixes)):
+    with tentative_edits(git, plan.originals, plan.contents(plan.fixes)):
         if command:
             run_check(git.folder, command)
         if separable:
@@ -49,7 +50,7 @@ def fix_forward(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -
         write_document(review, document)
     number, reviewer = log.next_round_number(so_far), log.reviewer_name(git)
     log.append(document, log.render_log(plan, so_far, number, reviewer, command, commit, held))
-    return Fixed(commit, held, command, document)
+    return FixResult(commit, held, command, document)
 
 
 def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Entry], dict[str, Entry]]:

@@ -4,14 +4,13 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import tempfile
 from pathlib import Path
+from uuid import uuid4
 
 from assay.change.git import decode
 from assay.change.secrets import mask
 from assay.errors import AssayError
-from assay.mentor.files import plain_file, write_whole
 from assay.settings.schema import Settings
 
 _WITHHELD = re.compile(
@@ -30,6 +29,21 @@ _SIGNS = (
     ("pytest.ini", r"^\[pytest\]", "pytest -q"),
 )
 _SHOWN_CHARACTERS = 3_000
+_WATCHED_SHELL = """
+exec 3<&0 </dev/null
+(trap '' HUP INT TERM; {
+    read -r _ <&3
+    kill -TERM 0; sleep 0.2
+    while kill -KILL $(grep -lsF "$2" /proc/[0-9]*/environ | cut -d/ -f3); do :; done
+    kill -KILL 0
+} >&2 &)
+exec env "$2" /bin/sh -c "$1" 2>&1 3<&-
+"""
+"""Runs the command $1 beside a watcher, which ends it and its children once standard input closes.
+
+The system closes that pipe however Assay ends. The watcher kills its process group and, where there is a /proc,
+whatever has left the group but still has the variable $2 in its environment.
+"""
 
 
 def check_command(root: Path, settings: Settings) -> str | None:
@@ -43,45 +57,26 @@ def check_command(root: Path, settings: Settings) -> str | None:
 
 
 def run_check(root: Path, command: str) -> None:
-    done = subprocess.run(
-        command,
-        shell=True,
-        cwd=root,
-        env={name: value for name, value in os.environ.items() if not _WITHHELD.search(name)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        check=False,
-    )
-    if done.returncode:
-        said = mask(decode(done.stdout)).strip()[-_SHOWN_CHARACTERS:]
-        raise AssayError(f"`{command}` failed with exit code {done.returncode}, so nothing was committed.\n{said}")
-
-
-@contextmanager
-def on_trial(root: Path, originals: Mapping[str, bytes], contents: Mapping[str, bytes]) -> Iterator[None]:
-    """Write the files, and put them back unless the block ends well. Somebody else's edit is never overwritten."""
-    files = {path: plain_file(root, path) for path in contents}
-    for path, file in files.items():
-        if not _holds(file, originals[path]):
-            raise AssayError(f"{path} changed while its fix was being prepared. Run the command again.")
-    try:
-        for path, file in files.items():
-            write_whole(file, contents[path])
-        yield
-    except BaseException as failure:
-        for path, file in files.items():
-            if _holds(file, contents[path]):
-                write_whole(file, originals[path])
-        if isinstance(failure, AssayError):
-            kept = ", ".join(path for path, file in files.items() if not _holds(file, originals[path]))
-            ending = f", except in {kept}, which changed meanwhile." if kept else "."
-            raise AssayError(f"{str(failure).rstrip()}\nThe fixes were taken out again{ending}") from None
-        raise
-
-
-def _holds(file: Path, content: bytes) -> bool:
-    return file.is_file() and file.read_bytes() == content
+    """Raises `AssayError` if the command fails. What it started does not outlive it."""
+    # Output goes to a file, because a child in the background would keep a pipe open.
+    with tempfile.TemporaryFile() as output:
+        check = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHED_SHELL, "sh", command, f"STARTED_BY_ASSAY_{uuid4().hex}=1"],
+            cwd=root,
+            env={name: value for name, value in os.environ.items() if not _WITHHELD.search(name)},
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        try:
+            check.wait()
+        finally:
+            check.communicate()  # This closes the watcher's input, and waits until it has gone.
+        if check.returncode:
+            output.seek(0)
+            said = mask(decode(output.read())).strip()[-_SHOWN_CHARACTERS:]
+            raise AssayError(f"`{command}` failed with exit code {check.returncode}, so nothing was committed.\n{said}")
 
 
 def _text(file: Path) -> str:

@@ -1,4 +1,4 @@
-"""Commits that hold Assay's edits alone. They are built beside the user's index, and no hook runs."""
+"""Commits that hold only Assay's edits. They are built in a temporary index, and no hook runs."""
 
 import os
 import tempfile
@@ -15,6 +15,7 @@ NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _CONFLICTS = tuple(range(128))
+"""`git merge-file` exits with the number of conflicts, up to 127: https://git-scm.com/docs/git-merge-file"""
 
 
 class Entry(NamedTuple):
@@ -49,14 +50,14 @@ def staged(git: Git, path: str) -> Entry | None:
 
 
 def carried_over(git: Git, before: str, after: str, onto: Entry | None) -> Entry | None:
-    """`onto` with the difference between two blobs. None if that touches lines in which `onto` differs too."""
+    """Apply the change from blob `before` to blob `after` to the entry `onto`. None if they conflict."""
     if not onto or onto.blob == before:
         return onto and onto._replace(blob=after)
     with tempfile.TemporaryDirectory(prefix="assay-") as folder:
         files = [Path(folder, name) for name in ("onto", "before", "after")]
         for file, blob in zip(files, (onto.blob, before, after), strict=True):
             file.write_bytes(git.run("cat-file", "blob", blob))
-        # The two ways of settling a conflict agree only where there is none.
+        # Taking our side and taking theirs give the same file only if there is no conflict.
         ours, theirs = (
             git.run("merge-file", "--stdout", side, *map(str, files), ok=_CONFLICTS) for side in ("--ours", "--theirs")
         )
@@ -86,7 +87,12 @@ def advance(git: Git, parent: str, commit: str, index: Mapping[str, Entry]) -> N
     """Move the checkout from `parent` to `commit`. If this is cut short, it can be done again."""
     if git.commit("HEAD") != parent:
         raise UsageError(f"{git.folder} moved to another commit meanwhile. Run the command again.")
+    tagged = git.run("--literal-pathspecs", "ls-files", "-v", "-z", "--", *index).split(b"\0") if index else []
     _stage(git, index)
+    # Staging clears an entry's flags. `ls-files -v` tags skip-worktree with S, and assume-unchanged with lower case.
+    for flag, tags in (("--skip-worktree", (b"S", b"s")), ("--assume-unchanged", (b"h", b"s"))):
+        if paths := [os.fsdecode(row[2:]) for row in tagged if row.startswith(tags)]:
+            git.run(*NO_HOOKS, "update-index", flag, "--", *paths)
     git.run(*NO_HOOKS, "update-ref", "-m", "commit: assay", "HEAD", commit, parent)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from assay.change.diff import split_lines
 from assay.findings.finding import Finding
-from assay.proof.suggestions import apply_suggestion
+from assay.proof.suggestions import replace_lines
 
 _NEIGHBOURS = 3
 
@@ -31,8 +31,7 @@ class Edit(NamedTuple):
 
 def edited(content: bytes, edits: Iterable[Edit]) -> bytes:
     for edit in sorted(edits, reverse=True):
-        change = Finding(title="", path=edit.path, start_line=edit.start, end_line=edit.end, suggestion=edit.text)
-        content = apply_suggestion(content, change)
+        content = replace_lines(content, edit.start, edit.end, edit.text)
     return content
 
 
@@ -41,7 +40,7 @@ def find_again(finding: Finding, lines: Sequence[str], reviewed: Sequence[str] |
     quote = finding.quote.split("\n")
     places = _places(quote, lines)
     if not (len(places) == 1 and reviewed and len(_places(quote, reviewed)) == 1):
-        # A twin of the quoted code must not be taken for it, so the lines around it have to agree too.
+        # The same code may stand elsewhere in the file, so the lines around it have to match too.
         above, below = _neighbours(finding, len(quote), reviewed)
         places = [place + len(above) for place in _places([*above, *quote, *below], lines)]
     if len(places) > 1 and reviewed == lines:
@@ -64,7 +63,7 @@ def exact_edit(path: str, old: str, new: str, lines: Sequence[str]) -> Edit:
 
 
 def is_applied(edit: Edit, lines: Sequence[str]) -> bool:
-    """A fix that only adds lines leaves its quote in place, and must not be made twice."""
+    """Whether the edit's text is already there. A fix that only adds lines would otherwise be made twice."""
     new = split_lines(edit.text)
     return any(place < edit.start and edit.end <= place + len(new) for place in _places(new, lines))
 

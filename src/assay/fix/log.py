@@ -20,7 +20,7 @@ _FIXED = re.compile(r"^<!-- assay:fixed ([\w ]+)-->", re.MULTILINE)
 
 
 def blocks(document: str) -> list[Token]:
-    """The top level of the document. What a quoted piece of code holds is not among them."""
+    """The document's top-level Markdown tokens and their text. A heading inside a code block is not one."""
     return [
         token for token in MarkdownIt().disable("inline").parse(document) if token.level == 0 or token.type == "inline"
     ]

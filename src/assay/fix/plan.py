@@ -9,14 +9,16 @@ from assay.change.diff import split_lines
 from assay.change.git import Git, decode
 from assay.change.globs import matcher
 from assay.change.secrets import MASK, mask
-from assay.change.tree import MAX_FILE_BYTES, is_binary
+from assay.change.tree import MAX_FILE_BYTES
 from assay.errors import UsageError
 from assay.findings.finding import Finding
 from assay.findings.review import Review
+from assay.findings.suggestion_flaws import find_flaw
 from assay.fix.edits import Edit, Unfit, edited, exact_edit, find_again, is_applied
 from assay.fix.fixer import Fixer, FixerAnswer
 from assay.mentor.files import plain_file
 from assay.models.task import Outcome
+from assay.proof.suggestions import is_utf8_text
 from assay.proof.syntax import breaks_syntax
 from assay.report.locales import translate
 from assay.settings.schema import Settings
@@ -28,6 +30,9 @@ class Consent(Protocol):
 
     def to_run(self, command: str | None) -> None:
         """Raises `UsageError` unless the check command may run."""
+
+    def to_restore(self, intact: Sequence[str], edited: Sequence[str], *, dry_run: bool) -> bool:
+        """Whether to take a killed run's fixes out of the `intact` files. The user has changed the `edited` ones."""
 
 
 class Fix(NamedTuple):
@@ -96,6 +101,7 @@ def plan_fixes(
 
 
 def drop_unapproved(plan: FixPlan, consent: Consent) -> None:
+    """Skip each fix that reaches outside the reviewed change, unless the user agrees to it."""
     changed = {file.path for file in plan.review.files}
     for fix in plan.fixes:
         outside = [path for path in fix.paths if path not in changed]
@@ -137,6 +143,10 @@ class _Planner:
                 raise Unfit("secret")
             if any(map(edit.overlaps, taken)):
                 raise Unfit("overlap")
+            lines = self._lines(edit.path)
+            above, old = "\n".join(lines[: edit.start - 1]), "\n".join(lines[edit.start - 1 : edit.end])
+            if flaw := find_flaw(edit.path, old, edit.text, above):
+                raise Unfit(flaw)
             taken.append(edit)
         if all(is_applied(edit, self._lines(edit.path)) for edit in fix.edits):
             raise Unfit("applied")
@@ -162,12 +172,8 @@ class _Planner:
         known = self.git.run("--literal-pathspecs", "ls-files", "-z", "-co", "--exclude-standard", "--", path)
         if not known or not file.is_file():
             raise Unfit("missing", path=path)
-        if file.stat().st_size > MAX_FILE_BYTES or is_binary(content := file.read_bytes()):
+        if file.stat().st_size > MAX_FILE_BYTES or not is_utf8_text(content := file.read_bytes()):
             raise Unfit("not_text", path=path)
-        try:
-            content.decode()
-        except UnicodeDecodeError:
-            raise Unfit("not_text", path=path) from None
         return content
 
     def _reviewed(self, path: str) -> list[str] | None:

@@ -41,7 +41,7 @@ def fixable(review: Review) -> list[Finding]:
 
 
 def named_findings(review: Review, names: Iterable[str]) -> list[Finding]:
-    """By id, by the start of one, or by handle. Names may be separated by commas."""
+    """The findings that these ids, starts of ids or handles name. Names may be separated by commas."""
     chosen = {}
     for name in (part.strip().lower() for given in names for part in given.split(",") if part.strip()):
         exact = [finding for finding in review.findings if name in (finding.id, (finding.handle or "").lower())]
@@ -54,7 +54,7 @@ def named_findings(review: Review, names: Iterable[str]) -> list[Finding]:
 
 
 def _is_checked_out(git: Git, review: Review) -> bool:
-    """After an amend or a rebase, a local branch's name still tells."""
+    """Whether HEAD contains the reviewed commit or, as after an amend or a rebase, is on the reviewed branch."""
     target = review.target
     is_same_branch = target.branch and (target.checkout, target.branch) == (str(git.folder), git.branch())
     # A fork's branch can share its name with any of ours.

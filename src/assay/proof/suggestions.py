@@ -9,31 +9,38 @@ from assay.change.secrets import MASK, mask
 from assay.change.tree import Tree
 from assay.errors import UsageError
 from assay.findings.finding import Finding
+from assay.findings.quotes import squeeze
+from assay.findings.suggestion import unfenced
+from assay.findings.suggestion_flaws import find_flaw
 from assay.proof.syntax import breaks_syntax
+from assay.report.locales import translate
 
-_FENCED = re.compile(r"\s*(`{3,})[\w+-]*\r?\n(.*?)\s*\1\s*", re.DOTALL)
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]|\\x[89a-f][0-9a-f]", re.IGNORECASE)
 
 
-def apply_suggestion(content: bytes, finding: Finding) -> bytes:
-    """`content` with the finding's lines replaced. Line endings, a BOM and a missing final newline are kept."""
+def replace_lines(content: bytes, first: int, last: int, text: str) -> bytes:
+    """Lines count from 1, and both ends are replaced. Line endings, a BOM and a missing final newline are kept."""
     bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
     rows: list[bytes] = re.findall(rb"[^\n]*\n|[^\n]+", content.removeprefix(bom))
-    start, end = _range(finding)
-    if finding.suggestion is None or not 0 <= start < end <= len(rows):
-        raise UsageError(f"The suggestion for {finding.location} does not fit that file. Review the change again.")
-    nearest = next((row for row in reversed(rows[: start + 1]) if row.endswith(b"\n")), b"\n")
+    if not 0 < first <= last <= len(rows):
+        raise UsageError(f"A suggestion for lines {first} to {last} does not fit its file. Review the change again.")
+    nearest = next((row for row in reversed(rows[:first]) if row.endswith(b"\n")), b"\n")
     ending = b"\r\n" if nearest.endswith(b"\r\n") else b"\n"
-    new = [line.encode(errors="replace") + ending for line in split_lines(finding.suggestion)]
-    result = b"".join([*rows[:start], *new, *rows[end:]])
-    if not rows[end - 1].endswith(b"\n"):
+    new = [line.encode(errors="replace") + ending for line in split_lines(text)]
+    result = b"".join([*rows[: first - 1], *new, *rows[last:]])
+    if not rows[last - 1].endswith(b"\n"):
         result = result.removesuffix(ending)
     return bom + result
 
 
+def is_utf8_text(content: bytes) -> bool:
+    return b"\0" not in content and content.decode(errors="ignore").encode() == content
+
+
 def suggested_file(head: Tree, finding: Finding) -> dict[str, bytes]:
     """The finding's file with its suggestion applied, by path."""
-    path = finding.path or ""
-    return {path: apply_suggestion(head.read(path) or b"", finding)}
+    path, (start, end) = finding.path or "", _range(finding)
+    return {path: replace_lines(head.read(path) or b"", start + 1, end, finding.suggestion or "")}
 
 
 def rejected(finding: Finding, problem: str) -> Finding:
@@ -47,17 +54,20 @@ def repaired(head: Tree, finding: Finding) -> Finding:
     path = finding.path or ""
     lines, content = head.lines(path), head.read(path) or b""
     start, end = _range(finding)
-    for reading in _readings(_written_lines(finding), lines[:start], lines[start:end], lines[end:]):
+    written = split_lines(unfenced(finding.suggestion or "", finding.quote).rstrip("\r\n"))
+    for reading in _readings(written, lines[:start], lines[start:end], lines[end:]):
         if [line.rstrip("\r") for line in reading] == lines[start:end]:
             return rejected(finding, "It changes nothing.")
-        candidate = finding.but(suggestion="\n".join(reading), suggestion_status="applies", suggestion_problem=None)
-        if not breaks_syntax(path, content, apply_suggestion(content, candidate)):
-            return candidate
+        text = "\n".join(reading)
+        if flaw := find_flaw(path, "\n".join(lines[start:end]), text, "\n".join(lines[:start])):
+            return rejected(finding, translate("en", f"fixing.skipped.{flaw}"))
+        if not breaks_syntax(path, content, replace_lines(content, start + 1, end, text)):
+            return finding.but(suggestion=text, suggestion_status="applies", suggestion_problem=None)
     return rejected(finding, "The file would no longer parse.")
 
 
 def _range(finding: Finding) -> tuple[int, int]:
-    """As the bounds of a slice."""
+    """The finding's lines, as the bounds of a slice."""
     return (finding.start_line or 0) - 1, finding.end_line or finding.start_line or 0
 
 
@@ -70,20 +80,17 @@ def _misfit(head: Tree, finding: Finding) -> str | None:
     start, end = _range(finding)
     if not 0 <= start < end <= len(lines):
         return "It has no lines to replace in the reviewed file."
-    if "".join(finding.quote.split()) not in "".join("".join(lines[start:end]).split()):
+    if squeeze(finding.quote) not in squeeze("".join(lines[start:end])):
         return "It was written for other lines."
+    # Only ASCII is sure to mean the same in an unknown encoding, and in UTF-16 not even that.
+    content = head.read(finding.path or "") or b""
+    if not is_utf8_text(content) and (b"\0" in content or _BEYOND_ASCII.search(finding.suggestion or "")):
+        return "The file is not UTF-8, so the suggestion would put the wrong bytes in it."
     return None
 
 
-def _written_lines(finding: Finding) -> list[str]:
-    text = finding.suggestion or ""
-    if (fenced := _FENCED.fullmatch(text)) and "```" not in finding.quote:
-        text = fenced[2]
-    return split_lines(text.rstrip("\r\n"))
-
-
 def _readings(new: list[str], above: list[str], old: list[str], below: list[str]) -> Iterator[list[str]]:
-    """What the writer may have meant, the likeliest first."""
+    """The suggestion without neighbouring lines that it repeats, in each plausible indentation, likeliest first."""
     repeated = _repeated_above(new, above, old)
     for indented in _indentations(new, above[len(above) - repeated :] + old):
         body = indented[repeated:]
@@ -106,7 +113,7 @@ def _repeated_below(new: list[str], old: list[str], below: list[str]) -> int:
 
 def _indentations(new: list[str], replaced: list[str]) -> Iterator[list[str]]:
     wanted, given = _first_indent(replaced), _first_indent(new)
-    if given or not wanted:  # Moving code to another level can be the fix; moving it to the margin is a slip.
+    if given or not wanted:  # Another indentation can be the fix, but none at all is a slip.
         yield new
     if given == wanted:
         return

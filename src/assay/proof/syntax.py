@@ -35,7 +35,8 @@ def _accepts(parser: Callable[[str], object], text: str) -> bool:
 
 
 def _python(text: str) -> None:
-    # tree-sitter forgives wrong indentation, which is the commonest slip. Compiling runs nothing.
+    # Compiling runs nothing, and catches the wrong indentation that tree-sitter accepts:
+    # https://github.com/tree-sitter/tree-sitter-python/issues/108
     with warnings.catch_warnings(action="ignore"):
         compile(text, "suggestion", "exec", dont_inherit=True)
 

@@ -5,6 +5,7 @@ import difflib
 from assay.change.diff import split_lines
 from assay.findings.finding import Finding
 from assay.findings.proof import Proof
+from assay.findings.suggestion_flaws import find_flaw
 
 
 def marked_lines(finding: Finding) -> range:
@@ -29,5 +30,8 @@ def transcript(proof: Proof) -> str:
 
 def can_apply(finding: Finding) -> bool:
     """Whether the suggestion may be offered as one click."""
+    if finding.suggestion is None or finding.side != "RIGHT" or not finding.start_line:
+        return False
+    # A stored review may have been vetted by a version that knew fewer flaws.
     vetted = finding.suggestion_status in ("applies", "tested")
-    return vetted and finding.suggestion is not None and finding.side == "RIGHT" and bool(finding.start_line)
+    return vetted and not find_flaw(finding.path or "", finding.quote, finding.suggestion)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from assay.findings.review import Review
 from assay.fix import commits, log, selection
-from assay.fix.check_command import check_command, on_trial, run_check
+from assay.fix.check_command import check_command, run_check
 from assay.fix.edits import Unfit
 from assay.fix.fixer import open_fixer
 from assay.fix.plan import FixPlan, drop_unapproved, plan_fixes
+from assay.fix.rollback import tentative_edits
 from assay.pulls.discussion import Discussion
 from assay.report.markdown import render_template
 from assay.rounds.artifacts import NAMES, Journal, now
@@ -79,13 +80,8 @@ def apply_round_fixes(context: RoundContext, plan: FixPlan) -> None:
     viewer = context.forge.viewer()
     reviewer = viewer.login if viewer else log.reviewer_name(work)
     entry = log.render_log(plan, context.document().text, context.number, reviewer, command)
-    with on_trial(work.folder, plan.originals, contents):
-        # Noted before the check, so that a run that is killed during it does not lose track of the files.
+    with tentative_edits(work, plan.originals, contents):
+        if command:
+            run_check(work.folder, command)
+        log.append(context.document_path, entry)
         context.artifacts.save_journal(journal.but(folder=str(work.folder), fixed=journal.fixed | blobs, findings=ids))
-        try:
-            if command:
-                run_check(work.folder, command)
-            log.append(context.document_path, entry)
-        except BaseException:
-            context.artifacts.save_journal(journal)
-            raise

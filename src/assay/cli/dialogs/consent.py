@@ -31,6 +31,20 @@ class AskingConsent:
             raise UsageError("The check command needs your consent, so nothing was changed. Add --yes to give it.")
         self.agreed_command = command
 
+    def to_restore(self, intact: Sequence[str], edited: Sequence[str], *, dry_run: bool) -> bool:
+        output.say("An earlier run was killed or interrupted before its check had finished.")
+        if edited:
+            output.say(f"Changed since, so left alone, perhaps with an unchecked fix: {one_line(', '.join(edited))}")
+        if intact:
+            output.say(f"Its unchecked fixes are still in: {one_line(', '.join(intact))}")
+        if dry_run or not intact:
+            return False
+        if not (self.yes or self.can_ask):
+            raise UsageError("Nothing was changed. Add --yes to restore those files and go on, or `git add` them.")
+        if restore := self.yes or _confirm("Restore these files?"):
+            output.say("Restoring them.")
+        return restore
+
 
 def _confirm(question: str) -> bool:
     import questionary
