@@ -21,14 +21,14 @@ from assay.findings.record import digest
 from assay.forge.bots.sections import Point
 from assay.models.handoff import Waiting
 from assay.models.runner import CachedTaskRunner
-from assay.pipeline.fingerprint import blank_review
+from assay.pipeline.comments import as_finding
 from assay.pipeline.job import Run
-from assay.pipeline.local import open_local_job
-from assay.pipeline.stages.auditing import audit_comments
-from assay.pulls.discussion import as_finding
+from assay.pipeline.request import Request
+from assay.pipeline.run import blank_review
+from assay.pipeline.stages.audit import audit_comments
 from assay.settings.load import Overrides
-from assay.settings.presets import load_preset
 from assay.store.database import Database
+from assay.targets import open_job
 
 
 @cache
@@ -50,11 +50,11 @@ def labelled_comments(entries, dataset):
 def decisions(clone, target, comments, model):
     """Whether the audit found each comment valid, by its id. None where it did not decide."""
     with (
-        open_local_job(target, clone, Overrides({"model": model, "preset": "triage"})) as job,
+        open_job(Request(target, clone, Overrides({"model": model}))) as (job, _),
         Database(job.settings.database_url) as database,
         CachedTaskRunner(job.settings, database, job.change, 0, lambda status: None) as runner,
     ):
-        run = Run(job, load_preset("triage"), runner, lambda status: None)
+        run = Run(job, runner, lambda status: None)
         review = audit_comments(run, blank_review(job, 0), comments)
     return {
         finding.id: None if finding.audit.outcome == "unread" else bool(finding.audit.valid)

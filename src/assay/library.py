@@ -6,6 +6,7 @@ from typing import Any
 
 from assay.errors import UsageError
 from assay.findings.review import Review
+from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
 from assay.settings.load import Overrides
 from assay.settings.schema import Settings
@@ -31,7 +32,7 @@ def review(
         raise UsageError(f"There is no setting {min(unknown)!r}.")
     overrides = Overrides({"model": model, "preset": preset, **settings})
     with (
-        open_job(target, Path(repo_path), overrides, fresh=fresh) as (job, _, _),
+        open_job(Request(target, Path(repo_path), overrides, fresh=fresh)) as (job, _),
         Database(job.settings.database_url) as db,
     ):
         return run_review(job, db)

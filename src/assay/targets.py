@@ -1,71 +1,70 @@
-"""From any target to the job of reviewing it."""
+"""The way in: any request, for a local change or a pull request, becomes a job here."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from assay.change.git import Git
+from assay.change.reader import read_change
+from assay.change.revisions import open_local
 from assay.errors import UsageError
 from assay.forge.references import Reference, parse_reference, parse_remote
-from assay.pipeline.job import Job, Progress
-from assay.pipeline.local import open_local_job
-from assay.settings.load import Overrides, load_settings
+from assay.pipeline.build_job import build_job
+from assay.pipeline.job import Job, LoadedTarget, Progress
+from assay.pipeline.request import Request
+from assay.settings.load import load_settings
 from assay.settings.presets import load_preset
 
 if TYPE_CHECKING:
-    from assay.forge.protocol import Forge, PullDetails
+    from assay.pulls.load import OpenPull
 
 _SHORTEST_COMMIT_ID = 7
 
 
 class Opened(NamedTuple):
     job: Job
-    forge: "Forge | None" = None
-    details: "PullDetails | None" = None
+    pull: "OpenPull | None" = None
 
 
 @contextmanager
-def open_job(
-    target: str | None,
-    folder: Path,
-    overrides: Overrides,
-    *,
-    base_branch: str | None = None,
-    staged: bool = False,
-    needs_pull: bool = False,
-    posting: bool = False,
-    fresh: bool = False,
-    progress: Progress = lambda status: None,
-) -> Iterator[Opened]:
-    """With `needs_pull` and no target, the current branch's pull request. The forge is read-only unless `posting`."""
-    needs_pull = needs_pull or (not (target or base_branch or staged) and _means_branch_pull(folder, overrides))
-    reference = _pull_reference(target, folder) if target else None
-    if not (reference or needs_pull):
-        with open_local_job(target, folder, overrides, base_branch, staged=staged) as job:
-            yield Opened(replace(job, fresh=fresh))
+def open_job(request: Request, progress: Progress = lambda status: None) -> Iterator[Opened]:
+    """The job's trees and forge last as long as the `with` block."""
+    target, reference = request.target, _pull_reference(request)
+    if request.folder and not isinstance(target, Reference) and not (reference or _needs_pull(request)):
+        with open_local(Git.discover(request.folder), target, request.base_branch, staged=request.staged) as revisions:
+            settings, warnings = load_settings(request.overrides, revisions.base, revisions.checkout)
+            yield Opened(build_job(request, LoadedTarget(read_change(revisions, settings.exclude), settings, warnings)))
         return
     if target and not reference:
         raise UsageError(f"This needs a pull request, and {target!r} is not one. Give its number or its address.")
-    if base_branch or staged:
+    if request.base_branch or request.staged:
         raise UsageError("--base and --staged do not go with a pull request.")
-    from assay.pulls.discussion import with_comments
-    from assay.pulls.load import open_pull_job  # A local review has no use for an HTTP client.
+    from assay.pulls.load import load_pull  # A local review has no use for an HTTP client.
 
-    with open_pull_job(reference, folder, overrides, posting=posting, fresh=fresh, progress=progress) as opened:
-        yield Opened(with_comments(*opened), *opened[1:])
+    with load_pull(request, reference, progress) as (loaded, pull):
+        job = build_job(request, loaded)
+        if request.posting:
+            pull.forge.check_signed_in()
+        yield Opened(job, pull)
 
 
-def _means_branch_pull(folder: Path, overrides: Overrides) -> bool:
-    """Whether a review with no target is of the branch's pull request. A clone with no forge has none."""
-    if not load_preset(load_settings(overrides).settings.preset).prefers_pull:
-        return False
+def _pull_reference(request: Request) -> Reference | None:
+    target, folder = request.target, request.folder
+    if not isinstance(target, str):
+        return target
+    is_commit = (
+        folder and target.isdigit() and len(target) >= _SHORTEST_COMMIT_ID and Git.discover(folder).commit(target)
+    )
+    return None if is_commit else parse_reference(target)
+
+
+def _needs_pull(request: Request) -> bool:
+    """With no target, the preset can ask for the branch's pull request. A repository's settings have no say in that."""
+    if request.needs_pull or request.target or request.base_branch or request.staged or not request.folder:
+        return request.needs_pull
+    wanted = load_preset(load_settings(request.overrides).settings.preset).target
+    if wanted != "pull_if_any":
+        return wanted == "pull"
     from assay.forge.connect import remote_urls  # A local review has no use for an HTTP client.
 
-    return any(remote and remote[0] for remote in map(parse_remote, remote_urls(Git.discover(folder))))
-
-
-def _pull_reference(target: str, folder: Path) -> Reference | None:
-    is_commit = target.isdigit() and len(target) >= _SHORTEST_COMMIT_ID and Git.discover(folder).commit(target)
-    return None if is_commit else parse_reference(target)
+    return any(remote and remote[0] for remote in map(parse_remote, remote_urls(Git.discover(request.folder))))

@@ -13,7 +13,7 @@ AFTER = f"def first(items):\n    return total\n{FILLER}def second(items):\n    t
 
 @pytest.fixture
 def place(make_change):
-    change = make_change({"a.py": BEFORE, "caller.py": "second([])\n"}, {"a.py": AFTER, "x.lock": "locked\n"})
+    change = make_change({"a.py": BEFORE, "caller.py": "second([])\n"}, {"a.py": AFTER, "yarn.lock": "locked\n"})
     return lambda quote, path="a.py", **more: ground(Finding(path=path, quote=quote, title="t", **more), change)
 
 
@@ -51,11 +51,56 @@ def test_unchanged_code_is_kept_outside_the_diff(place):
 
 @pytest.mark.parametrize(
     ("path", "quote"),
-    [("a.py", "invented()"), ("b.py", "return total"), ("../a.py", "total"), ("x.lock", "locked"), (None, "total")],
+    [
+        ("a.py", "invented()"),
+        ("b.py", "return total"),
+        ("yarn.lock", "locked"),
+        (None, "median()"),
+        ("a.py", "total = max(items) - min(items)"),
+    ],
 )
 def test_invented_locations_are_dropped(place, path, quote):
     finding = place(quote, path=path, start_line=24)
     assert (finding.disposition, finding.dropped_by, finding.start_line) == ("dropped", "grounding", None)
+
+
+@pytest.fixture
+def place_in_shop(make_change):
+    shared = "def total(items):\n    return sum(item.price for item in items)\n"
+    rates = "LOW_RATE_PERCENT = 10\nTOP_RATE_PERCENT = 40\nRATE_FOR_BAND_A = 7\nRATE_FOR_BAND_B = 7\n"
+    change = make_change({}, {"shop/cart/util.py": shared + "CART = 1\n", "shop/tax/util.py": shared + rates})
+    return lambda path, quote, **more: ground(Finding(path=path, quote=quote, title="t", **more), change)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("/tmp/work/head/shop/tax/util.py", "C:\\work\\shop\\tax\\util.py", "tax/util.py", "util.py", None),
+        *("src/shop/tax/util.py", "app/tax/util.py", "b/shop/tax/util.py", "shop/tax/util.py:3", "Shop/Tax/Util.py"),
+    ],
+)
+def test_a_path_that_is_written_otherwise_is_placed(place_in_shop, path):
+    assert place_in_shop(path, "LOW_RATE_PERCENT = 10").location == "shop/tax/util.py:3"
+
+
+@pytest.mark.parametrize(
+    ("quote", "location"),
+    [
+        ("return sum(item.price for item in item_s)", "shop/tax/util.py:2"),
+        ("sum(item.prize for item in items)", "shop/tax/util.py:2"),
+        ("def total(item):\n    return sum(item.price for item in items)", "shop/tax/util.py:1-2"),
+        ("TOP_RATE_PERCENT = 41", "shop/tax/util.py:4"),
+    ],
+)
+def test_a_slip_in_the_quote_is_placed_on_the_real_code_without_its_suggestion(place_in_shop, quote, location):
+    finding = place_in_shop("shop/tax/util.py", quote, suggestion="pass")
+    assert (finding.location, finding.suggestion, finding.quote == quote) == (location, None, False)
+
+
+@pytest.mark.parametrize(("path", "quote"), [("util.py", "def total(items):"), ("tax/util.py", "RATE_FOR_BAND_C = 7")])
+def test_an_ambiguous_place_is_not_guessed(place_in_shop, path, quote):
+    finding = place_in_shop(path, quote, severity="major")
+    assert (finding.start_line, finding.is_unaccounted) == (None, True)
 
 
 def test_a_suggestion_for_part_of_a_line_becomes_the_whole_line(place):

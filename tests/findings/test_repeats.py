@@ -5,7 +5,7 @@ from assay.findings.finding import Finding
 from assay.findings.repeats import find_repeats, relocate
 
 PLACE = {"path": "a.py", "quote": "return None", "start_line": 10, "end_line": 10}
-OLD = EarlierFinding(id="old", title="A missing user is hidden", severity="minor", **PLACE)
+OLD = EarlierFinding(id="old", title="A missing user is hidden", severity="major", **PLACE)
 NEW = Finding(id="new", title="Callers crash on this", severity="major", **PLACE)
 
 
@@ -16,7 +16,9 @@ NEW = Finding(id="new", title="Callers crash on this", severity="major", **PLACE
         ({"quote": "if not user:\n    return None", "start_line": 9}, True),
         ({"quote": "if not user:", "start_line": 8, "end_line": 8, "title": "A missing user is masked"}, True),
         ({"start_line": 50, "end_line": 50}, False),
-        ({"severity": "blocker"}, False),
+        ({"severity": "minor"}, True),
+        ({"severity": "critical"}, False),
+        ({"severity": "critical", "title": "A missing user is hidden"}, False),
         ({"path": "b.py"}, False),
         ({"rule": "F821", "evidence": "checked"}, False),
         ({"rule": "logic"}, True),
@@ -39,3 +41,9 @@ def test_a_second_copy_of_a_checked_line_is_new():
 def test_a_finding_follows_its_file_to_a_new_name(make_change):
     moved = relocate(OLD, make_change({"b.py": ""}, {"c.py": "def f():\n    return None\n"}))
     assert (moved.path, moved.start_line) == ("c.py", 2)
+
+
+def test_a_dismissal_holds_for_the_same_words_at_any_severity_but_not_for_other_code():
+    dismissed, again = OLD.but(status="wont_fix"), NEW.but(title=OLD.title, severity="critical")
+    assert find_repeats([again], [dismissed])
+    assert not find_repeats([again], [dismissed.but(start_line=None, end_line=None)])

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from assay.errors import UsageError
+from assay.findings.draft import InlineComment, ReviewDraft
 from assay.forge.connect import connect
 from assay.forge.protocol import ForgeError, ReviewRefused
 from tests.support.cli import reported
@@ -63,12 +64,12 @@ def places(posted):
     return {(comment["path"], comment["position"], comment["original_position"]) for comment in posted["comments"]}
 
 
-def payload(pull, *comments, **changes):
-    return {"commit_id": pull.head, "event": "COMMENT", "body": "Read.", "comments": list(comments), **changes}
+def payload(pull, *comments, event="COMMENT", commit_id=None):
+    return ReviewDraft(commit_id or pull.head, event.lower(), "Read.", comments)
 
 
-def inline(body="Why?", **changes):
-    return {"path": "cart.py", "line": 16, "side": "RIGHT", "body": body, **changes}
+def inline(body="Why?", path="cart.py", line=16, side="RIGHT"):
+    return InlineComment(path, side, range(line, line + 1), body)
 
 
 def answer(prompt):
@@ -180,7 +181,6 @@ def test_what_gitea_would_take_silently_is_refused(pull, forge):
         ("anchors", payload(pull, inline(side="LEFT"))),
         ("anchors", payload(pull, inline(), commit_id=pull.base)),
         ("commit", payload(pull, inline(), commit_id="1" * 40)),
-        ("verdict", payload(pull, event="LGTM")),
     ]
     for about, request in wrong:
         with pytest.raises(ReviewRefused) as refused:

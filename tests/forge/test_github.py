@@ -1,6 +1,7 @@
 import pytest
 
 from assay.errors import UsageError
+from assay.findings.draft import ReviewDraft
 from assay.forge.connect import connect
 from assay.forge.protocol import Account, ForgeError, Size
 from tests.support.github import GitHub, faults
@@ -59,7 +60,11 @@ def test_a_read_only_forge_sends_no_write(github, pull):
     pull.thread("dana", "page.py", 2, "Hm")
     with connect("acme/shop", read_only=True) as forge:
         [thread] = forge.threads(1)
-        writes = [(forge.create_review, 1, {}), (forge.dismiss_review, 1, 1, "x"), (forge.reply, 1, thread, "x")]
+        writes = [
+            (forge.create_review, 1, ReviewDraft("a", "comment", "x")),
+            (forge.dismiss_review, 1, 1, "x"),
+            (forge.reply, 1, thread, "x"),
+        ]
         for write, *arguments in [*writes, (forge.resolve, thread), (forge.comment, 1, "x")]:
             with pytest.raises(ForgeError, match="read-only"):
                 write(*arguments)

@@ -126,7 +126,7 @@ def test_a_fixed_finding_that_comes_back_blocks_again_without_a_second_comment(p
     [
         (lambda pull: pull.threads[0].resolve("author"), "wont_fix"),
         (lambda pull: pull.threads[0].reply("reviewer", "False positive."), "wont_fix"),
-        (lambda pull: setattr(pull.reviews[0], "state", "DISMISSED"), "wont_fix"),
+        (lambda pull: pull.reviews[0].dismiss("reviewer"), "wont_fix"),
         (lambda pull: pull.threads[0].reply("stranger", "wontfix"), "open"),
         (lambda pull: pull.threads[0].reply("author", "Not a bug? I think it is."), "open"),
         (lambda pull: (pull.threads[0].reply("gone", "wontfix"), pull.hub.delete_account("gone")), "open"),

@@ -4,9 +4,9 @@ import pytest
 
 from assay.errors import UsageError
 from assay.forge.protocol import ForgeError
-from assay.forge.references import parse_reference
-from assay.pulls.load import open_pull_job
+from assay.pipeline.request import Request
 from assay.settings.folders import data_folder
+from assay.targets import open_job
 from tests.support.github import faults
 from tests.support.pulls import AFTER, BEFORE, pauses, post, pull
 
@@ -14,7 +14,7 @@ __all__ = ["pauses", "post", "pull"]
 
 
 def job_of(target, folder=None, **options):
-    with open_pull_job(target and parse_reference(target), folder, **options) as opened:
+    with open_job(Request(target, folder, needs_pull=True, **options)) as opened:
         return opened.job
 
 

@@ -7,12 +7,15 @@ from assay.findings.finding import Finding
 from assay.forge import http
 from assay.forge.connect import connect_to
 from assay.forge.protocol import ForgeError
+from assay.pipeline.request import Request
+from assay.pipeline.run import blank_review
 from assay.pulls.prepare import NotPosted
 from assay.pulls.publish import publish
 from assay.report.markers import parse_review_marker, review_marker
 from assay.settings.schema import Settings
 from assay.store.database import Database
 from assay.store.postings import record_posting
+from assay.targets import open_job
 from tests.support.cli import reported
 from tests.support.github import faults
 from tests.support.postgres import database_url, postgres
@@ -24,12 +27,9 @@ __all__ = ["database_url", "pauses", "post", "postgres", "pull"]
 @pytest.fixture
 def review(pull):
     """A finished review of the pull request, made without a model."""
-    from assay.forge.references import parse_reference
-    from assay.pipeline.fingerprint import blank_review
-    from assay.pulls.load import open_pull_job
-
-    with open_pull_job(parse_reference(pull.url), None, source="off") as opened:
+    with open_job(Request(pull.url, None, source="off")) as opened:
         blank = blank_review(opened.job, 0)
+    blank = blank.but(files=tuple(file.but(read=True) for file in blank.files))
     lines = {"cart.py": 16, "page.py": 2}
     findings = [Finding(**f, start_line=lines[f["path"]], end_line=lines[f["path"]]) for f in (CRASH, OFF_BY_ONE)]
     done = blank.adding(findings=findings)

@@ -8,12 +8,11 @@ from assay.findings.proof import Proof
 from assay.findings.review import Review, ReviewedFile
 from assay.report import markdown as templating
 from assay.report import template_names
-from assay.report.posted import review_payload
 from assay.report.render import render
 from assay.report.terminal import print_review
 from assay.settings.presets import Preset
 from assay.settings.schema import Settings
-from tests.support.reviews_for_reports import a_finding, a_review
+from tests.support.reviews_for_reports import a_finding, a_review, review_payload
 
 
 def printed(review, everything=False, **options):
@@ -109,7 +108,9 @@ def custom_preset(tmp_path, monkeypatch):
     (folder / "custom.md.j2").write_text("# Custom\n\n{{ review.summary }}\n")
     monkeypatch.setattr(template_names, "FOLDER", folder)
     monkeypatch.setattr(templating, "FOLDER", folder)
-    monkeypatch.setattr(template_names, "load_preset", lambda name: Preset(name=name, description="", report="custom"))
+    monkeypatch.setattr(
+        template_names, "load_preset", lambda name: Preset(name=name, description="", stages=(), report="custom")
+    )
     templating._environment.cache_clear()
     yield
     templating._environment.cache_clear()

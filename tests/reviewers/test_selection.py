@@ -4,10 +4,9 @@ import pytest
 import questionary
 
 from assay.cli import output
-from assay.cli.dialogs.reviewers import confirm_cast
-from assay.pipeline.job import Job
-from assay.pipeline.stages.reviewing import cast_for
-from assay.settings.presets import load_preset
+from assay.pipeline.build_job import build_job
+from assay.pipeline.job import LoadedTarget
+from assay.pipeline.request import Request
 from assay.settings.schema import Settings
 
 ALWAYS = {"bug-hunter", "tests-qa"}
@@ -33,7 +32,9 @@ CALLS_FOR = {
 
 
 def cast_of(change, preset="team", roles=(), **more):
-    found = cast_for(Job(change, Settings(roles=roles), **more), load_preset(preset))
+    found = build_job(
+        Request(**more), LoadedTarget(change, Settings(model="agent", preset=preset, roles=roles))
+    ).assignments
     return {role.persona.name: [file.path for file in role.files] for role in found}
 
 
@@ -50,11 +51,12 @@ def test_documentation_alone_gets_one_reviewer(make_change):
     assert list(cast_of(change, "standard")) == ["bug-hunter"]
 
 
-def test_references_and_a_naming_debate_add_reviewers(make_change):
+def test_references_and_a_naming_debate_add_reviewers(make_change, tmp_path):
+    (tmp_path / "spec.md").write_text("Rules")
     change = make_change({}, {"a.c": "int a;\n"})
     assert set(cast_of(change, conversation="Ship it on Friday.")) == ALWAYS
     assert set(cast_of(change, conversation="Should it be called Invoice?")) == ALWAYS | {"ddd-strategic"}
-    assert set(cast_of(change, references=(("spec.md", "Rules"),))) == ALWAYS | {"domain-refiner"}
+    assert set(cast_of(change, references=(str(tmp_path / "spec.md"),))) == ALWAYS | {"domain-refiner"}
 
 
 def test_a_users_persona_joins_by_existing(make_change):
@@ -76,17 +78,18 @@ def test_named_roles_leave_no_file_unread(make_change):
 @pytest.mark.parametrize(
     ("replies", "roles"),
     [
-        (["go"], ()),
+        (["go"], ("bug-hunter", "tests-qa")),
         (["reduce", ["tests-qa"], "expand", ["security"], "go"], ("bug-hunter", "security")),
         (["custom", "Security, ci-cd", "go"], ("security", "ci-cd")),
     ],
 )
-def test_a_person_can_change_the_cast(make_change, monkeypatch, replies, roles):
+def test_a_person_can_change_the_cast(repo, assay, monkeypatch, replies, roles):
     remaining = iter(replies)
     for kind in ("select", "checkbox", "text"):
         monkeypatch.setattr(questionary, kind, lambda *_, **__: SimpleNamespace(unsafe_ask=lambda: next(remaining)))
     monkeypatch.setattr(output, "is_interactive", lambda: True)
-    job = Job(make_change({}, {"a.c": "int a;\n"}), Settings(preset="team", model="agent"))
-    assert confirm_cast(job, yes=True) is job
-    assert confirm_cast(job).settings.roles == roles
+    repo.branch({}, {"a.c": "int a;\n"})
+    review = ("review", "-C", repo.path, "--preset", "team", "--model", "agent", "--format", "json")
+    assert len(assay(*review, "--yes").json["tasks"]) == 2
+    assert tuple(task["name"] for task in assay(*review).json["tasks"]) == roles
     assert next(remaining, None) is None

@@ -4,11 +4,11 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from assay.forge.github.client import GitHub
 from tests.support.auditing import auditor
 from tests.support.cli import keep_all
 from tests.support.github import faults
@@ -264,13 +264,9 @@ def test_a_round_that_no_model_read_says_so_until_it_is_reviewed_again(scene, as
 
 
 def test_a_forge_that_cannot_reply_is_refused_before_the_push(scene, github, monkeypatch):
-    def on_gitea(forge, number):
-        details = forge.pull(number)
-        return replace(details, pull=details.pull.but(forge="gitea"))
-
-    monkeypatch.setattr("assay.rounds.run.read_pull", on_gitea)
+    monkeypatch.setattr(GitHub, "abilities", GitHub.abilities._replace(thread_writes=False))
     result = scene.run(*AUTO, "--live", "--review-source", "none")
-    assert (result.code, "Gitea" in result.err, github.writes) == (2, True, [])
+    assert (result.code, "Leave out --live" in result.err, github.writes) == (2, True, [])
 
 
 def test_a_named_document_is_mirrored_into_a_named_worktree(scene, tmp_path):

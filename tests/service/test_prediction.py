@@ -16,8 +16,9 @@ from assay.change.model import Change, FileChange
 from assay.change.tree import MemoryTree
 from assay.findings.review import Coverage, Review, Target, Usage
 from assay.forge.protocol import ForgeError
-from assay.pipeline.job import Job
-from assay.pulls.load import PullJob
+from assay.pipeline.build_job import build_job
+from assay.pipeline.job import LoadedTarget
+from assay.pipeline.request import Request
 from assay.service.diagnosis import diagnose
 from assay.service.retry import retry_pull
 from assay.service.schedule import due_jobs
@@ -30,6 +31,7 @@ from assay.store.expenses import spending
 from assay.store.pull_state import PullId
 from assay.store.pulls import PullEvent, pull_events, pull_states, save_events
 from assay.store.reviews import save_review
+from assay.targets import Opened
 
 PULL = PullId("acme/shop", 1)
 SERVICE = ServiceSettings(max_diff_lines=5, max_retries=2, daily_tokens=600)
@@ -67,15 +69,18 @@ class World:
         return login == "writer"
 
     @contextmanager
-    def open(self, pull):
+    def open(self, pull, *, fresh):
         self.opened += 1
         assert self.seen.state == "open" and not self.seen.draft and self.seen.title != "WIP"
         hunk = Hunk(Span(0, 0, 1, self.lines), tuple(Line("x", None, n + 1) for n in range(self.lines)))
         files = (FileChange("a.py", "a.py", "added", (hunk,)),)
         change = Change(MemoryTree({}), MemoryTree({}), "base", self.seen.head_sha, files)
-        yield PullJob(Job(change, Settings()), None, None)
+        yield Opened(build_job(Request(fresh=fresh), LoadedTarget(change, Settings())))
 
-    def review(self, job, progress, spent, stoppable):
+    def withdraw_approvals(self, pull):
+        pass
+
+    def review(self, job, cancellation, spent):
         sha = job.change.head_sha
         assert self.lines <= SERVICE.max_diff_lines
         spent(Usage(input_tokens=100))

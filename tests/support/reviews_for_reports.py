@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from assay.change.diff import Span
 from assay.findings.finding import Excerpt, Finding, with_ids
 from assay.findings.review import Coverage, Review, ReviewedFile, Target, Usage
+from assay.forge.github.shapes import review_request
+from assay.report.posted import draft_review
 
 CART = ReviewedFile(
     path="shop/cart.py", status="modified", additions=9, deletions=3, hunks=(Span(8, 6, 8, 8), Span(40, 7, 42, 7))
@@ -45,3 +47,7 @@ def a_review(*findings: Finding, status="complete", gaps=(), **changes) -> Revie
         "findings": tuple(with_ids(findings)),
     }
     return Review(**fields | changes)
+
+
+def review_payload(review, settings, event="COMMENT", **options):
+    return review_request(draft_review(review, settings, event.lower(), **options))

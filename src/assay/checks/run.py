@@ -47,6 +47,8 @@ class CheckResults(NamedTuple):
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
+    ran: tuple[str, ...] = ()
+    """The checks, named as in a finding's `sources`."""
 
 
 class Availability(NamedTuple):
@@ -70,7 +72,8 @@ def run_checks(change: Change, settings: Settings) -> CheckResults:
     deadline = time.monotonic() + TIMEOUT
     results = [result for worker in workers for result in worker.results_by(deadline)]
     findings = tuple(_without_echoes(result for result in results if isinstance(result, Finding)))
-    return CheckResults(findings, notes, tuple(mask(result)[:500] for result in results if isinstance(result, str)))
+    gaps = tuple(mask(result)[:500] for result in results if isinstance(result, str))
+    return CheckResults(findings, notes, gaps, tuple(f"check:{worker.name}" for worker in workers))
 
 
 class _Worker(threading.Thread):

@@ -13,10 +13,10 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     post
         Also post the review.
     """
+    from assay.action import review_event
     from assay.cli import output
     from assay.errors import AssayError
     from assay.forge.github.actions import append_to, read_event
-    from assay.pulls.action import review_event
     from assay.report.annotations import annotations, workflow_command
     from assay.report.render import render
 

@@ -17,7 +17,7 @@ def history(login: str, /, *, repo_path: RepoPath = None, format: TextOrJson = "
     from assay.cli import output
     from assay.errors import UsageError
     from assay.mentor.profiles import Profile, profile_path
-    from assay.pipeline.documents import checked_login
+    from assay.pipeline.user_input import checked_login
     from assay.report.plain import printable
     from assay.settings.load import Overrides, read_user_file
     from assay.settings.repository import find_repository

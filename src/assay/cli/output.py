@@ -45,10 +45,10 @@ def print_review(review: Review, format: Format, settings: Settings, *, everythi
 
         terminal.print_review(review, Console(), everything=everything)
     elif format == "github":
-        from assay.pulls.prepare import wanted_event
-        from assay.report.posted import review_payload
+        from assay.forge.github.shapes import review_request
+        from assay.pulls.prepare import offline_draft
 
-        print_json(review_payload(review, settings, wanted_event(review, settings)))
+        print_json(review_request(offline_draft(review, settings)))
     else:
         from assay.report.render import render
 
@@ -58,7 +58,10 @@ def print_review(review: Review, format: Format, settings: Settings, *, everythi
 def exit_code(review: Review, fail_on: Severity | None = None) -> int:
     if review.coverage.status in ("partial", "failed"):
         return 3
-    standing = [*review.shown, *(earlier for earlier in review.earlier if earlier.is_open)]
+    standing = [
+        *review.shown,
+        *(earlier for earlier in review.earlier if earlier.is_outstanding and not earlier.unaccounted),
+    ]
     return int(fail_on is not None and any(rank(finding.severity) >= rank(fail_on) for finding in standing))
 
 

@@ -53,16 +53,6 @@ class ReviewOptions:
             "default_review_source": self.review_source,
         }
 
-    def applied_to(self, job: "Job") -> "Job":
-        from assay.pipeline.documents import described
-        from assay.pipeline.references import read_conversation, read_references
-
-        references, conversation = read_references(self.context), read_conversation(self.conversation)
-        job = replace(job, references=references, conversation=conversation, quick=self.quick, sarif=self.sarif)
-        job = described(job, self.pr_doc, self.author, self.ticket)
-        # Code that an earlier review read has not been read against these.
-        return replace(job, unreviewed=None) if references or conversation else job
-
 
 @Parameter(name="*", group="Posting")
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +68,7 @@ class PostOptions:
     """Inline comments to post; the rest go in the body."""
 
 
+_REQUEST_FLAGS = ("fresh", "quick", "conversation", "pr_doc", "author", "ticket", "sarif")
 _REVIEWING, _POSTING = ReviewOptions(), PostOptions()
 
 
@@ -109,41 +100,36 @@ def review(
         How to print the review.
     """
     from assay.cli import output
-    from assay.cli.dialogs.mode import confirm_staff
-    from assay.cli.dialogs.reviewers import confirm_cast
+    from assay.cli.dialogs.mode import confirm_mode
+    from assay.cli.dialogs.reviewers import choose_reviewers
+    from assay.pipeline.request import Request
     from assay.pipeline.run import run_review
     from assay.settings.repository import find_repository
     from assay.store.database import Database
-    from assay.targets import open_job
+    from assay.targets import Opened, open_job
 
     overrides = models.overrides(
         **reviewing.settings(), fail_on=fail_on, verdict=posting.verdict, max_inline=posting.max_inline
     )
-    folder, overrides = find_repository(repo_path, overrides)
-    to_post = posting.post or posting.dry_run
+    request = Request(
+        target,
+        *find_repository(repo_path, overrides),
+        base_branch=base,
+        staged=staged,
+        needs_pull=posting.post or posting.dry_run,
+        posting=posting.post and not posting.dry_run,
+        references=reviewing.context,
+        **{name: getattr(reviewing, name) for name in _REQUEST_FLAGS},
+    )
     with ExitStack() as stack:
-        with output.working(format) as progress:
-            opening = open_job(
-                target,
-                folder,
-                overrides,
-                base_branch=base,
-                staged=staged,
-                needs_pull=to_post,
-                posting=posting.post and not posting.dry_run,
-                fresh=reviewing.fresh,
-                progress=progress,
-            )
-            job, forge, _ = stack.enter_context(opening)
-        job = reviewing.applied_to(job)
-        if not confirm_staff(job.settings, yes=posting.yes):
-            return 0
-        job = confirm_cast(job, yes=posting.yes)
-        database = stack.enter_context(Database(job.settings.database_url))
 
-        def run(fresh: bool = job.fresh) -> "Review":
+        def opened(request: Request) -> Opened:
             with output.working(format) as progress:
-                result = run_review(replace(job, fresh=fresh), database, progress)
+                return stack.enter_context(open_job(request, progress))
+
+        def run(job: "Job") -> "Review":
+            with output.working(format) as progress:
+                result = run_review(job, database, progress)
             if result.mentoring:
                 from assay.mentor.save_records import save_records
 
@@ -151,11 +137,24 @@ def review(
                     output.say(message)
             return result
 
-        result = run()
-        if forge and to_post:
+        job, pull = opened(request)
+        if "mode" in job.preset.dialogs and not confirm_mode(job.settings, yes=posting.yes):
+            return 0
+        may_ask = not (posting.yes or job.settings.roles)
+        while "reviewers" in job.preset.dialogs and (names := choose_reviewers(job, may_ask=may_ask)):
+            request = replace(request, overrides=request.overrides.plus(roles=names))
+            job, pull = opened(request)
+        database = stack.enter_context(Database(job.settings.database_url))
+        result = run(job)
+        if pull and request.needs_pull:
             from assay.cli.dialogs.gate import post_review
 
+            def run_again(*, fresh: bool) -> "Review":
+                return run(opened(replace(request, fresh=fresh)).job)
+
             consent = {"yes": posting.yes, "dry_run": posting.dry_run}
-            return post_review(result, forge, job.settings, database, **consent, format=format, run_again=run)
+            return post_review(
+                result, pull.forge, job.settings, database, **consent, format=format, run_again=run_again
+            )
         output.print_review(result, format, job.settings)
         return output.exit_code(result, job.settings.fail_on)

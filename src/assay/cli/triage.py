@@ -1,6 +1,5 @@
 """`assay triage`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -34,22 +33,18 @@ def triage(
         How to print the triage.
     """
     from assay.cli import output
+    from assay.pipeline.request import Request
     from assay.pipeline.run import run_review
-    from assay.pipeline.stages.triage import PRESET
-    from assay.pulls.discussion import comment_reader
     from assay.store.database import Database
     from assay.targets import open_job
 
-    overrides = models.overrides(preset=PRESET, default_review_source=review_source)
+    overrides = models.overrides(preset="triage", default_review_source=review_source)
+    request = Request(pull, repo_path or Path(), overrides, needs_pull=True, fresh=fresh, all_bot_reviews=all_rounds)
     with (
         output.working(format) as progress,
-        open_job(pull, repo_path or Path(), overrides, needs_pull=True, fresh=fresh, progress=progress) as opened,
-        Database(opened.job.settings.database_url) as database,
+        open_job(request, progress) as (job, _),
+        Database(job.settings.database_url) as database,
     ):
-        job, forge, details = opened
-        assert forge
-        assert details
-        reader = comment_reader(forge, details, job.settings.default_review_source, all_rounds=all_rounds)
-        result = run_review(replace(job, read_comments=reader), database, progress)
+        result = run_review(job, database, progress)
     output.print_review(result, format, job.settings)
     return output.exit_code(result)

@@ -13,7 +13,9 @@ from assay.evaluation.manifest import Case, Comment, OtherReview, find_clone
 from assay.evaluation.results import CaseResult
 from assay.findings.review import Review
 from assay.models.handoff import OpenTask, Waiting
-from assay.pipeline.job import Job, Progress
+from assay.pipeline.build_job import build_job
+from assay.pipeline.job import Job, LoadedTarget, Progress
+from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
 from assay.settings.schema import Settings
 from assay.store.answers import load_answer
@@ -72,7 +74,8 @@ def _open(case: Case, git: Git, settings: Settings) -> Iterator[Job]:
     with open_commits(git, merge_base(git, case.base, head), head, f"{case.repo}@{head[:7]}") as revisions:
         # Only reproductions use the checkout, for its installed dependencies.
         checkout = revisions.checkout if settings.prove else None
-        yield Job(replace(read_change(revisions, settings.exclude), checkout=checkout), settings)
+        change = replace(read_change(revisions, settings.exclude), checkout=checkout)
+        yield build_job(Request(), LoadedTarget(change, settings))
 
 
 def _result(case: Case, review: Review, database: Database) -> CaseResult:

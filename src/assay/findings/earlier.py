@@ -1,12 +1,26 @@
 """What became of the findings of earlier reviews of the same pull request."""
 
-from typing import Literal
+from typing import Literal, Self, get_args
 
+from assay.change.secrets import MASK
 from assay.findings.finding import Finding
+from assay.findings.record import Record
 from assay.findings.severity import tier
 
 Status = Literal["open", "fixed", "wont_fix"]
-RESOLVED = "Its thread was resolved."
+Role = Literal["unknown", "author", "writer", "admin"]
+"""A person's standing on a pull request, lowest first. Its author is `author`, whatever their rights."""
+
+
+class Dismissal(Record):
+    how: Literal["reply", "thread", "review"]
+    """By a reply, by resolving the thread, or by dismissing the review that requested changes."""
+    by: str = ""
+    role: Role = "unknown"
+
+    @property
+    def standing(self) -> int:
+        return get_args(Role).index(self.role)
 
 
 class EarlierFinding(Finding):
@@ -16,14 +30,41 @@ class EarlierFinding(Finding):
     changed: bool = False
     """Whether the status differs from the one that was last posted."""
     url: str | None = None
+    seen_at: str = ""
+    """The last commit in which it was known to be true."""
+    dismissal: Dismissal | None = None
+    confirmed: bool = True
+    """False while the person who dismissed it lacks the standing that its severity calls for."""
 
     @property
     def is_open(self) -> bool:
         return self.status == "open"
 
     @property
-    def blocks(self) -> bool:
-        return self.is_open and tier(self.severity) == 1
+    def is_outstanding(self) -> bool:
+        """Open, or dismissed by someone whose word is not enough."""
+        return self.is_open or (self.status == "wont_fix" and not self.confirmed)
 
-    def now(self, status: Status, reason: str) -> "EarlierFinding":
+    @property
+    def is_tracked(self) -> bool:
+        """Unsure findings, questions and notes are not repeated either, but nothing waits for them to be fixed."""
+        return self.kind == "issue" and self.disposition == "shown"
+
+    @property
+    def blocks(self) -> bool:
+        return self.is_open and tier(self.severity) == 1 and not self.unaccounted
+
+    @property
+    def hides_secret(self) -> bool:
+        """If so its quote does not identify it, because all secrets look alike once they are masked."""
+        return self.side == "RIGHT" and (MASK in self.quote or self.rule == "secret")
+
+    def with_status(self, status: Status, reason: str) -> Self:
         return self.but(status=status, reason=reason, changed=self.changed or status != self.status)
+
+    def dismissed(self, dismissal: Dismissal, least_role: Role) -> Self:
+        """`least_role` is needed for a critical finding. Anyone who can dismiss may dismiss a lesser one."""
+        confirmed = tier(self.severity) > 1 or dismissal.standing >= get_args(Role).index(least_role)
+        act = {"reply": "It was dismissed", "thread": "Its thread was resolved", "review": "Its review was dismissed"}
+        reason = act[dismissal.how] + (f" by {dismissal.by}." if dismissal.by else ".")
+        return self.with_status("wont_fix", reason).but(dismissal=dismissal, confirmed=confirmed)

@@ -27,10 +27,17 @@ class Policy:
 
 def apply_filters(findings: Sequence[Finding], policy: Policy, paths: Sequence[str] = ()) -> list[Finding]:
     """Filter our own findings, and put the most important first. `paths` is the order of files in the diff."""
-    filtered = list(findings)
-    for step in (_elevate, _by_confidence, _by_threshold, _by_suppression):
-        filtered = [step(finding, policy) if finding.is_live and not finding.audit else finding for finding in filtered]
+    filtered = [_filter(finding, policy) for finding in findings]
     return _in_order(_within_nit_budget(filtered, policy.max_nits), paths)
+
+
+def _filter(finding: Finding, policy: Policy) -> Finding:
+    if finding.is_unaccounted:  # It need not hold up an approval if it would have been dropped anyway.
+        if_shown = _filter(finding.but(disposition="shown", dropped_by=None, unaccounted=False), policy)
+        return finding if if_shown.is_live else if_shown
+    for step in (_elevate, _by_confidence, _by_threshold, _by_suppression):
+        finding = step(finding, policy) if finding.is_live and not finding.audit else finding
+    return finding
 
 
 def _elevate(finding: Finding, policy: Policy) -> Finding:

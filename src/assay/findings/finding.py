@@ -8,7 +8,7 @@ from assay.change.diff import Side
 from assay.findings.audit import Audit
 from assay.findings.proof import Proof
 from assay.findings.record import Record, digest
-from assay.findings.severity import Severity
+from assay.findings.severity import Severity, is_serious
 
 Kind = Literal["issue", "praise", "question", "note"]
 Evidence = Literal["proven", "checked", "judged", "claimed"]
@@ -95,6 +95,8 @@ class Finding(Record):
     proof: Proof | None = None
     audit: Audit | None = None
     """Set on another reviewer's comment."""
+    unaccounted: bool = False
+    """Set where it was left out on a guess, so that nobody has decided whether it is true."""
 
     @property
     def is_live(self) -> bool:
@@ -106,6 +108,16 @@ class Finding(Record):
         return self.is_live and self.kind == "issue"
 
     @property
+    def is_opinion(self) -> bool:
+        """A live issue that only a model vouches for."""
+        return self.is_live_issue and self.evidence in ("claimed", "judged") and not self.audit
+
+    @property
+    def is_unaccounted(self) -> bool:
+        """Whether it is serious, and was neither shown nor refuted nor dismissed."""
+        return is_serious(self.severity) and (self.unaccounted or self.dropped_by in ("grounding", "overlap"))
+
+    @property
     def location(self) -> str:
         if not self.path or not self.start_line:
             return self.path or ""
@@ -113,7 +125,7 @@ class Finding(Record):
         return f"{self.path}:{self.start_line}{last}"
 
     def dropped(self, by: DroppedBy, reason: str) -> "Finding":
-        return self.but(disposition="dropped", dropped_by=by, reason=reason)
+        return self.but(disposition="dropped", dropped_by=by, reason=reason, unaccounted=False)
 
 
 def with_ids(findings: Iterable[Finding]) -> list[Finding]:

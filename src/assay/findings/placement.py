@@ -1,9 +1,13 @@
 """Tying a finding to real code. A model quotes; the lines are worked out here."""
 
+import re
+from collections.abc import Callable, Mapping
+from itertools import takewhile
+
 from assay.change.diff import Side, overlap
 from assay.change.model import Change
 from assay.findings.finding import Excerpt, Finding
-from assay.findings.quotes import Occurrence, find_quote
+from assay.findings.quotes import Occurrence, find_near_quote, find_quote
 from assay.findings.suggestion import whole_line_suggestion
 
 _LINES_AROUND = 2
@@ -13,28 +17,31 @@ _MAX_EXCERPT_WIDTH = 400
 
 def ground(finding: Finding, change: Change) -> Finding:
     """Place a finding by its quote, taking `start_line` as a hint, or drop it."""
-    unplaced = finding.but(start_line=None, end_line=None)
-    if not finding.path:
-        if finding.quote.strip():
-            return unplaced.dropped("grounding", "It quotes code but names no file.")
+    unplaced, has_quote = finding.but(start_line=None, end_line=None), bool(finding.quote.strip())
+    if not finding.path and not has_quote:
         return unplaced.but(suggestion=None)
-    path = _resolve_path(finding.path, change)
-    if path is None:
-        return unplaced.dropped("grounding", "Its file is on neither side of the change.")
-    unplaced = unplaced.but(path=path)
-    file = change.by_path.get(path)
-    if file and file.skipped:
-        return unplaced.dropped("grounding", f"Its file is skipped: {file.skipped}.")
-    if not finding.quote.strip():
-        if file:
+    paths = _paths_meant(finding.path, change) if finding.path else [file.path for file in change.reviewable]
+    if len(paths) == 1 and finding.path:
+        unplaced = unplaced.but(path=paths[0])
+        file = change.by_path.get(paths[0])
+        if file and file.skipped:
+            return unplaced.dropped("grounding", f"Its file is skipped: {file.skipped}.")
+        if file and not has_quote:
             return unplaced.but(suggestion=None)
-        return unplaced.dropped("grounding", "It quotes no code, and its file is not part of the change.")
-    best = _best_occurrence(finding.but(path=path), change)
-    if best is None:
-        return unplaced.dropped("grounding", "Its quote is on neither side of the change.")
-    side, found = best
-    placed = anchor(unplaced.but(side=side, start_line=found.start, end_line=found.end), change)
-    return placed.but(suggestion=whole_line_suggestion(finding, placed.quote, found))
+    if not paths:
+        return unplaced.dropped("grounding", "Its file is on neither side of the change.")
+    if not has_quote:
+        return unplaced.dropped("grounding", "It quotes no code, and names no single file of the change.")
+    for search in (find_quote, find_near_quote):
+        places = {path: best for path in paths if (best := _best_occurrence(finding, path, change, search))}
+        if len(places) > 1:
+            return unplaced.dropped("grounding", "Its quote is in several files, and its path does not say which.")
+        for path, (side, found) in places.items():
+            placed = anchor(unplaced.but(path=path, side=side, start_line=found.start, end_line=found.end), change)
+            # A suggestion for code that was misquoted would write the slip into the file.
+            suggestion = whole_line_suggestion(finding, placed.quote, found) if search is find_quote else None
+            return placed.but(suggestion=suggestion)
+    return unplaced.dropped("grounding", "Its quote is on neither side of the change.")
 
 
 def anchor(finding: Finding, change: Change) -> Finding:
@@ -55,22 +62,28 @@ def anchor(finding: Finding, change: Change) -> Finding:
     )
 
 
-def _resolve_path(written: str, change: Change) -> str | None:
+def _paths_meant(written: str, change: Change) -> list[str]:
+    """The file that a path names or else those that share the longest ending with it, changed ones first."""
     written = written.strip().strip("`")
-    spellings = [written, *(written.removeprefix(prefix) for prefix in ("./", "a/", "b/"))]
-    renamed = {file.old_path: file.path for file in change.files}
-    for path in spellings:
-        if path in change.by_path:
-            return path
-        if path in renamed:
-            return renamed[path]
-        if change.head.text(path) is not None:
-            return path
-    return None
+    names = {file.old_path: file.path for file in change.files} | {file.path: file.path for file in change.files}
+    if written in names or change.head.text(written) is not None:
+        return [names.get(written, written)]
+    parts = re.sub(r"[:#]L?\d[-:\dL]*$", "", written).replace("\\", "/").lower().split("/")[::-1]
+
+    def closeness(name: str) -> tuple[int, bool, bool]:
+        own = name.lower().split("/")[::-1]
+        shared = sum(takewhile(bool, map(str.__eq__, parts, own)))
+        return shared, name in names, shared == len(own)
+
+    known = {name: closeness(name) for name in (*names, *change.head.paths())}
+    best = max(known.values(), default=(0,))
+    return sorted({names.get(name, name) for name, score in known.items() if score == best and best[0]})
 
 
-def _best_occurrence(finding: Finding, change: Change) -> tuple[Side, Occurrence] | None:
-    path, hint = finding.path or "", finding.start_line
+def _best_occurrence(
+    finding: Finding, path: str, change: Change, search: Callable[[str, Mapping[int, str]], list[Occurrence]]
+) -> tuple[Side, Occurrence] | None:
+    hint = finding.start_line
     file = change.by_path.get(path)
 
     def is_changed(side: Side, found: Occurrence) -> bool:
@@ -90,8 +103,8 @@ def _best_occurrence(finding: Finding, change: Change) -> tuple[Side, Occurrence
         )
 
     candidates: list[tuple[Side, Occurrence]]
-    candidates = [("RIGHT", found) for found in find_quote(finding.quote, change.lines(path, "RIGHT"))]
+    candidates = [("RIGHT", found) for found in search(finding.quote, change.lines(path, "RIGHT"))]
     if file and file.removed:
-        in_old_file = find_quote(finding.quote, change.lines(path, "LEFT"))
+        in_old_file = search(finding.quote, change.lines(path, "LEFT"))
         candidates += [("LEFT", found) for found in in_old_file if is_changed("LEFT", found)]
     return max(candidates, key=merit, default=None)

@@ -13,6 +13,9 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def but(self, **changes: Any) -> Self:
+        """A copy with these fields changed."""
+        if unknown := changes.keys() - type(self).model_fields.keys():  # pydantic would accept any name.
+            raise TypeError(f"{type(self).__name__} has no field {min(unknown)!r}.")
         return self.model_copy(update=changes)
 
 

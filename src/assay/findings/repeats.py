@@ -1,7 +1,6 @@
 """Recognising a finding that was posted before, although its lines have moved or its words have changed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
 
 from assay.change.model import Change
 from assay.findings.earlier import EarlierFinding
@@ -9,17 +8,14 @@ from assay.findings.filters import SHOWN_FROM
 from assay.findings.finding import Finding
 from assay.findings.merge import similar_titles
 from assay.findings.quotes import find_quote, squeeze
-from assay.findings.review import Review
-from assay.findings.severity import rank
+from assay.findings.severity import rank, tier
 
 _NEARBY_LINES = 5
-
-Test = Callable[[Finding, EarlierFinding], bool]
 
 
 def relocate(earlier: EarlierFinding, change: Change) -> EarlierFinding:
     """Where its code stands now. It has no lines if that code is gone."""
-    if not earlier.path or not earlier.quote.strip():
+    if not earlier.path or not earlier.quote.strip() or earlier.hides_secret:  # See pulls/recall.py for those.
         return earlier
     paths = [earlier.path]
     if not change.lines(earlier.path, earlier.side):  # The file may have been renamed.
@@ -36,24 +32,25 @@ def relocate(earlier: EarlierFinding, change: Change) -> EarlierFinding:
 
 
 def code_is_gone(earlier: EarlierFinding) -> bool:
-    return bool(earlier.path and earlier.quote.strip()) and earlier.start_line is None
+    return bool(earlier.path and (earlier.quote.strip() or earlier.hides_secret)) and earlier.start_line is None
 
 
 def find_repeats(
     findings: Sequence[Finding], earlier: Sequence[EarlierFinding], *, by_id: bool = False
 ) -> dict[str, EarlierFinding]:
     """The earlier finding behind each one that repeats it. `by_id` is for earlier ones that were not relocated."""
-    tests: list[Test] = [_same_place, _same_check_elsewhere, _same_words]
+    tests: list[Callable[[Finding, EarlierFinding], bool]] = [_same_place, _same_check_elsewhere, _same_words]
     if by_id:
-        tests.append(lambda new, old: new.id == old.id and not _is_graver(new, old))
+        tests.append(lambda new, old: new.id == old.id)
     repeats: dict[str, EarlierFinding] = {}
     for test in tests:
+        # Only the very same place can be matched twice over, or can identify a secret.
+        candidates = earlier if test is _same_place else [old for old in earlier if not old.hides_secret]
         for new in findings:
             if new.id in repeats or not new.is_live or new.audit:
                 continue
-            # Only a finding in the very same place can be repeated twice over.
             taken = set() if test is _same_place else {old.id for old in repeats.values()}
-            matches = [old for old in earlier if _comparable(new, old) and old.id not in taken and test(new, old)]
+            matches = [old for old in candidates if _comparable(new, old) and old.id not in taken and test(new, old)]
             if matches:
                 repeats[new.id] = max(matches, key=lambda old: similar_titles(new.title, old.title))
     return repeats
@@ -62,45 +59,23 @@ def find_repeats(
 def is_doubtful(new: Finding, old: EarlierFinding) -> bool:
     """Whether only their place says that they are the same. One line can hold two defects."""
     are_opinions = new.kind == "issue" and "checked" not in (new.evidence, old.evidence)
-    return are_opinions and is_tracked(old) and not similar_titles(new.title, old.title)
+    return are_opinions and old.is_tracked and not similar_titles(new.title, old.title)
 
 
-def without_repeats(review: Review, repeats: Mapping[str, EarlierFinding], earlier: Sequence[EarlierFinding]) -> Review:
-    """Drop the repeats, and see that no new finding goes by the id of an earlier one."""
-    old_ids = {old.id for old in earlier}
-    taken = old_ids | {finding.id for finding in review.findings}
-    renamed = {}
-    for finding in review.findings:
-        if finding.is_live and finding.id in old_ids and finding.id not in repeats:
-            stem = finding.id.partition("-")[0]
-            renamed[finding.id] = next(name for number in count(2) if (name := f"{stem}-{number}") not in taken)
-            taken.add(renamed[finding.id])
-
-    def settled(finding: Finding) -> Finding:
-        if old := repeats.get(finding.id):
-            fate = "dismissed" if old.status == "wont_fix" else "raised"
-            return finding.dropped("earlier_review", f"Already {fate} in an earlier review, as {old.id}.")
-        merged_into = finding.merged_into and renamed.get(finding.merged_into, finding.merged_into)
-        return finding.but(id=renamed.get(finding.id, finding.id), merged_into=merged_into)
-
-    return review.but(findings=tuple(map(settled, review.findings)))
-
-
-def is_tracked(earlier: EarlierFinding) -> bool:
-    """Doubts, questions and notes are not repeated either, but nothing waits for them."""
-    return earlier.kind == "issue" and earlier.disposition == "shown"
+def can_stand_for(old: EarlierFinding, new: Finding) -> bool:
+    """A finding that weighs less in the verdict must not hide a graver one, nor an unseen finding any other."""
+    if old.unaccounted:
+        return False
+    if old.status == "wont_fix" and similar_titles(new.title, old.title):  # A model's rating varies between runs.
+        return True
+    return tier(new.severity) >= tier(old.severity) and rank(new.severity) - rank(old.severity) < 2
 
 
 def _comparable(new: Finding, old: EarlierFinding) -> bool:
     now_sure = old.disposition == "unsure" and old.is_open and new.confidence >= SHOWN_FROM
-    # Two checks on one line make two points, but two passes of a model may make the same one.
+    # Two checks on one line make two points, but two readings by a model may make the same one.
     other_check = new.rule != old.rule and "checked" in (new.evidence, old.evidence)
-    return (new.path, new.kind) == (old.path, old.kind) and not other_check and not now_sure
-
-
-def _is_graver(new: Finding, old: EarlierFinding) -> bool:
-    """A dismissed nit must not hide a crash on the same line."""
-    return rank(new.severity) - rank(old.severity) >= 2 and not similar_titles(new.title, old.title)
+    return (new.path, new.kind) == (old.path, old.kind) and not other_check and not now_sure and can_stand_for(old, new)
 
 
 def _distance(new: Finding, old: EarlierFinding) -> int | None:
@@ -112,7 +87,7 @@ def _distance(new: Finding, old: EarlierFinding) -> int | None:
 def _same_place(new: Finding, old: EarlierFinding) -> bool:
     ours, theirs = squeeze(new.quote), squeeze(old.quote)
     shares_a_line = bool(set(map(squeeze, new.quote.split("\n"))) & set(map(squeeze, old.quote.split("\n"))) - {""})
-    return _distance(new, old) == 0 and (shares_a_line or theirs in ours) and not _is_graver(new, old)
+    return _distance(new, old) == 0 and (shares_a_line or theirs in ours)
 
 
 def _same_check_elsewhere(new: Finding, old: EarlierFinding) -> bool:
@@ -123,7 +98,9 @@ def _same_check_elsewhere(new: Finding, old: EarlierFinding) -> bool:
 def _same_words(new: Finding, old: EarlierFinding) -> bool:
     distance = _distance(new, old)
     if not old.title:  # It was removed before posting, and its words were not recorded.
-        return new.id == old.id and not _is_graver(new, old)
+        return new.id == old.id
+    if old.status == "wont_fix" and code_is_gone(old):  # The dismissal was of that code, not of the words.
+        return False
     if new.evidence == "checked":
         return distance is None and new.title.startswith(old.title)
     return (distance is None or distance <= _NEARBY_LINES) and similar_titles(new.title, old.title)

@@ -56,6 +56,8 @@ class ReviewedFile(Record):
     additions: int = 0
     deletions: int = 0
     hunks: tuple[Span, ...] = ()
+    read: bool | None = None
+    """Whether reviewers have read all its changed lines, in this review or in the one that it builds on."""
 
 
 class ReviewerRun(Record):
@@ -70,7 +72,7 @@ class ReviewerRun(Record):
 class Pull(Record):
     """A pull request, as it stood when it was reviewed."""
 
-    forge: Literal["github", "gitea"] = "github"
+    forge: str = "github"
     host: str
     repository: str
     """`owner/name`."""
@@ -123,7 +125,13 @@ class Review(Record):
     mentoring: Mentoring | None = None
     earlier: tuple[EarlierFinding, ...] = ()
     basis: str = ""
-    """A digest of the settings that decide how closely the code was read. Only an equal one builds on this review."""
+    """The `method` of its fingerprint. Only a review with the same one builds on this review."""
+    fingerprint: str = ""
+    builds_on: str | None = None
+    """The id of the last review that was posted for an earlier state of the pull request."""
+    fresh: bool = False
+    checks: tuple[str, ...] = ()
+    """The checks that ran, named as in a finding's `sources`."""
 
     @property
     def shown(self) -> list[Finding]:

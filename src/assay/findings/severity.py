@@ -29,6 +29,11 @@ def tier(severity: Severity | None) -> Literal[1, 2, 3]:
     return 1 if rank(severity) >= rank("critical") else 2 if severity == "major" else 3
 
 
+def is_serious(severity: Severity | None) -> bool:
+    """Major or worse: what keeps a review from approving."""
+    return tier(severity) <= 2
+
+
 def normalize_severity(value: object) -> object:
     """Accept the names that other tools use, in any letter case. What is left is for validation to refuse."""
     if not isinstance(value, str):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from assay.change.git import Git, GitError
 from assay.forge.connect import remote_urls
-from assay.forge.protocol import Forge, PullDetails
+from assay.forge.protocol import PullDetails, PullReader
 from assay.forge.references import parse_remote
 from assay.store.locks import file_lock
 
@@ -42,7 +42,9 @@ def is_clone_of(git: Git, details: PullDetails) -> bool:
     return bool(_own_remotes(git, details) or git.commit(details.base_sha) or git.commit(details.head_sha))
 
 
-def fetch_commits(forge: Forge, details: PullDetails, user_clone: Git | None, clones: Path, timeout: float) -> Commits:
+def fetch_commits(
+    forge: PullReader, details: PullDetails, user_clone: Git | None, clones: Path, timeout: float
+) -> Commits:
     """Raises `GitError` with the last reason if no clone can get them."""
     if not all(_COMMIT_ID.fullmatch(sha) for sha in (details.head_sha, details.base_sha)):
         raise GitError(f"{forge.host} did not name the pull request's commits.")
@@ -58,7 +60,7 @@ def fetch_commits(forge: Forge, details: PullDetails, user_clone: Git | None, cl
         raise
 
 
-def fetch_commit(git: Git, forge: Forge, details: PullDetails, commit: str) -> None:
+def fetch_commit(git: Git, forge: PullReader, details: PullDetails, commit: str) -> None:
     """An earlier head, which no ref may point to any more."""
     if not _COMMIT_ID.fullmatch(commit):
         raise GitError(f"{commit!r} is not a commit id.")
@@ -90,7 +92,7 @@ def _cached_clone(details: PullDetails, clones: Path) -> Git:
     return Git(folder)
 
 
-def _fetch(git: Git, forge: Forge, details: PullDetails, timeout: float) -> Commits:
+def _fetch(git: Git, forge: PullReader, details: PullDetails, timeout: float) -> Commits:
     pull = details.pull
     private = f"{PULL_REFS}/{pull.number}"
     by_name = (f"+refs/pull/{pull.number}/head:{private}/head", f"+refs/heads/{pull.base_branch}:{private}/base")

@@ -8,29 +8,38 @@ from assay.errors import UsageError
 from assay.findings.review import Pull
 from assay.forge.gitea.client import Gitea
 from assay.forge.github.client import GitHub
-from assay.forge.hosts import gitea_at, host_at, how_to_name_gitea
-from assay.forge.protocol import Forge, ForgeError, PullDetails
+from assay.forge.protocol import Forge, ForgeError, Host, PullDetails
 from assay.forge.references import Reference, parse_remote
 
 _NAME_IT = "Name the pull request by its address or as OWNER/REPO#NUMBER."
 
 
+FORGES: dict[str, type[Forge]] = {"gitea": Gitea, "github": GitHub}
+"""By the name that stored reviews carry. They are tried in order, and GitHub takes any host that is left."""
+
+
+def find_forge(origin: str | None) -> tuple[type[Forge], Host]:
+    """With no origin, the host is the one that the environment names."""
+    return next((kind, host) for kind in FORGES.values() if (host := kind.find_host(origin)))
+
+
 def connect(repository: str, origin: str | None = None, *, read_only: bool = False) -> closing[Forge]:
-    """With no origin, the host is the one in the environment. Nothing is sent yet."""
-    if gitea := gitea_at(origin):
-        return closing(Gitea(gitea, repository, read_only=read_only))
-    return closing(GitHub(host_at(origin), repository, read_only=read_only))
+    """Nothing is sent yet."""
+    kind, host = find_forge(origin)
+    return closing(kind(host, repository, read_only=read_only))
 
 
 def connect_to(pull: Pull, *, read_only: bool = False) -> closing[Forge]:
     """The forge of a stored review."""
     scheme = "http" if pull.url.startswith(f"http://{pull.host}/") else "https"
-    origin = f"{scheme}://{pull.host}"
-    if pull.forge == "github":
-        return closing(GitHub(host_at(origin), pull.repository, read_only=read_only))
-    if not gitea_at(origin):
-        raise UsageError(f"This review is of a pull request on the Gitea at {pull.host}. {how_to_name_gitea(origin)}")
-    return connect(pull.repository, origin, read_only=read_only)
+    kind, origin = FORGES[pull.forge], f"{scheme}://{pull.host}"
+    if not (host := kind.find_host(origin)):
+        variable = pull.forge.upper()
+        raise UsageError(
+            f"This review is of a pull request on the {kind.__name__} at {pull.host}. "
+            f"Set {variable}_URL={origin} and {variable}_TOKEN."
+        )
+    return closing(kind(host, pull.repository, read_only=read_only))
 
 
 def remote_urls(git: Git) -> list[str]:

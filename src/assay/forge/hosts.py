@@ -3,27 +3,14 @@
 import os
 import re
 import subprocess
-from typing import NamedTuple
 
 from assay.errors import UsageError
 from assay.forge.http import origin_of
+from assay.forge.protocol import Host
 
 _PUBLIC = "https://github.com"
 _TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-
-
-class Host(NamedTuple):
-    origin: str
-    api: str
-
-    @property
-    def name(self) -> str:
-        return self.origin.partition("://")[2]
-
-    @property
-    def graphql(self) -> str:
-        return f"{self.api.removesuffix('/v3')}/graphql"
 
 
 def configured_host() -> Host:

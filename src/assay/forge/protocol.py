@@ -1,12 +1,12 @@
 """What Assay needs from a forge. Lists are always complete; text is untrusted and not yet masked."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from assay.change.diff import Side
 from assay.change.model import CiState, FileChange
 from assay.errors import AssayError
+from assay.findings.draft import ReviewDraft
 from assay.findings.review import Pull
 
 Permission = Literal["admin", "write", "read", "none"]
@@ -37,6 +37,19 @@ class ReviewRefused(ForgeError):
     def __init__(self, message: str, about: Refusal) -> None:
         super().__init__(message, 422)
         self.about = about
+
+
+class Host(NamedTuple):
+    origin: str
+    api: str
+
+    @property
+    def name(self) -> str:
+        return self.origin.partition("://")[2]
+
+    @property
+    def graphql(self) -> str:
+        return f"{self.api.removesuffix('/v3')}/graphql"
 
 
 class Account(NamedTuple):
@@ -102,6 +115,7 @@ class Thread:
     diff_hunk: str
     comments: tuple[Comment, ...]
     """Oldest first; never empty."""
+    resolved_by: Account | None = None
 
 
 @dataclass(frozen=True)
@@ -116,29 +130,18 @@ class PostedReview:
     submitted_at: str | None
 
 
-class Forge(Protocol):
-    """One repository on one host. Every failure is a `ForgeError`. Reads are retried; writes never are."""
+class Abilities(NamedTuple):
+    """What differs between forges. Code outside this package asks for these, never for a forge's name."""
+
+    one_click_suggestions: bool
+    thread_writes: bool
+    """Whether Assay can reply in a thread and resolve it."""
+
+
+class PullReader(Protocol):
+    """Reads pull requests and their code. In all these protocols a failure is a `ForgeError`, and reads are retried."""
 
     host: str
-    repository: str
-    read_only: bool
-    """If so, every write raises before anything is sent."""
-
-    def close(self) -> None: ...
-
-    def stop_retrying(self) -> None:
-        """From now on a read fails at its first fault, for a caller that can do without the answer."""
-
-    def viewer(self) -> Account | None:
-        """Whose token this is, if the forge will say."""
-
-    def check_signed_in(self) -> None:
-        """Raises `UsageError` if there is no token to write with."""
-
-    def permission(self, login: str) -> Permission: ...
-
-    def git_environment(self, url: str) -> dict[str, str]:
-        """Variables that let git sign in at `url`. Empty for any other host."""
 
     def open_pulls(self) -> list[PullDetails]: ...
 
@@ -154,22 +157,67 @@ class Forge(Protocol):
     def linked_issues(self, details: PullDetails) -> list[str]:
         """The number, title and text of each issue that the pull request closes."""
 
+    def git_environment(self, url: str) -> dict[str, str]:
+        """Variables that let git sign in at `url`. Empty for any other host."""
+
+
+class DiscussionReader(Protocol):
+    """Reads who said what on a pull request."""
+
+    def viewer(self) -> Account | None:
+        """Whose token this is, if the forge will say."""
+
+    def permission(self, login: str) -> Permission: ...
+
     def reviews(self, number: int) -> list[PostedReview]:
-        """Oldest first, the viewer's own draft among them."""
+        """Oldest first, the viewer's own pending one among them."""
 
     def threads(self, number: int) -> list[Thread]:
         """Published inline threads, oldest first."""
 
+    def review_dismissers(self, number: int) -> dict[int, Account]:
+        """Who dismissed each dismissed review, by its id."""
+
     def conversation(self, number: int) -> list[Comment]: ...
 
-    def create_review(self, number: int, payload: Mapping[str, Any]) -> PostedReview:
-        """Post what `--format github` prints, whole or not at all. Raises `ReviewRefused` for its content."""
+
+class ReviewWriter(Protocol):
+    """Posts reviews. A write is never retried, because a request that failed may still have taken effect."""
+
+    def check_signed_in(self) -> None:
+        """Raises `UsageError` if there is no token to write with."""
+
+    def create_review(self, number: int, draft: ReviewDraft) -> PostedReview:
+        """Post it whole or not at all. Raises `ReviewRefused` if the forge objects to its content."""
 
     def dismiss_review(self, number: int, review_id: int, message: str) -> None: ...
 
+    def comment(self, number: int, body: str) -> Comment:
+        """Add to the conversation."""
+
+
+class ThreadWriter(Protocol):
     def reply(self, number: int, thread: Thread, body: str) -> Comment: ...
 
     def resolve(self, thread: Thread) -> None: ...
 
-    def comment(self, number: int, body: str) -> Comment:
-        """Add to the conversation."""
+
+class Forge(PullReader, DiscussionReader, ReviewWriter, ThreadWriter, Protocol):
+    """One repository on one host. If it was opened read-only, every write raises before anything is sent."""
+
+    abilities: Abilities
+
+    def __init__(self, host: Host, repository: str, *, read_only: bool = False) -> None: ...
+
+    @staticmethod
+    def find_host(origin: str | None) -> Host | None:
+        """The host of this kind at `origin`, if there is one. No origin means the one that the environment names."""
+
+    @staticmethod
+    def describe_credentials(host: Host) -> str:
+        """Which credentials are set, without trying them. Raises `UsageError` with advice if there are none."""
+
+    def close(self) -> None: ...
+
+    def stop_retrying(self) -> None:
+        """From now on a read fails at its first fault, for a caller that can do without the answer."""

@@ -12,8 +12,7 @@ from assay.errors import UsageError
 from assay.forge import http
 from assay.forge.github import shapes
 from assay.forge.github.shapes import Json
-from assay.forge.hosts import Host
-from assay.forge.protocol import Comment, ForgeError, Permission, PullDetails
+from assay.forge.protocol import Comment, ForgeError, Host, Permission, PullDetails
 
 _CLOSING = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.IGNORECASE)
 _MAX_ISSUES = 10

@@ -1,15 +1,25 @@
 """Other reviewers' comments, as findings that await the audit."""
 
 from collections.abc import Iterable
+from typing import Protocol
 
 from assay.change.secrets import mask
-from assay.findings.audit import Audit
+from assay.findings.audit import Audit, ReviewBot
 from assay.findings.finding import Finding
 from assay.findings.record import digest
 from assay.forge.bots import coderabbit
 from assay.forge.bots.sections import Point
 from assay.report.plain import clip
 from assay.reviewers.answers import MAX_BODY, MAX_TITLE
+from assay.settings.mentor import ReviewSource
+
+
+class CommentSource(Protocol):
+    def comments(self, source: ReviewSource) -> list[Finding]:
+        """The comments of these reviewers, from all their reviews."""
+
+    def walkthroughs(self) -> dict[ReviewBot, str]:
+        """Each review bot's latest summary of the change."""
 
 
 def latest_only(comments: Iterable[Finding]) -> list[Finding]:

@@ -9,8 +9,7 @@ from assay.change.git import Git
 from assay.change.revisions import open_commits
 from assay.checks.run import available_checks
 from assay.errors import AssayError, UsageError, missing_extra
-from assay.forge.github.app import find_installation
-from assay.forge.hosts import configured_host, find_token, gitea_at, how_to_sign_in, read_token
+from assay.forge.connect import find_forge
 from assay.models.routes import diagnose_route
 from assay.proof import sandbox
 from assay.settings.folders import user_settings_file
@@ -83,13 +82,5 @@ def _open_store(settings: Settings) -> str:
 
 
 def _find_credentials() -> str:
-    if gitea := gitea_at(None):
-        if not read_token("GITEA_TOKEN"):
-            raise UsageError(f"Set GITEA_TOKEN for {gitea.name}.")
-        return f"A token is set for the Gitea at {gitea.name}. It was not tried."
-    host = configured_host()
-    if find_installation(host, repository=""):
-        return "A GitHub App is set. It was not tried."
-    if not find_token(host):
-        raise UsageError(how_to_sign_in(host))
-    return "A token is set. It was not tried."
+    kind, host = find_forge(None)
+    return f"{kind.describe_credentials(host)} It was not tried."

@@ -13,7 +13,7 @@ from assay.errors import UsageError
 from assay.findings.audit import Audit, ReviewBot
 from assay.findings.finding import Finding
 from assay.forge.bots import coderabbit, copilot
-from assay.pipeline.comments import as_finding, latest_only
+from assay.pipeline.comments import as_finding
 from assay.settings.load import describe_errors, read_user_file
 from assay.settings.mentor import ReviewSource
 
@@ -31,46 +31,38 @@ class _ProviderData(BaseModel):
     walkthrough_comments: list[_Post] = []
 
 
-class _SidecarData(BaseModel):
+class Sidecar(BaseModel):
     normalized_comments: list[Finding]
     providers: dict[str, _ProviderData] = {}
 
-
-@dataclass(frozen=True)
-class Sidecar:
-    path: Path
-    source: ReviewSource
-
-    def comments(self) -> list[Finding]:
-        comments = self._read().normalized_comments
-        return latest_only(each for each in comments if each.audit and self.source in ("all", each.audit.provider))
+    def comments(self, source: ReviewSource) -> list[Finding]:
+        return [each for each in self.normalized_comments if each.audit and source in ("all", each.audit.provider)]
 
     def walkthroughs(self) -> dict[ReviewBot, str]:
-        providers = self._read().providers
-        rabbit, pilot = (providers.get(name, _ProviderData()) for name in ("coderabbit", "copilot"))
+        rabbit, pilot = (self.providers.get(name, _ProviderData()) for name in ("coderabbit", "copilot"))
         return {
             "coderabbit": _last_walkthrough([post.body for post in rabbit.walkthrough_comments]),
             "copilot": next((post.body for post in pilot.reviews if post.id == pilot.latest_review_id), ""),
         }
 
-    def _read(self) -> _SidecarData:
-        try:
-            return _SidecarData.model_validate(json.loads(read_user_file(self.path)))
-        except json.JSONDecodeError as error:
-            raise UsageError(f"{self.path}, line {error.lineno}: {error.msg}.") from None
-        except ValidationError as error:
-            raise UsageError(f"{self.path}: {describe_errors(error)}") from None
+
+def read_sidecar(path: Path) -> Sidecar:
+    try:
+        return Sidecar.model_validate(json.loads(read_user_file(path)))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}, line {error.lineno}: {error.msg}.") from None
+    except ValidationError as error:
+        raise UsageError(f"{path}: {describe_errors(error)}") from None
 
 
 @dataclass(frozen=True)
 class Pasted:
     sections: Sequence[str]
     """The bots' sections of the document, oldest first."""
-    source: ReviewSource
 
-    def comments(self) -> list[Finding]:
+    def comments(self, source: ReviewSource) -> list[Finding]:
         names: tuple[ReviewBot, ...] = get_args(ReviewBot)
-        return latest_only(comment for name in names if self.source in ("all", name) for comment in self._by(name))
+        return [comment for name in names if source in ("all", name) for comment in self._by(name)]
 
     def walkthroughs(self) -> dict[ReviewBot, str]:
         return {"coderabbit": _last_walkthrough(self._of("coderabbit")), "copilot": "".join(self._of("copilot")[-1:])}

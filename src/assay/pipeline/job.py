@@ -1,51 +1,77 @@
-"""What to review and how, and what each stage is handed."""
+"""A loaded target, the job that is built from it, and what each stage is handed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 from assay.change.model import Change, FileChange
-from assay.findings.audit import ReviewBot
+from assay.checks.sarif import SarifResults
 from assay.findings.earlier import EarlierFinding
-from assay.findings.finding import Finding
+from assay.findings.mentor import Dimension
 from assay.findings.review import Pull, Review
 from assay.models.task import TaskRunner
+from assay.pipeline.comments import CommentSource
+from assay.pipeline.fingerprint import Fingerprint
+from assay.reviewers.dimensions import PromptContextWithSiblings
+from assay.reviewers.personas import Persona
 from assay.reviewers.prompt_context import PromptContext
-from assay.settings.presets import Preset
+from assay.reviewers.selection import Assignment
+from assay.settings.presets import Preset, Stages
 from assay.settings.schema import Settings
 
 Progress = Callable[[str], None]
 """Told, in a few words, what is happening now. Called from any thread."""
 
 
+class Recalled(NamedTuple):
+    """What earlier reviews of the same change mean for this one."""
+
+    earlier: tuple[EarlierFinding, ...] = ()
+    own: tuple[EarlierFinding, ...] = ()
+    """What an earlier run of this very review posted. It is kept out of `earlier`, so that the same tasks are asked."""
+    unreviewed: tuple[FileChange, ...] | None = None
+    """The hunks that are new since a complete review by the same method. None means that all must be read."""
+    builds_on: str | None = None
+    notes: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
-class Job:
+class LoadedTarget:
     change: Change
     settings: Settings
     notes: tuple[str, ...] = ()
-    """What was noticed before the review began."""
-    fresh: bool = False
     pull: Pull | None = None
+    recall: Callable[[Change, Fingerprint], Recalled] = lambda change, fingerprint: Recalled()
+    read_comments: Callable[[], CommentSource] | None = None
 
-    unreviewed: tuple[FileChange, ...] | None = None
-    """After an earlier review, the hunks that are new since. Reviewers read only these."""
-    earlier: tuple[EarlierFinding, ...] = ()
-    """What earlier reviews of this pull request raised."""
-    read_comments: Callable[[], Sequence[Finding]] | None = None
-    """Fetches other reviewers' comments, for the audit. Not called until our own reviewers have finished."""
-    read_walkthroughs: Callable[[], Mapping[ReviewBot, str]] | None = None
-    """Fetches each review bot's own summary of the change, under the same rule."""
 
-    references: tuple[tuple[str, str], ...] = ()
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """Everything that a review needs, resolved. Only `build_job` makes one, and nothing changes it afterwards."""
+
+    change: Change
+    settings: Settings
+    preset: Preset
+    stages: Stages
+    fingerprint: Fingerprint
+    history: Recalled
+    to_read: tuple[FileChange, ...]
+    personas: Mapping[str, Persona]
+    assignments: tuple[Assignment, ...]
+    dimensions: Mapping[Dimension, str]
+    """With what to look for in each. Empty unless the preset reviews by dimensions."""
+    notes: tuple[str, ...]
+    pull: Pull | None
+    fresh: bool
+    quick: bool
+    ticket: str | None
+    references: tuple[tuple[str, str], ...]
     """Documents to review against, as name and text."""
-    conversation: str = ""
-    ticket: str | None = None
-    quick: bool = False
-    sarif: tuple[Path, ...] = ()
-
-    @property
-    def to_read(self) -> tuple[FileChange, ...]:
-        return self.change.reviewable if self.unreviewed is None else self.unreviewed
+    conversation: str
+    sarif: tuple[SarifResults, ...]
+    read_comments: Callable[[], CommentSource] | None
+    """Fetches what other reviewers said. None where there is nothing to audit."""
+    all_bot_reviews: bool
 
 
 @dataclass(frozen=True)
@@ -53,7 +79,6 @@ class Run:
     """What every stage is handed."""
 
     job: Job
-    preset: Preset
     model: TaskRunner | None
     progress: Progress
 
@@ -66,9 +91,17 @@ class Run:
         return self.job.settings
 
     @property
-    def material(self) -> PromptContext:
+    def preset(self) -> Preset:
+        return self.job.preset
+
+    @property
+    def context(self) -> PromptContext:
         conversation = [("a conversation about this change", self.job.conversation)] if self.job.conversation else []
         return PromptContext(self.change, self.settings.conventions, [*self.job.references, *conversation])
+
+    @property
+    def finder_context(self) -> PromptContext:
+        return PromptContextWithSiblings(**vars(self.context)) if "consistency" in self.job.dimensions else self.context
 
 
 Stage = Callable[[Run, Review], Review]

@@ -9,7 +9,7 @@ from assay.pipeline.job import Run, Stage
 _JOINED_FIELDS = {"findings", "notes", "coverage", "reviewers"}
 
 
-def together(first: Stage, *others: Stage) -> Stage:
+def in_parallel(first: Stage, *others: Stage) -> Stage:
     """One stage out of several that only add to a review. A hand-off lists the tasks of all of them at once."""
 
     def stage(run: Run, review: Review) -> Review:

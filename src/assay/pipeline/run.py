@@ -1,95 +1,147 @@
-"""The one pipeline."""
+"""The one pipeline: run a job's stages, let the ledger decide, and store the review."""
 
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import UTC, datetime
+from importlib import import_module
 
-from assay.findings.review import Review, Usage
+from assay.change.model import FileChange
+from assay.change.skip_rules import is_skipped_on_evidence
+from assay.findings.ledger import recommend
+from assay.findings.record import digest
+from assay.findings.review import Coverage, CoverageStatus, Review, ReviewedFile, Target, Usage
 from assay.models.routes import parse_route
 from assay.models.runner import CachedTaskRunner
 from assay.models.task_log import TaskLog
-from assay.pipeline.documents import scoped
-from assay.pipeline.fingerprint import blank_review, subject_of
+from assay.pipeline.cancellation import Cancellation
 from assay.pipeline.job import Job, Progress, Run, Stage
-from assay.pipeline.parallel import together
-from assay.pipeline.stages import staff, triage
-from assay.pipeline.stages.auditing import audit
-from assay.pipeline.stages.checking import check
-from assay.pipeline.stages.consolidating import consolidate
-from assay.pipeline.stages.converging import converge
-from assay.pipeline.stages.deciding import challenge, conclude, filter_findings, merge_duplicates
-from assay.pipeline.stages.describing import describe, settle_description, verify_description
-from assay.pipeline.stages.mentoring import ask_mentor, check_walkthroughs, classify, look_again
-from assay.pipeline.stages.proving import check_claims, prove, vet_suggestions
-from assay.pipeline.stages.remarks import remark
-from assay.pipeline.stages.reviewing import ask_reviewers
+from assay.pipeline.parallel import in_parallel
 from assay.report.locales import translate
-from assay.settings.presets import load_preset
 from assay.store.database import Database, StoreError
 from assay.store.reviews import latest_attempt, save_review
-
-STAGES: tuple[Stage, ...] = (
-    remark,
-    describe,
-    together(ask_reviewers, ask_mentor, verify_description, check),
-    look_again,
-    merge_duplicates,
-    check_claims,
-    staff.require_core_reviewers,
-    audit,
-    check_walkthroughs,
-    staff.give_handles,
-    challenge,
-    prove,
-    vet_suggestions,
-    converge,
-    filter_findings,
-    settle_description,
-    classify,
-    consolidate,
-    conclude,
-)
-TRIAGE_STAGES: tuple[Stage, ...] = (triage.triage,)
 
 
 def run_review(
     job: Job,
     database: Database,
     progress: Progress = lambda status: None,
+    *,
+    cancellation: Cancellation | None = None,
     spent: Callable[[Usage], None] = lambda usage: None,
-    stoppable: Callable[[Callable[[], None]], None] = lambda stop: None,
 ) -> Review:
-    """Review and store. Run again, it repeats the stages over the stored answers, which is also how it resumes.
+    """Run again, it repeats the stages over the stored answers, which is also how a review resumes.
 
-    `progress` may raise to stop the review. `spent` is told the usage however the review ends. `stoppable` is
-    handed a function that cancels the model's calls, from any thread.
+    `spent` is told the usage however the review ends.
     """
-    started = time.monotonic()
-    preset = load_preset(job.settings.preset)
-    job = staff.prepare_staff(scoped(job))
-    subject = subject_of(job)
-    # An attempt counts once it is stored, so an interrupted fresh review resumes instead of starting over.
-    finished = latest_attempt(database, subject)
-    attempt = 0 if finished is None else finished + job.fresh
-    review = blank_review(job, attempt)
-    has_model = parse_route(job.settings.model).kind != "none"
-    asker = CachedTaskRunner(job.settings, database, job.change, attempt, progress) if has_model else None
+    started, cancellation = time.monotonic(), cancellation or Cancellation()
+    subject = f"{job.fingerprint.code}:{job.fingerprint.whole}"
+    attempt = _attempt(job, database, subject)
+    review, runner = blank_review(job, attempt), None
     with ExitStack() as stack:
-        if asker:
-            stack.callback(lambda: spent(asker.usage))
-            stack.enter_context(asker)
-            stoppable(asker.stop)
-        model = TaskLog(asker) if asker else None
-        run = Run(job, preset, model, progress)
-        for stage in TRIAGE_STAGES if preset.audit_only else STAGES:
+        if parse_route(job.settings.model).kind != "none":
+            runner = CachedTaskRunner(job.settings, database, job.change, attempt, progress)
+            stack.callback(lambda: spent(runner.usage))
+            cancellation.abort_calls = stack.enter_context(runner).stop
+        log = TaskLog(runner) if runner else None
+        run = Run(job, log, progress)
+        for stage in map(_stage, job.stages):
+            cancellation.check()
             review = stage(run, review)
-        progress("Finishing")
-    review = review.but(usage=asker.usage if asker else Usage(), seconds=round(time.monotonic() - started, 2))
-    review = review.but(tasks=model.tasks if model else ())
+        cancellation.check()
+    review = _conclude(run, review).but(seconds=round(time.monotonic() - started, 2))
+    if runner and log:
+        review = review.but(usage=runner.usage, tasks=log.tasks)
     try:
         save_review(database, review, subject, attempt)
     except StoreError as error:
-        if preset.can_post:  # Posting once, and only once, rests on the stored review.
+        if job.preset.can_post:  # Posting once, and only once, rests on the stored review.
             raise
-        review = review.adding(notes=[translate(review.language, "staff.not_saved"), str(error)])
+        review = review.adding(notes=[translate(review.language, "report.not_saved"), str(error)])
     return review
+
+
+def _stage(name: str | tuple[str, ...]) -> Stage:
+    if not isinstance(name, str):
+        return in_parallel(*map(_stage, name))
+    stage: Stage = getattr(import_module(f"assay.pipeline.stages.{name}"), name)
+    return stage
+
+
+def _attempt(job: Job, database: Database, subject: str) -> int:
+    """Which set of stored answers to use. `--fresh` starts another, which does not disturb other stored reviews.
+
+    An attempt counts only once its review is stored, so an interrupted fresh review resumes instead of starting over.
+    """
+    own = None if job.fresh else latest_attempt(database, subject)
+    if own is not None:
+        return own
+    newest = latest_attempt(database, job.fingerprint.code)
+    return 0 if newest is None else newest + job.fresh
+
+
+def _conclude(run: Run, review: Review) -> Review:
+    opinions = [finding for finding in review.findings if finding.evidence != "checked" and not finding.audit]
+    if opinions and all(finding.dropped_by == "grounding" for finding in opinions):
+        review = review.adding(
+            notes=["Nothing that the model reported could be placed in the code. It may be too weak."]
+        )
+    if run.job.personas:
+        unread = [file for file in review.files if file.skipped and not is_skipped_on_evidence(file.skipped)]
+        for reason in dict.fromkeys(file.skipped for file in unread):
+            first, *more = (file.path for file in unread if file.skipped == reason)
+            subject = f"{first} and {len(more)} more were" if more else f"{first} was"
+            review = review.adding(gaps=[f"{subject} not read: {reason}."])
+    asked = [reviewer for reviewer in review.reviewers if reviewer.status != "skipped"]
+    status: CoverageStatus = "partial" if review.coverage.gaps else "complete" if run.model else "static_only"
+    if review.coverage.status == "failed" or (asked and not any(reviewer.task_ids for reviewer in asked)):
+        status = "failed"
+    review = review.but(coverage=review.coverage.but(status=status))
+    return review.but(verdict=recommend(review, run.settings.confidence_floor))
+
+
+def blank_review(job: Job, attempt: int) -> Review:
+    """The review before any stage has run."""
+    change, skims = job.change, job.preset.out_of_scope == "skim"
+    unread = {file.path for file in job.to_read} | {file.path for file in change.files if skims and file.scope == "out"}
+    title = change.intent.title or (change.commits[-1].message.partition("\n")[0] if change.commits else "")
+    return Review(
+        id=digest(job.fingerprint.whole, attempt, job.history.builds_on),
+        verdict="comment",
+        coverage=Coverage(status="partial"),
+        target=Target(
+            label=change.label,
+            base=change.base_sha,
+            head=change.head_sha,
+            title=title,
+            author=change.intent.author,
+            branch=change.branch,
+            uncommitted=change.uncommitted,
+            checkout=str(change.checkout) if change.checkout else None,
+            pull=job.pull,
+        ),
+        preset=job.settings.preset,
+        model=job.settings.model,
+        created_at=datetime.now(UTC),
+        language=job.settings.output_language,
+        files=tuple(_listed(file, read=file.path not in unread) for file in change.files),
+        notes=job.notes,
+        basis=job.fingerprint.method,
+        fingerprint=job.fingerprint.whole,
+        builds_on=job.history.builds_on,
+        fresh=job.fresh,
+    )
+
+
+def _listed(file: FileChange, *, read: bool) -> ReviewedFile:
+    return ReviewedFile(
+        path=file.path,
+        status=file.status,
+        scope=file.scope,
+        skipped=file.skipped,
+        old_path=file.old_path if file.old_path != file.path else None,
+        additions=len(file.added),
+        deletions=len(file.removed),
+        hunks=tuple(file.spans),
+        read=read and not file.skipped,
+    )

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from assay.findings.finding import Finding
 from assay.models.task import Task
 from assay.proof.trials import Trial
-from assay.reviewers.judge import slice_diff
-from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
+from assay.reviewers.budget import fit_prompt
+from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import render_prompt
 from assay.settings.schema import Settings
 
@@ -37,7 +37,8 @@ def prover_task(
     finding: Finding, earlier: Trial | None, material: PromptContext, settings: Settings, budget: int
 ) -> Task[ProverAnswer]:
     values = {"finding": finding, "earlier": earlier, "command": settings.prove_command, "limits": settings.sandbox}
-    return Task("prover", "prover", _prompt("prover", [finding], material, budget, values), ProverAnswer)
+    prompt = fit_prompt("prover", budget, material.around([finding], _MAX_CONTEXT, _MAX_DIFF), **values)
+    return Task("prover", "prover", prompt, ProverAnswer)
 
 
 def judging_batches(trials: Sequence[Trial], settings: Settings, budget: int) -> list[dict[str, Trial]]:
@@ -56,18 +57,10 @@ def judging_batches(trials: Sequence[Trial], settings: Settings, budget: int) ->
 def judging_task(
     batch: Mapping[str, Trial], material: PromptContext, settings: Settings, budget: int
 ) -> Task[Assessments]:
-    findings = [trial.finding for trial in batch.values()]
-    prompt = _prompt("reproductions", findings, material, budget, _judging(batch, settings))
+    around = material.around([trial.finding for trial in batch.values()], _MAX_CONTEXT, _MAX_DIFF)
+    prompt = fit_prompt("reproductions", budget, around, **_judging(batch, settings))
     return Task("judge", "reproductions", prompt, Assessments)
 
 
 def _judging(batch: Mapping[str, Trial], settings: Settings) -> dict[str, object]:
     return {"trials": batch, "language": settings.output_language}
-
-
-def _prompt(
-    template: str, findings: Sequence[Finding], material: PromptContext, budget: int, values: Mapping[str, object]
-) -> str:
-    budget = max(budget - len(render_prompt(template, material="", **values)), 1_000)
-    files = slice_diff(material.change, findings, min(int(budget * DIFF_SHARE), _MAX_DIFF))
-    return render_prompt(template, material=material.render(files, budget, _MAX_CONTEXT), **values)

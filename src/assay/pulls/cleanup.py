@@ -1,74 +1,91 @@
 """Tidying up after a review is posted. Each step can be repeated, and none can undo the posting by failing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
+from assay.findings.ledger import outstanding
+from assay.findings.review import Language
 from assay.findings.severity import tier
-from assay.forge.protocol import Forge, ForgeError, PostedReview
-from assay.pulls.history import OwnReview
-from assay.pulls.prepare import Plan, is_stale
+from assay.forge.protocol import Forge, ForgeError, PostedReview, ReviewWriter, ThreadWriter
+from assay.pulls.history import OwnReview, own_reviews
+from assay.pulls.prepare import PreparedReview, has_moved
 from assay.report.locales import translate
 
 
-def settle(plan: Plan, posted: PostedReview, forge: Forge) -> list[str]:
-    """Returns notes for the user."""
+def clean_up(prepared: PreparedReview, posted: PostedReview | None, forge: Forge) -> list[str]:
+    """Returns notes for the user. If nothing could be `posted`, only approvals are withdrawn."""
+    steps = {"not_checked": _withdraw_approvals(prepared, posted, forge)}
+    if posted:
+        steps["not_resolved"] = _resolve_fixed_threads(prepared, forge)
+        steps["not_lifted"] = _lift_met_requests(prepared, posted, forge)
     notes: list[str] = []
-    steps: dict[str, Callable[[Plan, PostedReview, Forge], Iterator[str]]] = {
-        "not_checked": _withdraw_overtaken_approvals,
-        "not_resolved": _resolve_fixed_threads,
-        "not_lifted": _lift_met_requests,
-    }
     for failure, step in steps.items():
         try:
-            notes.extend(step(plan, posted, forge))
+            notes.extend(step)
         except ForgeError as error:
-            notes.append(translate(plan.review.language, f"posting.{failure}", error=error))
+            notes.append(translate(prepared.review.language, f"posting.{failure}", error=error))
     return notes
 
 
-def _withdraw_overtaken_approvals(plan: Plan, posted: PostedReview, forge: Forge) -> Iterator[str]:
-    """An approval outlives its commit, so it stands only while Assay would approve the newest code too."""
-    review, number = plan.review, plan.details.pull.number
-    overtaken = []
-    if review.verdict != "approve" and not plan.is_stale:
-        approvals = (own for own in plan.history.reviews if own.posted.state == "approved")
-        overtaken = [own.posted.id for own in approvals if own.marker.head != review.target.head]
+def withdraw_old_approvals(forge: Forge, number: int, language: Language) -> None:
+    """For when the newest commit gets no review at all."""
+    head = forge.pull(number).head_sha
+    for own in own_reviews(forge.reviews(number), forge.viewer()):
+        if own.posted.state == "approved" and own.marker.head != head:
+            forge.dismiss_review(number, own.posted.id, translate(language, "posting.withdrawn"))
+
+
+def _withdraw_approvals(prepared: PreparedReview, posted: PostedReview | None, forge: Forge) -> Iterator[str]:
+    """A forge lets an approval outlive its commit. Ours stands only while Assay would still give it."""
+    review, number = prepared.review, prepared.details.pull.number
+    vouches = review.verdict == "approve" and not prepared.is_stale
+    withdrawn = {
+        own.posted.id
+        for own in prepared.history.reviews
+        if own.posted.state == "approved" and not vouches
+        if own.marker.head != prepared.details.head_sha or (own.marker.verdict == "approve" and outstanding(review))
+    }
     # A push can land between the last look at the head and the posting, and `commit_id` is no lock.
-    if posted.state == "approved":
-        overtaken = [posted.id] if is_stale(review, forge.pull(number)) else []
-    for review_id in overtaken:
+    if posted and posted.state == "approved" and has_moved(review, forge.pull(number)):
+        withdrawn |= {posted.id, *(own.posted.id for own in prepared.history.reviews if own.posted.state == "approved")}
+    for review_id in sorted(withdrawn):
         forge.dismiss_review(number, review_id, translate(review.language, "posting.withdrawn"))
         yield translate(review.language, "posting.withdrawn")
 
 
-def _resolve_fixed_threads(plan: Plan, posted: PostedReview, forge: Forge) -> Iterator[str]:
-    threads = (plan.history.threads.get(finding.id) for finding in plan.review.earlier if finding.status == "fixed")
+def _resolve_fixed_threads(prepared: PreparedReview, forge: ThreadWriter) -> Iterator[str]:
+    threads = (
+        prepared.history.threads.get(finding.id) for finding in prepared.review.earlier if finding.status == "fixed"
+    )
     unresolved = [thread for thread in threads if thread and not thread.resolved]
-    if unresolved and not plan.is_stale:
+    if unresolved and not prepared.is_stale:
         for thread in unresolved:
             forge.resolve(thread)
-        yield translate(plan.review.language, "posting.resolved", count=len(unresolved))
+        yield translate(prepared.review.language, "posting.resolved", count=len(unresolved))
 
 
-def _lift_met_requests(plan: Plan, posted: PostedReview, forge: Forge) -> Iterator[str]:
+def _lift_met_requests(prepared: PreparedReview, posted: PostedReview, forge: ReviewWriter) -> Iterator[str]:
     """A later comment does not lift a request for changes; an approval does."""
-    if plan.is_stale or plan.review.coverage.status not in ("complete", "static_only"):
+    if prepared.is_stale or prepared.review.coverage.status not in ("complete", "static_only"):
         return
     standing: list[OwnReview] = []
-    for own in plan.history.reviews:
+    for own in prepared.history.reviews:
         if own.posted.state == "approved":
             standing = []
         elif own.posted.state == "changes_requested":
             standing.append(own)
-    met = [own for own in standing if _is_met(own, plan, posted)] if posted.state != "approved" else []
+    met = [own for own in standing if _is_met(own, prepared, posted)] if posted.state != "approved" else []
     for own in met:
-        forge.dismiss_review(plan.details.pull.number, own.posted.id, translate(plan.review.language, "posting.met"))
+        forge.dismiss_review(
+            prepared.details.pull.number, own.posted.id, translate(prepared.review.language, "posting.met")
+        )
     if met:
-        yield translate(plan.review.language, "posting.lifted")
+        yield translate(prepared.review.language, "posting.lifted")
 
 
-def _is_met(own: OwnReview, plan: Plan, posted: PostedReview) -> bool:
-    review = plan.review
+def _is_met(own: OwnReview, prepared: PreparedReview, posted: PostedReview) -> bool:
+    review = prepared.review
     remaining = [*(finding for finding in review.earlier if finding.is_open), *review.shown]
+    remaining += [finding for finding in review.findings if finding.is_unaccounted]
     if own.marker.verdict == "request_changes":
         return not any(tier(finding.severity) == 1 for finding in remaining)
     # A person asked for this one, over findings that would not have blocked: all must be settled, by a later push.

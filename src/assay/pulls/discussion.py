@@ -2,21 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 from assay.change.secrets import mask
 from assay.findings.audit import Audit, ReviewBot
 from assay.findings.finding import Finding
 from assay.forge.bots import coderabbit, copilot, review_bot_of
 from assay.forge.bots.sections import Point
-from assay.forge.protocol import Account, Comment, Forge, ForgeError, PostedReview, PullDetails, Thread
-from assay.pipeline.comments import as_finding, latest_only
-from assay.pipeline.job import Job
+from assay.forge.protocol import Account, Comment, DiscussionReader, ForgeError, PostedReview, PullDetails, Thread
+from assay.pipeline.comments import as_finding
 from assay.report.markers import parse_finding_marker, parse_review_marker
 from assay.report.plain import clip
 from assay.settings.mentor import ReviewSource
-from assay.settings.presets import load_preset
 
 _MAX_REPLIES = 6
 _MAX_REPLY = 1_000
@@ -39,19 +36,19 @@ class Discussion:
     threads: Sequence[Thread]
     conversation: Sequence[Comment] = ()
 
-    def latest_round(self, provider: ReviewBot) -> int | None:
-        """A review's id. Every reply makes an empty review, so only one with a body is a round."""
-        if summary := self._latest_summary(provider):
+    def latest_review_id(self, bot: ReviewBot) -> int | None:
+        """A review's id. Every reply makes an empty review, so only one with a body counts."""
+        if summary := self._latest_summary(bot):
             return summary.id
         roots = (thread.comments[0] for thread in self.threads)
-        return max((root.review_id or 0 for root in roots if review_bot_of(root.author) == provider), default=None)
+        return max((root.review_id or 0 for root in roots if review_bot_of(root.author) == bot), default=None)
 
     def comments(self, source: ReviewSource = "all") -> list[Finding]:
-        """Of every round. `Finding.model_dump(mode="json")` and `model_validate` take them to a file and back."""
+        """The comments of these reviewers, from all their reviews."""
         found = [*self._in_threads(), *self._in_reviews(), *self._in_conversation()]
-        rounds = {provider: self.latest_round(provider) or 0 for provider in _BODY_PARSERS}
+        latest = {bot: self.latest_review_id(bot) or 0 for bot in _BODY_PARSERS}
         return [
-            finding.but(audit=audit.but(latest=audit.review_id >= rounds[audit.provider]))
+            finding.but(audit=audit.but(latest=audit.review_id >= latest[audit.provider]))
             if audit.provider and audit.review_id
             else finding
             for finding in found
@@ -67,10 +64,10 @@ class Discussion:
             "copilot": summary.body if summary else "",
         }
 
-    def _latest_summary(self, provider: ReviewBot) -> PostedReview | None:
-        own = [review for review in self.reviews if review_bot_of(review.author) == provider and review.body.strip()]
-        rounds = [review for review in own if not coderabbit.continues_previous_review(review.body)]
-        return max(rounds, key=lambda review: (review.submitted_at or "", review.id), default=None)
+    def _latest_summary(self, bot: ReviewBot) -> PostedReview | None:
+        own = [review for review in self.reviews if review_bot_of(review.author) == bot and review.body.strip()]
+        latest = [review for review in own if not coderabbit.continues_previous_review(review.body)]
+        return max(latest, key=lambda review: (review.submitted_at or "", review.id), default=None)
 
     def _is_audited(self, author: Account, body: str) -> bool:
         """Anyone can paste a marker, so it makes a comment Assay's own only under this account or a bot's."""
@@ -117,39 +114,14 @@ class Discussion:
                 yield as_finding(Point(comment.body), audit, ("conversation", comment.id))
 
 
-def read_discussion(forge: Forge, details: PullDetails) -> Discussion:
+def read_discussion(forge: DiscussionReader, details: PullDetails) -> Discussion:
     number = details.pull.number
-    # Threads come last: a review that arrives meanwhile must not make an unread round the latest.
+    # Threads come last: a review that arrives meanwhile must not make an unread review the latest.
     reviews, conversation = forge.reviews(number), _conversation(forge, number)
     return Discussion(details.author, forge.viewer(), reviews, forge.threads(number), conversation)
 
 
-def comment_reader(
-    forge: Forge, details: PullDetails, source: ReviewSource, *, all_rounds: bool = False
-) -> Callable[[], Sequence[Finding]] | None:
-    """A `Job.read_comments`."""
-    return None if source == "none" else partial(_read, forge, details, source, all_rounds)
-
-
-def with_comments(job: Job, forge: Forge, details: PullDetails) -> Job:
-    """Where the preset audits comments, let the job fetch them."""
-    preset = load_preset(job.settings.preset)
-    if not preset.audits_comments:
-        return job
-    source, all_rounds = job.settings.default_review_source, preset.audits_all_rounds
-    return replace(
-        job,
-        read_comments=comment_reader(forge, details, source, all_rounds=all_rounds),
-        read_walkthroughs=lambda: read_discussion(forge, details).walkthroughs(),
-    )
-
-
-def _read(forge: Forge, details: PullDetails, source: ReviewSource, all_rounds: bool) -> list[Finding]:
-    comments = read_discussion(forge, details).comments(source)
-    return comments if all_rounds else latest_only(comments)
-
-
-def _conversation(forge: Forge, number: int) -> list[Comment]:
+def _conversation(forge: DiscussionReader, number: int) -> list[Comment]:
     """A host that serves the pull request but not this list has no conversation to miss."""
     try:
         return forge.conversation(number)

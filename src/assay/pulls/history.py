@@ -1,31 +1,17 @@
 """What Assay has already said on a pull request, read back from the forge so that no database is needed."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import NamedTuple
 
-from assay.change.git import Git, GitError
-from assay.change.interdiff import new_since
-from assay.change.model import FileChange
-from assay.change.reader import ChangeTooLarge, read_change
-from assay.change.revisions import open_commits
 from assay.change.secrets import mask
-from assay.findings.earlier import RESOLVED, EarlierFinding
-from assay.forge.clones import fetch_commit
-from assay.forge.protocol import Account, Forge, ForgeError, PostedReview, PullDetails, Thread
-from assay.pipeline.job import Job
-from assay.pipeline.stages.converging import basis_of
+from assay.findings.earlier import Dismissal, EarlierFinding
+from assay.forge.protocol import Account, DiscussionReader, PostedReview, PullDetails, Thread
+from assay.pulls.dismissals import Dismissals
 from assay.report.locales import translate
 from assay.report.markers import FindingMarker, ReviewMarker, parse_finding_marker, parse_review_marker
-
-_DISMISSAL = re.compile(
-    r"^[\s*_]*(?:(?:this|that|it)(?: is|['’]s) (?:an? )?)?"
-    r"(?:won['’]?t[ -]?fix|will not fix|false positive|not a bug|by design|intentional|(?:works as )?intended"
-    r"|dismiss(?:ed)?|오탐|의도된|수정하지 않)(?![a-z])(?![^.\n]*\?)",
-    re.IGNORECASE,
-)
+from assay.settings.schema import Settings
 
 
 class OwnReview(NamedTuple):
@@ -38,35 +24,58 @@ class History:
     viewer: Account | None
     reviews: tuple[OwnReview, ...]
     """Oldest first."""
-    has_draft: bool
+    has_pending_review: bool
     threads: dict[str, Thread]
     """Assay's own, by the id of their finding."""
-    dismissals: dict[str, str]
-    """Why each dismissed finding counts as that, by its id."""
+    dismissals: dict[str, Dismissal] = field(default_factory=dict)
+    """By the finding's id, the one by the person with the highest standing."""
 
-    def earlier(self, reviews: Sequence[OwnReview]) -> list[EarlierFinding]:
-        """The findings of these reviews, with the status that they last gave or that a person has given since."""
-        found: dict[str, EarlierFinding] = {}
-        for own in reviews:
-            found |= {finding.id: finding for finding in self.raised_in(own)}
-            for id, status in own.marker.statuses.items():
-                if id in found:
-                    found[id] = found[id].but(status=status)
-        # A dismissal holds for the findings of the other reviews too.
-        others = (finding for own in self.reviews for finding in self.raised_in(own) if finding.id in self.dismissals)
-        found = {finding.id: finding for finding in others} | found
-        return [
-            finding.now("wont_fix", self.dismissals[id]) if finding.is_open and id in self.dismissals else finding
-            for id, finding in found.items()
-        ]
+    def latest_of(self, base: str, head: str) -> tuple[list[OwnReview], str | None]:
+        """The reviews of these commits since any others were reviewed, and the id of the review before them.
 
-    def raised_in(self, own: OwnReview) -> list[EarlierFinding]:
-        raised = [_as_earlier(marker, marker.line, own.posted.url) for marker in own.marker.findings]
+        A pull request can be pushed back to an old commit, whose old reviews then no longer speak for it.
+        """
+        timely = [own for own in reversed(self.reviews) if not own.marker.stale]
+        latest = list(takewhile(lambda own: (own.marker.base, own.marker.head) == (base, head), timely))
+        return latest[::-1], next((own.marker.id for own in timely[len(latest) :]), None)
+
+    def findings(self, settings: Settings, *, without: Sequence[OwnReview] = ()) -> list[EarlierFinding]:
+        """Each with the status that it was last given, by a review or since then by a person."""
+        known = {own.posted.id for own in self.reviews}
+        found = {each.id: each for each in self._in_threads(lambda id: id not in known, "")}  # Its marker is lost.
+        for own in (own for own in self.reviews if own not in without):
+            for finding in self.recorded_in(own):
+                old = found.get(finding.id, finding)
+                kept = old.model_dump(include={"status", "url", "in_diff"})
+                found[finding.id] = finding.but(**kept, body=finding.body or old.body)
+            found |= {id: found[id].but(status=status) for id, status in own.marker.statuses.items() if id in found}
+            if count := own.marker.overflow:
+                title = translate(settings.output_language, "ledger.overflow", count=count)
+                placeholder = FindingMarker(
+                    id=f"{own.marker.id}-more", title=title, severity="critical", unaccounted=True
+                )
+                found[placeholder.id] = _as_earlier(placeholder, own.posted.url, own.marker.head)
+        return [self._with_dismissal(finding, settings) for finding in found.values()]
+
+    def recorded_in(self, own: OwnReview) -> list[EarlierFinding]:
+        inline = {each.id: each for each in self._in_threads(own.posted.id.__eq__, own.marker.head)}
+        in_body = (marker for marker in own.marker.findings if marker.id not in inline)
+        return [*(_as_earlier(marker, own.posted.url, own.marker.head) for marker in in_body), *inline.values()]
+
+    def _in_threads(self, is_wanted: Callable[[int], bool], head: str) -> Iterator[EarlierFinding]:
         for thread in self.threads.values():
             first = thread.comments[0]
-            if first.review_id == own.posted.id and (marker := parse_finding_marker(first.body)):
-                raised.append(_as_earlier(marker, thread.start_line or thread.line, first.url))
-        return raised
+            if is_wanted(first.review_id or 0) and (marker := parse_finding_marker(first.body)):
+                finding = _as_earlier(marker, first.url, head).but(in_diff=True)
+                # The forge follows the line through later pushes. A secret is looked up where it was at `head`.
+                yield finding if finding.hides_secret else _at_line(finding, thread.start_line or thread.line)
+
+    def _with_dismissal(self, finding: EarlierFinding, settings: Settings) -> EarlierFinding:
+        if finding.status == "fixed" or (finding.status == "wont_fix" and not finding.is_tracked):
+            return finding
+        if dismissal := self.dismissals.get(finding.id):
+            return finding.dismissed(dismissal, settings.who_may_dismiss)
+        return finding if finding.is_open else finding.with_status("open", "Nobody dismisses it any more.")
 
 
 def own_reviews(reviews: Sequence[PostedReview], viewer: Account | None) -> list[OwnReview]:
@@ -75,96 +84,49 @@ def own_reviews(reviews: Sequence[PostedReview], viewer: Account | None) -> list
     return [OwnReview(review, marker) for review in ours if (marker := parse_review_marker(review.body))]
 
 
-def read_history(forge: Forge, details: PullDetails) -> History:
+def read_history(forge: DiscussionReader, details: PullDetails) -> History:
     number, viewer = details.pull.number, forge.viewer()
-    everyones = forge.reviews(number) if viewer else []
-    reviews = own_reviews(everyones, viewer)
-    has_draft = any(review.state == "pending" and review.author.is_same(viewer) for review in everyones)
-    ids = {own.posted.id for own in reviews}
+    reviews = [review for review in (forge.reviews(number) if viewer else []) if review.author.is_same(viewer)]
     threads = {
         marker.id: thread
         for thread in (forge.threads(number) if reviews else ())
-        if thread.comments[0].review_id in ids and (marker := parse_finding_marker(thread.comments[0].body))
+        if thread.comments[0].author.is_same(viewer) and (marker := parse_finding_marker(thread.comments[0].body))
     }
-    history = History(viewer, tuple(reviews), has_draft, threads, {})
-    return replace(history, dismissals=_dismissals(history, _may_dismiss(forge, details)))
+    is_pending = any(review.state == "pending" for review in reviews)
+    history = History(viewer, tuple(own_reviews(reviews, viewer)), is_pending, threads)
+    return replace(history, dismissals=_dismissals(history, Dismissals(forge, details)))
 
 
-def with_history(job: Job, forge: Forge, details: PullDetails, git: Git | None) -> Job:
-    """The job, narrowed to what is new and told what was raised before."""
-    history, basis = read_history(forge, details), basis_of(job.settings)
-    # Leaving out what this very command has posted makes running it again the same job, with the same result.
-    same = (details.head_sha, basis)
-    reviews = [own for own in history.reviews if job.fresh or (own.marker.head, own.marker.basis) != same]
-    job = replace(job, earlier=tuple(history.earlier(reviews)))
-    notes = []
-    if any(thread.id is None for thread in history.threads.values()):
-        notes.append(translate(job.settings.output_language, "earlier.no_thread_state"))
-    covered = [own.marker for own in reviews if own.marker.coverage == "complete" and own.marker.basis == basis]
-    if covered and git and not job.fresh:
-        unreviewed = _unreviewed(job, covered[-1], forge, details, git)
-        key = "all_again" if unreviewed is None else "only_new" if unreviewed else "nothing_new"
-        notes.append(translate(job.settings.output_language, f"earlier.{key}", commit=covered[-1].head[:7]))
-        job = replace(job, unreviewed=unreviewed)
-    return replace(job, notes=(*job.notes, *notes))
-
-
-def _unreviewed(
-    job: Job, covered: ReviewMarker, forge: Forge, details: PullDetails, git: Git
-) -> tuple[FileChange, ...] | None:
-    try:
-        for commit in (covered.head, covered.base):
-            fetch_commit(git, forge, details, commit)
-        with open_commits(git, covered.base, covered.head, "") as revisions:
-            return new_since(read_change(revisions, job.settings.exclude), job.change)
-    except (GitError, ChangeTooLarge):  # A commit that was force-pushed away need not be kept for ever.
-        return None
-
-
-def _as_earlier(marker: FindingMarker, line: int | None, url: str) -> EarlierFinding:
-    return EarlierFinding(
-        **marker.model_dump(include={"id", "kind", "severity", "category", "rule", "path", "side", "evidence"}),
-        title=mask(marker.title),
-        body=mask(marker.body),
-        quote=mask(marker.quote),
-        start_line=line,
-        end_line=line and line + marker.quote.count("\n"),
-        disposition="unsure" if marker.unsure else "shown",
-        url=url,
-    )
-
-
-def _may_dismiss(forge: Forge, details: PullDetails) -> Callable[[Account], bool]:
-    """The people whom the forge would let resolve the thread."""
-
-    @cache
-    def may_dismiss(account: Account) -> bool:
-        if account.is_same(details.author):
-            return True
-        try:
-            return bool(account.login) and not account.is_bot and forge.permission(account.login) in ("admin", "write")
-        except ForgeError as error:
-            if not error.permanent:
-                raise
-            return False
-
-    return may_dismiss
-
-
-def _dismissals(history: History, may_dismiss: Callable[[Account], bool]) -> dict[str, str]:
-    # Assay itself resolves threads and dismisses reviews, but only over findings that it has called fixed.
-    once_fixed = {id for own in history.reviews for id, status in own.marker.statuses.items() if status == "fixed"}
-    dismissed = {
-        finding.id: "Its review was dismissed."
-        for own in history.reviews
-        if own.posted.state == "dismissed" and own.marker.verdict == "request_changes"
-        for finding in history.raised_in(own)
-        if finding.blocks and finding.id not in once_fixed
+def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
+    statuses = {pair for own in history.reviews for pair in own.marker.statuses.items()}
+    found = {
+        id: list(reader.in_thread(thread, was_fixed=(id, "fixed") in statuses))
+        for id, thread in history.threads.items()
     }
-    for id, thread in history.threads.items():
-        if thread.resolved and id not in once_fixed:
-            dismissed[id] = RESOLVED
-        for reply in thread.comments[1:]:
-            if _DISMISSAL.match(reply.body) and may_dismiss(reply.author):
-                dismissed[id] = f"Dismissed by {reply.author.login}."
-    return dismissed
+    # Assay dismisses its own request for changes too, but only after it has given each critical finding a status.
+    explained = {id for id, _ in statuses} | {id for id in found if found[id]}
+    of_dismissed_review = set()
+    for own in history.reviews:
+        if own.posted.state == "dismissed" and own.marker.verdict == "request_changes":
+            for finding in (finding for finding in history.recorded_in(own) if finding.blocks):
+                of_dismissed_review.add(finding.id)
+                if finding.id not in explained:
+                    found.setdefault(finding.id, []).append(reader.of_review(own.posted.id))
+        for id in (id for id, status in own.marker.statuses.items() if status == "wont_fix"):
+            # A dismissal that was posted stays, unless its thread has been opened again. 0.1.0 did not record who.
+            posted = own.marker.dismissals.get(id, Dismissal(how="review" if id in of_dismissed_review else "thread"))
+            thread = history.threads.get(id)
+            if not (posted.how == "thread" and thread and thread.id and not thread.resolved):
+                found.setdefault(id, []).append(posted)
+    return {id: max(each, key=lambda dismissal: dismissal.standing) for id, each in found.items() if each}
+
+
+def _as_earlier(marker: FindingMarker, url: str, head: str) -> EarlierFinding:
+    texts = {name: mask(getattr(marker, name)) for name in ("title", "body", "quote")}
+    fields = marker.model_dump(exclude={"line", "unsure"}) | texts
+    finding = EarlierFinding(**fields, disposition="unsure" if marker.unsure else "shown", url=url, seen_at=head)
+    return _at_line(finding, marker.line)
+
+
+def _at_line(finding: EarlierFinding, line: int | None) -> EarlierFinding:
+    return finding.but(start_line=line, end_line=line and line + finding.quote.count("\n"))

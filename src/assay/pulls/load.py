@@ -1,10 +1,11 @@
-"""From a pull request to the job of reviewing it."""
+"""Loading a pull request: its code, its settings and what its author says."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from assay.change.forge_diff import read_forge_diff
 from assay.change.git import Git, GitError, decode
@@ -16,81 +17,69 @@ from assay.change.tree import GitTree, MemoryTree
 from assay.errors import UsageError
 from assay.forge.clones import Commits, fetch_commits, is_clone_of
 from assay.forge.connect import connect, locate
-from assay.forge.protocol import Forge, ForgeError, PullDetails
+from assay.forge.protocol import Forge, ForgeError, PullDetails, PullReader
 from assay.forge.references import Reference
-from assay.pipeline.job import Job, Progress
-from assay.pulls.history import with_history
+from assay.pipeline.job import LoadedTarget, Progress
+from assay.pipeline.request import Request
+from assay.pulls.discussion import Discussion, read_discussion
+from assay.pulls.recall import Recall
 from assay.settings.folders import data_folder
 from assay.settings.load import REPOSITORY_FILE, Loaded, Overrides, load_settings
 from assay.settings.mentor import MENTOR_FILE
-from assay.settings.presets import load_preset
-from assay.settings.schema import Settings
 
-Source = Literal["preferred", "required", "off"]
-"""Whether the code is fetched with git. Where that fails, `preferred` reviews the forge's diff alone."""
-
+_CLONE_SECONDS = 600
 _MAX_ISSUE_CHARS = 8_000
 _BREAKING_LABELS = {"breaking", "breaking-change", "semver-major"}
 
 
-class PullJob(NamedTuple):
-    job: Job
+class OpenPull(NamedTuple):
     forge: Forge
     details: PullDetails
+    discussion: Callable[[], Discussion]
+    """Read from the forge on the first call."""
 
 
 @contextmanager
-def open_pull_job(
-    reference: Reference | None,
-    folder: Path | None,
-    overrides: Overrides | None = None,
-    *,
-    posting: bool = False,
-    fresh: bool = False,
-    source: Source = "preferred",
-    clones: Path | None = None,
-    clone_timeout: float = 600,
-    progress: Progress = lambda text: None,
-) -> Iterator[PullJob]:
-    """`folder` may hold the user's clone; with no reference, its branch names the pull request.
-
-    The forge is read-only unless `posting`. A `ForgeError` tells its `phase`, and whether it is `permanent`.
-    """
-    number, repository, origin = locate(reference, folder)
+def load_pull(
+    request: Request, reference: Reference | None, progress: Progress
+) -> Iterator[tuple[LoadedTarget, OpenPull]]:
+    """With no reference, the current branch names the pull request."""
+    number, repository, origin = locate(reference, request.folder)
     assert repository
-    with connect(repository, origin, read_only=not posting) as forge, ExitStack() as stack:
+    with connect(repository, origin, read_only=not request.posting) as forge, ExitStack() as stack:
         progress(f"Reading {repository}#{number}")
         details = read_pull(forge, number)
-        clone = _user_clone(folder, details)
+        clone = _user_clone(request.folder, details)
         checkout = clone.folder if clone and not clone.is_bare() else None
         commits, why_not = None, "access to the code is switched off"
-        if source != "off":
+        if request.source != "off":
             progress("Fetching the commits")
             try:
-                commits = fetch_commits(forge, details, clone, clones or data_folder() / "clones", clone_timeout)
+                commits = fetch_commits(
+                    forge, details, clone, request.clones or data_folder() / "clones", _CLONE_SECONDS
+                )
             except GitError as error:
                 why_not = " ".join(str(error).split()).rstrip(".")
-                if source == "required":
+                if request.source == "required":
                     failure = ForgeError(f"Could not fetch {repository}#{number}: {why_not}.")
                     failure.phase = "clone"
                     raise failure from error
         if commits:
-            change, loaded = _from_git(stack, commits, details, overrides, checkout)
+            change, loaded = _from_git(stack, commits, details, request.overrides, checkout)
         else:
-            change, loaded = _from_forge(forge, details, overrides, checkout)
-        if posting:
-            _check_can_post(forge, loaded.settings)
+            change, loaded = _from_forge(forge, details, request.overrides, checkout)
         intent, notes = _read_intent(forge, details)
         if not commits:
             notes.append(f"The source was not read, only the diff from {forge.host}: {why_not}.")
         label = f"{details.pull.repository}#{number}"
         change = replace(change, intent=intent, label=label, branch=details.head_branch, checkout=checkout)
         notes = [*loaded.warnings, *notes, *_intake_notes(details, intent)]
-        job = Job(change, loaded.settings, tuple(notes), fresh=fresh, pull=details.pull)
-        yield PullJob(with_history(job, forge, details, commits and commits.git), forge, details)
+        recall = Recall(request, loaded.settings, forge, details, commits and commits.git)
+        pull = OpenPull(forge, details, cache(lambda: read_discussion(forge, details)))
+        yield LoadedTarget(change, loaded.settings, tuple(notes), details.pull, recall, pull.discussion), pull
 
 
-def read_pull(forge: Forge, number: int) -> PullDetails:
+def read_pull(forge: PullReader, number: int) -> PullDetails:
     try:
         return forge.pull(number)
     except ForgeError as error:
@@ -107,15 +96,8 @@ def _user_clone(folder: Path | None, details: PullDetails) -> Git | None:
     return git if git and is_clone_of(git, details) else None
 
 
-def _check_can_post(forge: Forge, settings: Settings) -> None:
-    """Before anything is spent on a model."""
-    if not load_preset(settings.preset).can_post:
-        raise UsageError(f"The `{settings.preset}` preset is read-only, so it cannot post. Leave out --post.")
-    forge.check_signed_in()
-
-
 def _from_git(
-    stack: ExitStack, commits: Commits, details: PullDetails, overrides: Overrides | None, checkout: Path | None
+    stack: ExitStack, commits: Commits, details: PullDetails, overrides: Overrides, checkout: Path | None
 ) -> tuple[Change, Loaded]:
     revisions = stack.enter_context(open_commits(commits.git, commits.merge_base, details.head_sha, ""))
     loaded = load_settings(overrides, GitTree(revisions.objects, commits.base_tip), checkout)
@@ -123,7 +105,7 @@ def _from_git(
 
 
 def _from_forge(
-    forge: Forge, details: PullDetails, overrides: Overrides | None, checkout: Path | None
+    forge: PullReader, details: PullDetails, overrides: Overrides, checkout: Path | None
 ) -> tuple[Change, Loaded]:
     number = details.pull.number
     if details.size and details.size.files > MAX_FILES:  # Where the forge's list ends, too.
@@ -145,7 +127,7 @@ def _from_forge(
     return Change(base, head, details.base_sha, details.head_sha, files, source_read=False), loaded
 
 
-def _read_intent(forge: Forge, details: PullDetails) -> tuple[Intent, list[str]]:
+def _read_intent(forge: PullReader, details: PullDetails) -> tuple[Intent, list[str]]:
     labels = tuple(map(mask, details.labels))
     intent = Intent(mask(details.title), mask(details.description), details.author.login or None, labels)
     notes = []

@@ -1,16 +1,19 @@
 """What would be posted for a review, given the pull request as it stands now. Nothing here writes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from assay.errors import AssayError, UsageError
+from assay.findings.draft import ReviewDraft
+from assay.findings.earlier import EarlierFinding
 from assay.findings.ledger import recommend
-from assay.findings.repeats import find_repeats, is_tracked, without_repeats
-from assay.findings.review import Pull, Review
+from assay.findings.reconcile import catch_up
+from assay.findings.review import Pull, Review, Verdict
+from assay.forge.connect import FORGES
 from assay.forge.protocol import Forge, PullDetails
 from assay.pulls.history import History, OwnReview, read_history
+from assay.pulls.news import has_news
 from assay.report.locales import translate
-from assay.report.posted import review_payload
+from assay.report.posted import draft_review
 from assay.settings.presets import load_preset
 from assay.settings.schema import Settings
 
@@ -20,42 +23,43 @@ class NotPosted(AssayError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class PreparedReview:
     review: Review
     """With the forge's own hunks, and without what has been posted since it was made."""
     settings: Settings
     details: PullDetails
     history: History
-    event: str
+    verdict: Verdict
+    """The one to post, which need not be the review's recommendation."""
+    is_stale: bool
     notices: tuple[str, ...] = ()
     inline: bool = True
     commit: str | None = None
     """Stands in for the reviewed commit where the forge no longer takes that."""
 
     @property
-    def is_stale(self) -> bool:
-        return is_stale(self.review, self.details)
-
-    @property
-    def payload(self) -> dict[str, Any]:
-        payload = review_payload(self.review, self.settings, self.event, inline=self.inline, notes=self.notices)
-        return payload | {"commit_id": self.commit} if self.commit else payload
+    def draft(self) -> ReviewDraft:
+        options = {"one_click": _has_one_click(self.review), "inline": self.inline, "stale": self.is_stale}
+        draft = draft_review(self.review, self.settings, self.verdict, notes=self.notices, **options)
+        return draft._replace(commit=self.commit or draft.commit)
 
     @property
     def already_posted(self) -> OwnReview | None:
-        """A partial review that was then resumed keeps its id, and has more to say."""
-        same = [own for own in self.history.reviews if own.marker.id == self.review.id]
-        if same and same[-1].marker.coverage == "partial":
-            has_more = any(finding.kind != "praise" for finding in self.review.shown)
-            if has_more or self.review.coverage.status != "partial":
-                return None
-        return same[-1] if same else None
+        """The posted review that stands for this one, if this one has nothing to add."""
+        review, target = self.review, self.review.target
+        peers = self.history.latest_of(target.base, target.head)[0]
+        if self.is_stale:
+            peers = [own for own in self.history.reviews if own.marker.head == target.head]
+        same = [own for own in peers if own.marker.id == review.id]
+        if peers and ((same and self.is_stale) or not has_news(review, self.verdict, peers)):
+            return (same or peers)[-1]
+        return None
 
-    def noting(self, key: str, **values: object) -> "Plan":
+    def with_notice(self, key: str, **values: object) -> "PreparedReview":
         return replace(self, notices=(*self.notices, translate(self.review.language, f"posting.{key}", **values)))
 
-    def as_comment(self, why: str) -> "Plan":
-        return self if self.event == "COMMENT" else replace(self.noting(why), event="COMMENT")
+    def as_comment(self, why: str) -> "PreparedReview":
+        return self if self.verdict == "comment" else replace(self.with_notice(why), verdict="comment")
 
 
 def pull_to_post_on(review: Review) -> Pull:
@@ -63,89 +67,114 @@ def pull_to_post_on(review: Review) -> Pull:
         raise UsageError(
             f"Review {review.id} is of {review.target.label}, not of a pull request, so it cannot be posted."
         )
-    if load_preset(review.preset).audit_only:
-        raise UsageError(f"{review.id} is a triage, which has no findings of its own to post.")
+    if not load_preset(review.preset).reviewers:
+        raise UsageError(f"{review.id} is a {review.preset}, which has no findings of its own to post.")
     return review.target.pull
 
 
-def wanted_event(review: Review, settings: Settings) -> str:
+def wanted_verdict(review: Review, settings: Settings) -> Verdict:
     """A review that did not read everything never approves, whatever was asked for."""
     choice = settings.verdict or load_preset(review.preset).verdict
     verdict = review.verdict if choice == "auto" else choice
-    return "COMMENT" if verdict == "approve" and review.coverage.status != "complete" else verdict.upper()
+    return "comment" if verdict == "approve" and review.coverage.status != "complete" else verdict
 
 
-def is_stale(review: Review, details: PullDetails) -> bool:
+def offline_draft(review: Review, settings: Settings) -> ReviewDraft:
+    """What would be posted, as far as that can be told without asking a forge."""
+    return draft_review(review, settings, wanted_verdict(review, settings), one_click=_has_one_click(review))
+
+
+def has_moved(review: Review, details: PullDetails) -> bool:
     reviewed_base = review.target.pull.base_branch if review.target.pull else ""  # An imported review knows none.
-    retargeted = reviewed_base not in ("", details.pull.base_branch)
-    return details.head_sha != review.target.head or retargeted
+    return details.head_sha != review.target.head or reviewed_base not in ("", details.pull.base_branch)
 
 
-def plan_posting(review: Review, forge: Forge, settings: Settings, *, allow_approve: bool = True) -> Plan:
+def prepare_review(review: Review, forge: Forge, settings: Settings, *, allow_approve: bool = True) -> PreparedReview:
     number = pull_to_post_on(review).number
     history = read_history(forge, forge.pull(number))
-    review = _caught_up(review, history, settings)
     hunks = {file.path: tuple(file.spans) for file in forge.files(number)} if review.shown else {}
     details = forge.pull(number)  # Read last, so that it vouches for the hunks.
-    if not is_stale(review, details):
+    # The same head can return after others were reviewed, whose findings and fixes this review knows nothing of.
+    overtaken = review.fingerprint and review.builds_on != history.latest_of(review.target.base, review.target.head)[1]
+    is_stale = has_moved(review, details) or bool(overtaken)
+    review = _caught_up(review, history, settings, is_stale)
+    if not has_moved(review, details):
         review = review.but(files=tuple(file.but(hunks=hunks.get(file.path, ())) for file in review.files))
-    return _within_limits(Plan(review, settings, details, history, wanted_event(review, settings)), allow_approve)
+    prepared = PreparedReview(review, settings, details, history, wanted_verdict(review, settings), is_stale)
+    return _within_limits(prepared, allow_approve)
 
 
-def check_may_post(plan: Plan, *, unattended: bool) -> None:
-    review, settings = plan.review, plan.settings
+def check_may_post(prepared: PreparedReview, *, unattended: bool) -> None:
+    review, settings = prepared.review, prepared.settings
     if review.coverage.status == "failed":
         raise NotPosted("The review failed, so there is nothing to post.")
-    if plan.history.has_draft:
+    if prepared.history.has_pending_review:
         raise NotPosted(
-            f"This account has a pending review on {plan.details.pull.url}, which blocks another. "
+            f"This account has a pending review on {prepared.details.pull.url}, which blocks another. "
             "Submit or discard it there; Assay leaves it alone."
         )
     if not unattended:
         return
-    if (count := len(plan.payload["comments"])) > settings.safety_rail_threshold:
+    if (count := len(prepared.draft.comments)) > settings.safety_rail_threshold:
         raise NotPosted(
             f"{count} inline comments are more than an unattended run may post "
             f"(`safety_rail_threshold` is {settings.safety_rail_threshold}). Lower --max-inline, or post on a terminal."
         )
     confidences = [finding.confidence for finding in (*review.shown, *review.unsure) if finding.kind == "issue"]
     doubtful = confidences and max(confidences) < settings.confidence_floor
-    if plan.event == "REQUEST_CHANGES" and doubtful and not any(earlier.blocks for earlier in review.earlier):
+    if prepared.verdict == "request_changes" and doubtful and not any(earlier.blocks for earlier in review.earlier):
         raise NotPosted("An unattended run does not request changes when every finding is under `confidence_floor`.")
 
 
-def _caught_up(review: Review, history: History, settings: Settings) -> Review:
+def _has_one_click(review: Review) -> bool:
+    return not review.target.pull or FORGES[review.target.pull.forge].abilities.one_click_suggestions
+
+
+def _caught_up(review: Review, history: History, settings: Settings, is_stale: bool) -> Review:
     """A stored review may be posted after another one, or after one of its earlier findings was dismissed."""
-    known = {finding.id for finding in review.earlier}
-    unknown = [finding for finding in history.earlier(history.reviews) if finding.id not in known]
-    earlier = [
-        finding.now("wont_fix", reason)
-        if finding.is_open and (reason := history.dismissals.get(finding.id))
-        else finding
-        for finding in review.earlier
-    ]
-    earlier += filter(is_tracked, unknown)
-    caught_up = without_repeats(review, find_repeats(review.findings, unknown, by_id=True), unknown)
-    caught_up = caught_up.but(earlier=tuple(earlier))
-    if caught_up.earlier == review.earlier:
-        return caught_up
-    return caught_up.but(verdict=recommend(caught_up, settings.confidence_floor))
+    posted = {finding.id: finding for finding in history.findings(settings)}
+    earlier = tuple(_newer(ours, posted[ours.id]) if ours.id in posted else ours for ours in review.earlier)
+    current = catch_up(review.but(earlier=earlier), list(posted.values()))
+    if is_stale:  # What it makes of earlier findings was true of other code, so it must not be recorded.
+        current = current.but(earlier=tuple(each.but(seen_at="") for each in posted.values() if each.is_tracked))
+    if current.earlier == review.earlier and review.verdict != "approve":
+        return current
+    return current.but(verdict=recommend(current, settings.confidence_floor))
 
 
-def _within_limits(plan: Plan, allow_approve: bool) -> Plan:
-    review, details = plan.review, plan.details
+def _newer(ours: EarlierFinding, posted: EarlierFinding) -> EarlierFinding:
+    """People's dismissals count as they stand now. Of two reviews that disagree about a fix, the warier is believed."""
+    if ours.status == "fixed" and ours.changed and posted.seen_at == ours.seen_at:
+        return ours.but(changed=posted.status != "fixed")
+    if ours.is_open and posted.status != "wont_fix":
+        return ours.but(changed=posted.changed or not posted.is_open)
+    if ours.dismissal and ours.dismissal == posted.dismissal:  # Ours was judged by the repository's own settings.
+        return ours.but(status=posted.status, changed=posted.changed)
+    return ours.but(
+        **{name: getattr(posted, name) for name in ("status", "changed", "reason", "dismissal", "confirmed")}
+    )
+
+
+def _within_limits(prepared: PreparedReview, allow_approve: bool) -> PreparedReview:
+    review, details = prepared.review, prepared.details
     assert review.target.pull
-    if plan.is_stale:
-        plan = replace(plan.noting("stale", commit=review.target.head[:7]), event="COMMENT")
+    if prepared.is_stale:
+        prepared = replace(prepared.with_notice("stale", commit=review.target.head[:7]), verdict="comment")
     if details.pull.state != "open":
         meanwhile = review.target.pull.state == "open"
-        plan = replace(plan.noting(details.pull.state), event="COMMENT") if meanwhile else plan.as_comment("not_open")
+        prepared = (
+            replace(prepared.with_notice(details.pull.state), verdict="comment")
+            if meanwhile
+            else prepared.as_comment("not_open")
+        )
     if details.pull.draft:
-        plan = plan.as_comment("draft")
-    if details.author.is_same(plan.history.viewer):
-        plan = plan.as_comment("own_pull")
-    if plan.event == "APPROVE" and not allow_approve:
-        plan = plan.as_comment("may_not_approve")
-    if plan.settings.verdict == "approve" and review.coverage.status != "complete":
-        plan = plan.noting("incomplete")
-    return plan
+        prepared = prepared.as_comment("draft")
+    if details.author.is_same(prepared.history.viewer):
+        prepared = prepared.as_comment("own_pull")
+    if prepared.verdict == "approve" and not allow_approve:
+        prepared = prepared.as_comment("may_not_approve")
+    if prepared.verdict == "approve" and not prepared.history.viewer:
+        prepared = prepared.as_comment("no_history")
+    if prepared.settings.verdict == "approve" and review.coverage.status != "complete":
+        prepared = prepared.with_notice("incomplete")
+    return prepared

@@ -16,12 +16,6 @@ class Anchor(NamedTuple):
     moved: bool
     """The finding's own lines reach outside the hunk."""
 
-    def fields(self) -> dict[str, str | int]:
-        start: dict[str, str | int] = (
-            {"start_line": self.lines[0], "start_side": self.side} if len(self.lines) > 1 else {}
-        )
-        return {"path": self.path, **start, "line": self.lines[-1], "side": self.side}
-
 
 def find_anchor(finding: Finding, files: Iterable[ReviewedFile]) -> Anchor | None:
     """The finding's lines, clamped to one hunk. None if no hunk shows any of them."""

@@ -1,13 +1,13 @@
-"""The review as it is posted: GitHub's create-review payload."""
+"""The review as it is posted: a body and inline comments, within the size limits."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import Any
 
 from markupsafe import Markup
 
+from assay.findings.draft import InlineComment, ReviewDraft
 from assay.findings.finding import Finding
-from assay.findings.review import Review
+from assay.findings.review import Review, Verdict
 from assay.report import safe
 from assay.report.anchors import Anchor, find_anchor
 from assay.report.excerpts import can_apply
@@ -24,10 +24,17 @@ TEXT_LIMIT = 6_000
 """For each piece of a finding: its body, suggestion, reproduction and output."""
 
 
-def review_payload(
-    review: Review, settings: Settings, event: str = "COMMENT", *, inline: bool = True, notes: Iterable[str] = ()
-) -> dict[str, Any]:
-    """`inline=False` moves every comment to the body and says so. `notes` are added to the review's own."""
+def draft_review(
+    review: Review,
+    settings: Settings,
+    verdict: Verdict = "comment",
+    *,
+    one_click: bool = True,
+    inline: bool = True,
+    stale: bool = False,
+    notes: Iterable[str] = (),
+) -> ReviewDraft:
+    """`inline=False` moves every comment to the body and says so. Without `one_click`, suggestions are diffs."""
     say = Wording(review)
     anchors = [(finding, find_anchor(finding, review.files)) for finding in say.raised]
     anchored = [(finding, anchor) for finding, anchor in anchors if anchor][: settings.max_inline]
@@ -35,18 +42,15 @@ def review_payload(
     if anchored and not inline:
         anchored = []
         notices.append(say.t("posted.not_inline"))
-    return {
-        "commit_id": review.target.head,
-        "event": event,
-        "body": _body(review, [finding for finding, _ in anchored], notices),
-        "comments": [anchor.fields() | {"body": _comment(review, finding, anchor)} for finding, anchor in anchored],
-    }
+    comments = (
+        InlineComment(at.path, at.side, at.lines, _comment(review, each, at, one_click)) for each, at in anchored
+    )
+    body = _body(review, [finding for finding, _ in anchored], notices, stale)
+    return ReviewDraft(review.target.head, verdict, body, tuple(comments))
 
 
-def _comment(review: Review, finding: Finding, anchor: Anchor) -> str:
-    limit, pull = TEXT_LIMIT, review.target.pull
-    # Gitea has no button to apply one, so there a labelled diff reads better.
-    applies = can_apply(finding) and not anchor.moved and not (pull and pull.forge == "gitea")
+def _comment(review: Review, finding: Finding, anchor: Anchor, has_button: bool) -> str:
+    limit, applies = TEXT_LIMIT, has_button and can_apply(finding) and not anchor.moved
     while True:
         code = finding.suggestion or ""
         one_click = safe.suggestion(code) if applies and len(code) <= limit else None
@@ -59,7 +63,7 @@ def _comment(review: Review, finding: Finding, anchor: Anchor) -> str:
         limit //= 2
 
 
-def _body(review: Review, inline: list[Finding], notices: list[str]) -> str:
+def _body(review: Review, inline: list[Finding], notices: list[str], stale: bool) -> str:
     say = Wording(review)
     placed = set(map(id, inline))
     rest = [finding for finding in say.raised if id(finding) not in placed]
@@ -79,7 +83,8 @@ def _body(review: Review, inline: list[Finding], notices: list[str]) -> str:
             limit=TEXT_LIMIT,
         )
         ending = render_template("ending.md.j2", review, cut=len(rest) - count)
-        return f"{text}\n{ending}\n{review_marker(review, (finding for finding in kept if finding.kind != 'praise'))}"
+        marker = review_marker(review, [finding for finding in kept if finding.kind != "praise"], inline, stale=stale)
+        return f"{text}\n{ending}\n{marker}"
 
     template = posted_template(review)
     # No finding takes fewer than 60 characters, so there is no need to try more than these.

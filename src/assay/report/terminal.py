@@ -60,7 +60,7 @@ def _report(say: Wording, everything: bool) -> Iterator[RenderableType]:
         yield from _section(say, say.t("report.unsure", count=len(unsure)), lines, limit)
     earlier = [
         Text.assemble(
-            (f"{say.t(f'earlier_findings.{finding.status}')}: ", "yellow" if finding.is_open else "green"),
+            (f"{say.status(finding)}: ", "yellow" if finding.is_outstanding else "green"),
             one_liner(finding, say, label=False),
         )
         for finding in say.earlier
@@ -87,7 +87,7 @@ def _opening(say: Wording) -> Iterator[RenderableType]:
     yield Text()
     for line in (Text(say.headline, f"bold {style}"), Text(f"{say.recommendation} {say.coverage}")):
         yield HangingIndent(Text("▌ ", style), line, repeat=True)
-    for gap in review.coverage.gaps:
+    for gap in (*review.coverage.gaps, *say.objections):
         yield HangingIndent(Text("▌ ", style), HangingIndent(Text("- "), prose(gap)), repeat=True)
     if say.outcome == "static_only":
         yield HangingIndent(Text("▌ ", style), prose(say.t("coverage.add_model")), repeat=True)

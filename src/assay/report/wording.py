@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
+from assay.findings.ledger import outstanding
 from assay.findings.proof import Proof
 from assay.findings.review import Review
 from assay.findings.severity import rank
@@ -49,8 +50,21 @@ class Wording:
     @property
     def earlier(self) -> list[EarlierFinding]:
         """What is still open, then what was settled since the last review."""
-        news = (finding for finding in self.review.earlier if finding.is_open or finding.changed)
-        return sorted(news, key=lambda finding: (not finding.is_open, finding.status))
+        news = (finding for finding in self.review.earlier if finding.is_outstanding or finding.changed)
+        return sorted(news, key=lambda finding: (not finding.is_outstanding, finding.status, -rank(finding.severity)))
+
+    @property
+    def objections(self) -> list[str]:
+        """Why there is no approval, where the shown and the open findings do not explain it."""
+        return [
+            self.t(f"ledger.{state}", title=finding.title, source=", ".join(finding.sources))
+            for finding, state in outstanding(self.review)
+            if state != "open"
+        ]
+
+    def status(self, earlier: EarlierFinding) -> str:
+        key = "unaccounted" if earlier.unaccounted else "unconfirmed" if not earlier.confirmed else "open"
+        return self.t(f"earlier_findings.{key if earlier.is_outstanding else earlier.status}")
 
     @property
     def outcome(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import Annotated, Literal
 
@@ -16,8 +17,8 @@ from assay.findings.rules import AnySeverity
 from assay.findings.severity import tier
 from assay.models.task import Task, TaskRunner
 from assay.reviewers.answers import Chance
-from assay.reviewers.judge import slice_diff
-from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
+from assay.reviewers.budget import ask_in_batches, fit_prompt, halves
+from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import render_prompt
 from assay.reviewers.rulings import Salvaged
 from assay.reviewers.same_point import merge_alike
@@ -25,7 +26,6 @@ from assay.reviewers.same_point import merge_alike
 _MAX_BATCH = 20
 _MAX_COMMENT = 4_000
 _MAX_CONTEXT = 12_000
-_MAX_DIFF = 40_000
 _MAX_LINES = 80
 _LINES_AROUND = 15
 _COMMENTS_SHARE = 0.55
@@ -61,22 +61,15 @@ def assess(
     comments: Sequence[Finding], model: TaskRunner, material: PromptContext, language: Language, out_of_scope: set[str]
 ) -> Audited:
     """`out_of_scope` holds the paths that belong to another piece of work."""
-    audited = Audited()
-    batches = list(_batches(comments, material.change, model.prompt_budget))
-    while batches:
-        handled = [_with_handles(batch) for batch in batches]
-        outcomes = model.ask([_task(batch, material, model.prompt_budget, language) for batch in handled])
-        batches = []
-        for batch, outcome in zip(handled, outcomes, strict=True):
-            if outcome.too_large and len(batch) > 1:
-                members = list(batch.values())
-                batches += [members[: len(members) // 2], members[len(members) // 2 :]]
-                continue
-            audited.batches += 1
-            given = {each.id: each for each in outcome.answer.comments if each} if outcome.answer else {}
-            audited.findings.extend(_apply_all(batch, given, out_of_scope))
-            if batch.keys() - given.keys():
-                audited.errors.append(outcome.error or "the auditor gave no usable answer")
+    audited, budget = Audited(), model.prompt_budget
+    batches: list[Sequence[Finding]] = list(_batches(comments, material.change, budget))
+    for members, outcome in ask_in_batches(model, batches, partial(_task, material, budget, language), halves):
+        batch = _with_handles(members)
+        audited.batches += 1
+        given = {each.id: each for each in outcome.answer.comments if each} if outcome.answer else {}
+        audited.findings.extend(_apply_all(batch, given, out_of_scope))
+        if batch.keys() - given.keys():
+            audited.errors.append(outcome.error or "the auditor gave no usable answer")
     return audited
 
 
@@ -125,7 +118,8 @@ def _batches(comments: Sequence[Finding], change: Change, budget: int) -> Iterat
     def fits(batch: list[Finding]) -> bool:
         if len(batch) > _MAX_BATCH:
             return False
-        return len(_prompt(_with_handles(batch), change, budget, "en", "")) <= budget * _COMMENTS_SHARE
+        prompt = render_prompt("audit", material="", language="en", **_values(batch, change, budget))
+        return len(prompt) <= budget * _COMMENTS_SHARE
 
     batch: list[Finding] = []
     ordered = sorted(comments, key=lambda comment: (comment.path or "", comment.start_line or 0))
@@ -144,18 +138,15 @@ def _with_handles(batch: Sequence[Finding]) -> dict[str, Finding]:
     return {f"c{number}": comment for number, comment in enumerate(batch, 1)}
 
 
-def _task(batch: Mapping[str, Finding], material: PromptContext, budget: int, language: Language) -> Task[AuditAnswer]:
-    change = material.change
-    room = max(budget - len(_prompt(batch, change, budget, language, "")), 1_000)
-    files = slice_diff(change, list(batch.values()), min(int(room * DIFF_SHARE), _MAX_DIFF))
-    prompt = _prompt(batch, change, budget, language, material.render(files, room, _MAX_CONTEXT))
+def _task(material: PromptContext, budget: int, language: Language, batch: Sequence[Finding]) -> Task[AuditAnswer]:
+    values = _values(batch, material.change, budget)
+    prompt = fit_prompt("audit", budget, material.around(batch, _MAX_CONTEXT), language=language, **values)
     return Task("auditor", "auditor", prompt, AuditAnswer)
 
 
-def _prompt(batch: Mapping[str, Finding], change: Change, budget: int, language: Language, material: str) -> str:
-    code = _code_around(list(batch.values()), change)
+def _values(batch: Sequence[Finding], change: Change, budget: int) -> dict[str, object]:
     limit = min(_MAX_COMMENT, budget // 10)
-    return render_prompt("audit", comments=batch, code=code, material=material, language=language, limit=limit)
+    return {"comments": _with_handles(batch), "code": _code_around(batch, change), "limit": limit}
 
 
 def _code_around(comments: Sequence[Finding], change: Change) -> dict[str, str]:

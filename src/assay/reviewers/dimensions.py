@@ -1,8 +1,8 @@
-"""The mentor's roles, fitted to a change, and the sibling files that it compares with."""
+"""Reviewing by dimensions: the brief, fitted to a change, and the sibling files to compare it with."""
 
 import posixpath
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
@@ -19,7 +19,7 @@ from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import clip, render_prompt
 from assay.reviewers.selection import Assignment
 
-MENTOR, SKIM, SECOND_LOOK = "mentor", "skim", "second-look"
+SECOND_LOOK = "second-look"
 
 _MAX_SIBLINGS = 3
 _MAX_SIBLING_CHARACTERS = 3_000
@@ -60,22 +60,24 @@ def fitting_dimensions(wanted: Sequence[Dimension], files: Sequence[FileChange])
     return fitted
 
 
-def briefed(
-    role: Assignment,
-    dimensions: dict[Dimension, str],
+def with_dimensions(
+    assignment: Assignment,
+    dimensions: Mapping[Dimension, str],
     language: Language,
     *,
     quick: bool,
     found: list[str] | None = None,
 ) -> Assignment:
-    """With `found`, what the first reading reported, the role is that of the second look."""
-    values = {"dimensions": dimensions, "quick": quick, "language": language, "found": found}
-    brief = render_prompt("mentor", brief=role.persona.brief.strip(), **values)
-    return role._replace(persona=role.persona.but(name=MENTOR if found is None else SECOND_LOOK, brief=brief))
+    """Brief the reviewer on the dimensions. `found`, what its first reading reported, makes this a second look."""
+    persona, values = assignment.persona, {"dimensions": dimensions, "quick": quick, "language": language}
+    brief = render_prompt("mentor", brief=persona.brief.strip(), found=found, **values)
+    persona = persona.but(name=persona.name if found is None else SECOND_LOOK, brief=brief)
+    return assignment._replace(persona=persona, by_dimension=True)
 
 
-def skimming(files: Sequence[FileChange]) -> Assignment:
-    return Assignment(Persona(name=SKIM, brief=render_prompt("mentor_skim")), tuple(files), "files from other tickets")
+def skimmer(files: Sequence[FileChange]) -> Assignment:
+    persona = Persona(name="skim", brief=render_prompt("mentor_skim"))
+    return Assignment(persona, tuple(files), "files from other tickets", by_dimension=True, skims=True)
 
 
 def _siblings(change: Change, files: Sequence[FileChange]) -> list[str]:

@@ -10,8 +10,10 @@ from assay.change.model import Change, FileChange
 from assay.context.render import numbered_lines, render_diff
 from assay.findings.earlier import EarlierFinding, Status
 from assay.findings.finding import Finding
+from assay.findings.repeats import can_stand_for
 from assay.findings.review import Language
 from assay.models.task import Task, TaskRunner
+from assay.reviewers.budget import ask_in_batches, halves, room_in
 from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import clip, render_prompt
 from assay.reviewers.rulings import Salvaged
@@ -54,22 +56,25 @@ def follow_up(
     language: Language,
 ) -> FollowUp:
     new_by_handle = {f"n{number}": finding for number, finding in enumerate(new, 1)}
-    numbered_earlier = [(f"e{number}", finding) for number, finding in enumerate(earlier, 1)]
-    batches = [dict(numbered_earlier[start : start + _BATCH]) for start in range(0, len(earlier), _BATCH)]
+    items = [(f"e{number}", finding) for number, finding in enumerate(earlier, 1)]
+    batches = [dict(items[start : start + _BATCH]) for start in range(0, len(items), _BATCH)]
+
+    def split(batch: dict[str, EarlierFinding]) -> list[dict[str, EarlierFinding]]:
+        return [dict(half) for half in halves(list(batch.items()))]
 
     def task(batch: dict[str, EarlierFinding]) -> Task[FollowUpAnswer]:
         code = {handle: _code_now(finding, material.change) for handle, finding in batch.items()}
         values = {"earlier": batch, "code": code, "new": new_by_handle, "language": language}
-        room = model.prompt_budget - len(render_prompt("follow_up", diff="", **values))
+        room = room_in("follow_up", model.prompt_budget, **values)
         paths = {finding.path for finding in batch.values()}
         diff = ""
         for file in sorted(pushed, key=lambda file: file.path not in paths):
             if len(diff) + len(part := render_diff([file])) < min(room, _MAX_DIFF):
                 diff += f"{part}\n\n"
-        return Task("judge", "follow-up", render_prompt("follow_up", diff=diff, **values), FollowUpAnswer)
+        return Task("judge", "follow-up", render_prompt("follow_up", material=diff, **values), FollowUpAnswer)
 
     result = FollowUp(different={finding.id for finding in new} if batches else set())
-    for batch, outcome in zip(batches, model.ask([task(batch) for batch in batches]), strict=True):
+    for batch, outcome in ask_in_batches(model, batches, task, split):
         different = outcome.answer.different if outcome.answer else []
         result.different &= {new_by_handle[handle].id for handle in different if handle in new_by_handle}
         if outcome.answer is None:
@@ -80,7 +85,7 @@ def follow_up(
             if resolution and (finding := batch.get(resolution.id)):
                 result.rulings[finding.id] = resolution.status, clip(resolution.reason, 300)
                 repeating = (new_by_handle[handle] for handle in resolution.repeated_by if handle in new_by_handle)
-                result.repeats |= {repeat.id: finding for repeat in repeating}
+                result.repeats |= {repeat.id: finding for repeat in repeating if can_stand_for(finding, repeat)}
     return result
 
 

@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
+from assay.change.model import Change
 from assay.findings.finding import Finding, Judgement
 from assay.findings.merge import merge
+from assay.findings.placement import ground
 from assay.findings.rules import AnySeverity
 from assay.findings.severity import SEVERITIES, rank
 from assay.reviewers.answers import Chance
@@ -45,12 +47,33 @@ class JudgeAnswer(BaseModel):
     merges: Annotated[list[Annotated[list[str] | None, Salvaged]] | None, Salvaged] = []
 
 
-def apply_rulings(findings: Mapping[str, Finding], answer: JudgeAnswer) -> list[Finding]:
+class PlacingRuling(Ruling):
+    path: str | None = None
+    quote: str | None = None
+
+
+class PlacingAnswer(JudgeAnswer):
+    decisions: list[Annotated[PlacingRuling | None, Salvaged]]  # type: ignore[assignment]
+
+
+def apply_rulings(findings: Mapping[str, Finding], answer: JudgeAnswer, change: Change) -> list[Finding]:
     """`findings` is keyed by the handles that the judge was given."""
     rulings = {ruling.id: ruling for ruling in answer.decisions if ruling}
-    ruled = [_apply(finding, rulings.get(handle)) for handle, finding in findings.items()]
+    ruled = [
+        _apply(_placed(each, rulings.get(handle), change), rulings.get(handle)) for handle, each in findings.items()
+    ]
+    # Merging one that still has no place into a refuted one would lose it.
+    findings = {handle: each for handle, each in zip(findings, ruled, strict=True) if not each.is_unaccounted}
     groups = ([findings[handle].id for handle in group if handle in findings] for group in answer.merges or () if group)
     return merge(ruled, groups)
+
+
+def _placed(finding: Finding, ruling: Ruling | None, change: Change) -> Finding:
+    if not (isinstance(ruling, PlacingRuling) and ruling.quote and ruling.quote.strip()):
+        return finding
+    revived = finding.but(disposition="shown", dropped_by=None, reason=None, suggestion=None)
+    placed = ground(revived.but(path=ruling.path or finding.path, quote=ruling.quote), change)
+    return placed if placed.is_live else finding
 
 
 def _apply(finding: Finding, ruling: Ruling | None) -> Finding:

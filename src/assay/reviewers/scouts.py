@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from assay.change.model import FileChange
 from assay.context.render import render_diff
 from assay.models.task import Task, TaskRunner
+from assay.reviewers.budget import room_in
 from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import clip, render_prompt
 
@@ -61,7 +62,7 @@ def _areas(files: Sequence[FileChange]) -> list[list[FileChange]]:
 def _prompt(files: Sequence[FileChange], material: PromptContext, budget: int) -> str:
     listing = "\n".join(f"{file.path} ({file.status}, +{len(file.added)} -{len(file.removed)})" for file in files)
     values = {"intent": material.intent(budget // 12), "listing": clip(listing, budget // 3), "words": MAX_WORDS}
-    room = max(budget - len(render_prompt("scout", samples="", **values)) - 100, 0)
+    room = room_in("scout", budget - 100, **values)
     each = max(room // len(files) - 10, _MIN_SAMPLE)
     largest = sorted(files, key=lambda file: -file.changed_lines)[: room // (each + 10)]
-    return render_prompt("scout", samples="\n\n".join(clip(render_diff([file]), each) for file in largest), **values)
+    return render_prompt("scout", material="\n\n".join(clip(render_diff([file]), each) for file in largest), **values)

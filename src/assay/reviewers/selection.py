@@ -7,6 +7,8 @@ from typing import NamedTuple
 from assay.change.globs import is_documentation, is_test, matcher
 from assay.change.model import FileChange
 from assay.errors import UsageError
+from assay.findings.finding import Finding
+from assay.findings.mentor import dimension_named
 from assay.reviewers.personas import Persona
 from assay.settings.presets import Preset, Triggers
 from assay.settings.schema import Settings
@@ -17,6 +19,18 @@ class Assignment(NamedTuple):
     files: tuple[FileChange, ...]
     """Empty for a reviewer that is skipped."""
     reason: str
+    rule: str | None = None
+    """What its findings carry as their `rule`, for suppressions to name."""
+    by_dimension: bool = False
+    """Whether its findings' categories are the dimensions of a review."""
+    skims: bool = False
+
+    def labelled(self, finding: Finding) -> Finding:
+        if self.rule:  # The category is fixed too, so that `elevate_security` does not depend on the model's word.
+            return finding.but(rule=self.rule, category=self.persona.category)
+        # Security has filters of its own, so it keeps its name.
+        dimension = self.by_dimension and "security" not in finding.category and dimension_named(finding.category)
+        return finding.but(category=dimension) if dimension else finding
 
     def briefed(self, text: str) -> "Assignment":
         """With more instructions after the persona's own."""
@@ -33,26 +47,26 @@ class TriggerContext(NamedTuple):
     commit_subjects: Sequence[str] = ()
 
 
-_NO_OCCASION = TriggerContext()
-
-
-def cast(
+def select_reviewers(
     files: Sequence[FileChange],
     personas: Mapping[str, Persona],
     preset: Preset,
     settings: Settings,
-    occasion: TriggerContext = _NO_OCCASION,
+    triggers: TriggerContext,
+    names: Sequence[str] = (),
 ) -> list[Assignment]:
+    """With `names`, exactly those personas. Otherwise the preset and the change decide."""
     files = tuple(files)
     personas = {name: _widened(persona, preset.more_triggers.get(name)) for name, persona in personas.items()}
-    if settings.roles:
-        roles = _named(files, personas, preset, settings.roles)
+    if names:
+        chosen = _named(files, personas, preset, names)
     elif preset.documentation_reviewer and all(is_documentation(file.path) for file in files):
-        roles = [Assignment(personas[preset.documentation_reviewer], files, "only documentation changed")]
+        chosen = [Assignment(personas[preset.documentation_reviewer], files, "only documentation changed")]
     else:
-        roles = [Assignment(personas[name], files, "always reviews") for name in preset.reviewers]
-        roles += _specialists(files, personas, preset, settings, occasion)
-    return [_within_settings(role, settings).briefed(preset.brief) for role in roles]
+        chosen = [Assignment(personas[name], files, "always reviews") for name in preset.reviewers]
+        chosen += _specialists(files, personas, preset, settings, triggers)
+    allowed = (_within_settings(each, settings).briefed(preset.brief) for each in chosen)
+    return [each._replace(rule=preset.rules.get(each.persona.name)) for each in allowed]
 
 
 def _widened(persona: Persona, more: Triggers | None) -> Persona:
@@ -65,13 +79,15 @@ def _named(
     names = list(dict.fromkeys(name.lower() for name in names))
     if unknown := [name for name in names if name not in personas]:
         raise UsageError(f"There is no persona {unknown[0]!r}. Choose from: {', '.join(sorted(personas))}.")
-    roles = [Assignment(personas[name], files, "asked for by name") for name in names]
-    if not preset.panel:
-        return roles
-    # On a panel each keeps to the files that concern it, unless that would leave a file unread.
-    scoped = [role._replace(files=(_by_files(role.persona, files) or role).files) for role in roles]
-    read = {file.path for role in scoped for file in role.files}
-    return scoped if all(file.path in read for file in files) else roles
+    chosen = [Assignment(personas[name], files, "asked for by name") for name in names]
+    if preset.named_reviewers_read == "everything":
+        return chosen
+    # Each keeps to the files that concern it, unless that would leave a file unread.
+    scoped = [
+        assignment._replace(files=(_by_files(assignment.persona, files) or assignment).files) for assignment in chosen
+    ]
+    read = {file.path for assignment in scoped for file in assignment.files}
+    return scoped if all(file.path in read for file in files) else chosen
 
 
 def _specialists(
@@ -79,25 +95,31 @@ def _specialists(
     personas: Mapping[str, Persona],
     preset: Preset,
     settings: Settings,
-    occasion: TriggerContext,
+    triggers: TriggerContext,
 ) -> list[Assignment]:
     custom = [name for name, persona in personas.items() if persona.custom and preset.casts_custom]
     candidates = [
         personas[name] for name in dict.fromkeys([*preset.specialists, *custom]) if name not in preset.reviewers
     ]
-    triggered = filter(None, (_by_occasion(each, files, occasion) or _by_files(each, files) for each in candidates))
-    roles = sorted((_within_settings(role, settings) for role in triggered), key=lambda role: -len(role.files))
-    kept = roles[: preset.max_specialists]
+    triggered = filter(None, (_by_context(each, files, triggers) or _by_files(each, files) for each in candidates))
+    chosen = sorted(
+        (_within_settings(assignment, settings) for assignment in triggered),
+        key=lambda assignment: -len(assignment.files),
+    )
+    kept = chosen[: preset.max_specialists]
     full = f"the preset casts at most {preset.max_specialists} specialists"
-    return kept + [Assignment(role.persona, (), full if role.files else role.reason) for role in roles[len(kept) :]]
+    return kept + [
+        Assignment(assignment.persona, (), full if assignment.files else assignment.reason)
+        for assignment in chosen[len(kept) :]
+    ]
 
 
-def _by_occasion(persona: Persona, files: tuple[FileChange, ...], occasion: TriggerContext) -> Assignment | None:
-    if persona.reads_references and occasion.references:
-        return Assignment(persona, files, f"reference documents: {', '.join(occasion.references)}")
-    if found := _search(persona.conversation, occasion.conversation):
+def _by_context(persona: Persona, files: tuple[FileChange, ...], triggers: TriggerContext) -> Assignment | None:
+    if persona.reads_references and triggers.references:
+        return Assignment(persona, files, f"reference documents: {', '.join(triggers.references)}")
+    if found := _search(persona.conversation, triggers.conversation):
         return Assignment(persona, files, f"{found} in the conversation")
-    if found := _search(persona.commits, "\n".join(occasion.commit_subjects)):
+    if found := _search(persona.commits, "\n".join(triggers.commit_subjects)):
         return Assignment(persona, files, f"{found} in a commit's subject")
     return None
 
@@ -130,12 +152,12 @@ def _search(patterns: Iterable[str], text: str) -> str | None:
     return f"`{' '.join(found[0].split())[:40]}`" if found else None
 
 
-def _within_settings(role: Assignment, settings: Settings) -> Assignment:
-    name = role.persona.name
-    if not role.files:
-        return role
+def _within_settings(assignment: Assignment, settings: Settings) -> Assignment:
+    name = assignment.persona.name
+    if not assignment.files:
+        return assignment
     if any(switch.lower() == name and not on for switch, on in settings.passes.items()):
-        return Assignment(role.persona, (), "switched off in the settings")
+        return Assignment(assignment.persona, (), "switched off in the settings")
     skipping = [rule for rule in settings.path_rules if name in map(str.lower, rule.skip_passes)]
-    files = tuple(file for file in role.files if not any(rule.covers(file.path) for rule in skipping))
-    return role._replace(files=files, reason=role.reason if files else "path rules leave it no files")
+    files = tuple(file for file in assignment.files if not any(rule.covers(file.path) for rule in skipping))
+    return assignment._replace(files=files, reason=assignment.reason if files else "path rules leave it no files")

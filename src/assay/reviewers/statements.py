@@ -14,6 +14,7 @@ from assay.findings.description import Statement
 from assay.findings.review import Language
 from assay.models.task import Task
 from assay.reviewers.answers import Chance
+from assay.reviewers.budget import room_in
 from assay.reviewers.finder import MAX_GROUP_LINES
 from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
 from assay.reviewers.prompts import render_prompt
@@ -49,10 +50,10 @@ def claims_task(
     claims: Sequence[Statement], material: PromptContext, budget: int, language: Language
 ) -> Task[ClaimsAnswer]:
     values = {"claims": claims, "language": language}
-    budget = max(budget - len(render_prompt("claims", material="", is_cut=True, **values)), 1_000)
-    files = _most_relevant(material.change, claims, min(int(budget * DIFF_SHARE), _MAX_DIFF))
+    room = room_in("claims", budget, is_cut=True, **values)
+    files = _most_relevant(material.change, claims, min(int(room * DIFF_SHARE), _MAX_DIFF))
     is_cut = tuple(files) != material.change.reviewable
-    prompt = render_prompt("claims", material=material.render(files, budget, _MAX_CONTEXT), is_cut=is_cut, **values)
+    prompt = render_prompt("claims", material=material.render(files, room, _MAX_CONTEXT), is_cut=is_cut, **values)
     return Task("reviewer", CLAIMS, prompt, ClaimsAnswer)
 
 

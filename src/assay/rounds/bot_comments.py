@@ -16,7 +16,9 @@ def latest_comments(discussion: Discussion, source: ReviewSource) -> LatestBotCo
     inline = [audit for _, audit in _inline_comments(discussion, source)]
     bots: tuple[ReviewBot, ...] = get_args(ReviewBot)
     return LatestBotComments(
-        provider_review_ids={name: discussion.latest_round(name) if source in ("all", name) else None for name in bots},
+        provider_review_ids={
+            name: discussion.latest_review_id(name) if source in ("all", name) else None for name in bots
+        },
         latest_comment_ids={
             name: [audit.comment_id for audit in inline if audit.provider == name and audit.comment_id] for name in bots
         },

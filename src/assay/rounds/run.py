@@ -13,11 +13,11 @@ from assay.fix.plan import FixPlan
 from assay.forge.connect import connect, locate
 from assay.forge.references import Reference, parse_reference
 from assay.mentor.save_records import save_records
-from assay.pipeline.comments import latest_only
 from assay.pipeline.job import Job
+from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
-from assay.pulls.discussion import Discussion, read_discussion
-from assay.pulls.load import open_pull_job, read_pull
+from assay.pulls.discussion import Discussion
+from assay.pulls.load import read_pull
 from assay.rounds import live
 from assay.rounds.artifacts import Journal
 from assay.rounds.context import RoundContext
@@ -33,6 +33,7 @@ from assay.settings.repository import find_repository
 from assay.store.database import Database
 from assay.store.locks import file_lock
 from assay.store.reviews import load_review
+from assay.targets import open_job
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,15 @@ class RoundResult:
 def run_round(request: RoundRequest) -> RoundResult:
     folder, overrides = find_repository(request.repo_path, request.overrides)
     git = Git.discover(folder.resolve())
-    reference = _checked_reference(request, git)
+    reference, branch = _checked_reference(request, git)
+    review = Request(
+        reference, git.folder, overrides, posting=request.live, whole_change=True, ticket=ticket_in(branch)
+    )
     with _round_lock(git, reference.number), ExitStack() as stack:
         with request.working() as progress:
-            opened = open_pull_job(reference, git.folder, overrides, posting=request.live, progress=progress)
-            job, forge, details = stack.enter_context(opened)
-            discussion = read_discussion(forge, details)
+            job, pull = stack.enter_context(open_job(review, progress))
+            assert pull
+            forge, details, discussion = pull.forge, pull.details, pull.discussion()
             opened_round = open_round(request, git, forge, details, job.settings, discussion)
         return (
             _begin_round(request, opened_round, job, discussion)
@@ -68,21 +72,21 @@ def run_round(request: RoundRequest) -> RoundResult:
         )
 
 
-def _checked_reference(request: RoundRequest, git: Git) -> Reference:
-    """A wrong clone or branch name is refused before anything is fetched."""
+def _checked_reference(request: RoundRequest, git: Git) -> tuple[Reference, str]:
+    """The pull request and its branch. A wrong clone or branch name is refused before anything is fetched."""
     if not (given := parse_reference(request.pull)):
         raise UsageError(f"{request.pull!r} is not a pull request. Give its number or its address.")
     reference = locate(given, git.folder)
     assert reference.repository
     with connect(reference.repository, reference.origin, read_only=True) as forge:
         details = read_pull(forge, reference.number)
-    if request.live and details.pull.forge == "gitea":
+    if request.live and not forge.abilities.thread_writes:
         raise UsageError(
-            "Assay cannot reply to threads or resolve them on Gitea, as a live round does. Leave out --live."
+            f"A live round replies to threads, which Assay cannot do on {type(forge).__name__}. Leave out --live."
         )
     head_remote(git, details)
     document_name(git, request.review_doc, details.head_branch)
-    return reference
+    return reference, details.head_branch
 
 
 @contextmanager
@@ -97,15 +101,8 @@ def _round_lock(git: Git, number: int) -> Iterator[None]:
 
 def _begin_round(request: RoundRequest, opened_round: OpenedRound, job: Job, discussion: Discussion) -> RoundResult:
     """Whatever can wait for an agent comes before the round is written."""
-    context, source = opened_round.context, job.settings.default_review_source
+    context = opened_round.context
     write_sidecar(context, discussion)
-    job = replace(
-        job,
-        ticket=ticket_in(context.details.head_branch) or job.ticket,
-        unreviewed=None,
-        read_comments=None if source == "none" else lambda: latest_only(discussion.comments(source)),
-        read_walkthroughs=discussion.walkthroughs,
-    )
     with Database(job.settings.database_url) as database:
         with request.working() as progress:
             review = run_review(job, database, progress)

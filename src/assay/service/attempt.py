@@ -5,7 +5,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from assay.change.reader import ChangeTooLarge
@@ -13,9 +13,10 @@ from assay.errors import AssayError
 from assay.findings.review import Review, Usage
 from assay.findings.severity import tier
 from assay.forge.protocol import ForgeError
+from assay.pipeline.cancellation import Cancellation, Cancelled
 from assay.pipeline.job import Job
 from assay.service import transitions
-from assay.service.backend import Backend, Cancel, diff_lines
+from assay.service.backend import Backend, diff_lines
 from assay.service.logs import describe, log
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database, StoreError
@@ -24,9 +25,7 @@ from assay.store.pull_state import Failure, PastReview, PullId, PullState, Skip
 from assay.store.pulls import change_state, load_state
 from assay.store.reviews import load_review
 
-
-class ReviewSuperseded(AssayError):
-    """The review is no longer wanted, because the pull request changed or the worker is stopping."""
+_CHANGED = "the pull request changed"
 
 
 @dataclass(eq=False)
@@ -44,15 +43,14 @@ class Attempt:
     def __post_init__(self) -> None:
         self._pull = self.state.id
         self._phase = "diff_fetch"
-        self._thread = threading.current_thread()
-        self._cancel_calls: Cancel = lambda: None
+        self._cancellation = Cancellation(self._reason_to_stop)
 
     def run(self) -> None:
         pull, sha = self._pull, self.state.head_sha
         log("review_started", pull=pull, head=sha)
         try:
             self._review_and_post()
-        except ReviewSuperseded as reason:
+        except Cancelled as reason:
             log("review_stopped", pull=pull, head=sha, reason=str(reason))
             self._change(transitions.release_lease)
         except ChangeTooLarge:
@@ -67,23 +65,24 @@ class Attempt:
                 self._change(lambda state: transitions.wait_for_rate_limit(state, failure, wait))
             else:
                 self._change(lambda state: transitions.record_failure(state, failure))
+                self.backend.withdraw_approvals(pull)
 
     def cancel_if_superseded(self) -> None:
         """Another thread calls this while the attempt waits for the model."""
         if not self._holds_lease():
-            self._cancel_calls()
+            self._cancellation.abort_calls()
 
     def _review_and_post(self) -> None:
         sha = self.state.head_sha
         if unposted := self.state.unposted_review_id:
             self._phase = "comment_post"
-        with self.backend.open(self._pull) as opened:
-            job = replace(opened.job, fresh=self.state.fresh)
+        with self.backend.open(self._pull, fresh=self.state.fresh) as opened:
+            job = opened.job
             if job.change.head_sha != sha:
-                raise ReviewSuperseded("the head moved")
+                raise Cancelled("the head moved")
             if not job.change.files:
                 return self._skip(Skip(reason="empty_diff", sha=sha))
-            if not unposted and (lines := diff_lines(job)) > self.settings.max_diff_lines:
+            if not unposted and (lines := diff_lines(job.change)) > self.settings.max_diff_lines:
                 return self._skip(Skip(reason="diff_too_large", sha=sha, lines=lines))
             review = load_review(self.database, unposted) if unposted else self._review(job)
             self._phase = "comment_post"
@@ -107,11 +106,8 @@ class Attempt:
             spent = Expense(uuid.uuid4().hex, self._pull.repository, self.clock(), usage.cost_usd or 0, tokens, seconds)
             save_expense(self.database, spent)
 
-        def keep(cancel: Cancel) -> None:
-            self._cancel_calls = cancel
-
         try:
-            review = self.backend.review(job, self._between_stages, record, keep)
+            review = self.backend.review(job, self._cancellation, record)
         except AssayError:
             self._check_lease()  # A cancelled call is not a failure.
             raise
@@ -120,15 +116,12 @@ class Attempt:
         self._change(lambda state: transitions.record_review(state, _past_review(review, self.clock()), self.settings))
         return review
 
-    def _between_stages(self, progress: str) -> None:
-        if threading.current_thread() is self._thread:
-            if self.stopping.is_set():
-                raise ReviewSuperseded("the worker is stopping")
-            self._check_lease()
+    def _reason_to_stop(self) -> str | None:
+        return "the worker is stopping" if self.stopping.is_set() else None if self._holds_lease() else _CHANGED
 
     def _check_lease(self) -> None:
         if not self._holds_lease():
-            raise ReviewSuperseded("the pull request changed")
+            raise Cancelled(_CHANGED)
 
     def _holds_lease(self) -> bool:
         state = load_state(self.database, self._pull)
@@ -137,6 +130,7 @@ class Attempt:
     def _skip(self, skip: Skip) -> None:
         log("skipped", pull=self._pull, reason=skip.reason, lines=skip.lines)
         self._change(lambda state: transitions.skip_review(state, skip))
+        self.backend.withdraw_approvals(self._pull)
 
     def _change(self, change: Callable[[PullState], PullState]) -> None:
         def if_leased(state: PullState) -> PullState:

@@ -1,33 +1,35 @@
 """The service's whole use of the forge and the pipeline."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 
+from assay.change.model import Change
 from assay.change.secrets import mask
 from assay.findings.review import Review, Usage
 from assay.forge.connect import connect
 from assay.forge.protocol import Forge, ForgeError, PullDetails
 from assay.forge.references import Reference
-from assay.pipeline.job import Job, Progress
+from assay.pipeline.cancellation import Cancellation
+from assay.pipeline.job import Job
+from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
-from assay.pulls.load import PullJob, open_pull_job
+from assay.pulls.cleanup import withdraw_old_approvals
 from assay.pulls.publish import publish
 from assay.service.clones import clones_folder
 from assay.service.transitions import PullSnapshot
-from assay.settings.load import Overrides
+from assay.settings.load import Overrides, load_settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.postings import load_posting
 from assay.store.pull_state import PullId
 from assay.store.pulls import PullEvent
+from assay.targets import Opened, open_job
 
-Cancel = Callable[[], None]
 
-
-def diff_lines(job: Job) -> int:
-    """Count the lines that `max_diff_lines` limits. Lock files, generated and excluded files do not count."""
-    return sum(file.changed_lines for file in job.change.reviewable)
+def diff_lines(change: Change) -> int:
+    """What `max_diff_lines` limits. Lock files, generated and excluded files do not count."""
+    return sum(file.changed_lines for file in change.reviewable)
 
 
 class Backend:
@@ -63,25 +65,33 @@ class Backend:
                 return False
             raise
 
-    def open(self, pull: PullId) -> AbstractContextManager[PullJob]:
-        return open_pull_job(
+    def open(self, pull: PullId, *, fresh: bool) -> AbstractContextManager[Opened]:
+        request = Request(
             Reference(pull.number, pull.repository),
             None,
             self._overrides,
             posting=not self._settings.dry_run,
+            fresh=fresh,
             source="required" if self._settings.codebase_access else "off",
             clones=clones_folder(),
         )
+        return open_job(request)
 
-    def review(
-        self, job: Job, progress: Progress, spent: Callable[[Usage], None], stoppable: Callable[[Cancel], None]
-    ) -> Review:
-        return run_review(job, self._database, progress, spent, stoppable)
+    def review(self, job: Job, cancellation: Cancellation, spent: Callable[[Usage], None]) -> Review:
+        return run_review(job, self._database, cancellation=cancellation, spent=spent)
 
-    def post(self, review: Review, opened: PullJob) -> str:
+    def post(self, review: Review, opened: Opened) -> str:
         """Returns the posted review's address. Posting one twice does nothing."""
-        settings = opened.job.settings.but(verdict=opened.job.settings.verdict or "auto")
-        return publish(review, opened.forge, settings, self._database, allow_approve=self._settings.allow_approve).url
+        job, pull = opened
+        assert pull
+        settings = job.settings.but(verdict=job.settings.verdict or "auto")
+        return publish(review, pull.forge, settings, self._database, allow_approve=self._settings.allow_approve).url
+
+    def withdraw_approvals(self, pull: PullId) -> None:
+        """For a commit that gets no review, so that the approval of an earlier one does not stand for it."""
+        if self._settings.allow_approve and not self._settings.dry_run:
+            with suppress(ForgeError), connect(pull.repository) as forge:
+                withdraw_old_approvals(forge, pull.number, load_settings(self._overrides).settings.output_language)
 
     def _reader(self, repository: str) -> Forge:
         """A client stays open while the service runs, so that its connections and an App's token are reused."""

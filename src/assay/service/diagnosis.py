@@ -170,11 +170,13 @@ def _measure_diff(pull: PullId, overrides: Overrides) -> DiffSize:
 
 
 def _measure(pull: PullId, overrides: Overrides) -> DiffSize:
-    from assay.pulls.load import open_pull_job
+    from assay.pipeline.request import Request
+    from assay.pulls.load import load_pull
     from assay.service.backend import diff_lines
 
-    with open_pull_job(Reference(pull.number, pull.repository), None, overrides, source="off") as opened:
-        return DiffSize(lines=diff_lines(opened.job), head_sha=opened.job.change.head_sha)
+    request = Request(folder=None, overrides=overrides, source="off")
+    with load_pull(request, Reference(pull.number, pull.repository), lambda status: None) as (loaded, _):
+        return DiffSize(lines=diff_lines(loaded.change), head_sha=loaded.change.head_sha)
 
 
 def _with_timeout(seconds: float, ask_forge: Callable[[], _T]) -> _T:

@@ -4,7 +4,7 @@ import difflib
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -28,6 +28,9 @@ class Overrides:
     config_file: Path | None = None
     mentor_file: Path | None = None
     """A mentor settings file outside the repository, from the project that pointed at it."""
+
+    def plus(self, **values: Any) -> "Overrides":
+        return replace(self, values={**self.values, **values})
 
 
 class Loaded(NamedTuple):

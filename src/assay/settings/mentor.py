@@ -9,6 +9,7 @@ from assay.errors import UsageError
 from assay.findings.mentor import Dimension, dimension_named
 from assay.findings.record import Record, first_problem
 from assay.findings.rules import AnyCase, Globs
+from assay.settings.effects import KeepsReading, Operational
 
 MENTOR_FILE = ".claude/pr-review.local.md"
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
@@ -40,15 +41,17 @@ ReviewSource = Literal["all", "coderabbit", "copilot", "none"]
 
 
 class MentorSettings(Record):
-    default_review_source: Annotated[ReviewSource, AnyCase] = Field(
+    default_review_source: KeepsReading[Annotated[ReviewSource, AnyCase]] = Field(
         "all", description="Whose comments are audited: `all`, `coderabbit`, `copilot` or `none`."
     )
-    default_repo_path: str | None = Field(None, description="The repository to use when `--repo-path` is not given.")
+    default_repo_path: Operational[str | None] = Field(
+        None, description="The repository to use when `--repo-path` is not given."
+    )
     full_review_dimensions: Dimensions = Field(DIMENSIONS, description="What a mentor review looks at.")
     quick_review_dimensions: Dimensions = Field(
         ("correctness", "architecture", "idioms", "errors", "performance"), description="The same with `--quick`."
     )
-    fix_forward_exclusions: Globs = Field(
+    fix_forward_exclusions: Operational[Globs] = Field(
         (
             *("**/migrations/**", "**/migration/**/*.sql", "**/migrate/**/*.sql"),
             *("Dockerfile", "docker-compose*.yml", ".github/workflows/**", ".env*"),
@@ -56,8 +59,10 @@ class MentorSettings(Record):
         ),
         description="Gitignore patterns of files that `assay fix` never edits.",
     )
-    track_developer_profiles: bool = Field(True, description="Whether a mentor review updates its author's profile.")
-    check_command: str | None = Field(
+    track_developer_profiles: Operational[bool] = Field(
+        True, description="Whether a mentor review updates its author's profile."
+    )
+    check_command: Operational[str | None] = Field(
         None, description="Must pass before `assay fix` or `assay round` commits. Unset, it is detected."
     )
 

@@ -1,9 +1,9 @@
-"""Presets: who reviews, which report they write and which verdict is posted."""
+"""Presets: which stages run, who reviews, which report they write and which verdict is posted."""
 
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from assay.errors import UsageError
 from assay.findings.record import Record
@@ -30,9 +30,22 @@ class Tiers(Record):
     light_paths: Globs
 
 
+Stages = tuple[str | tuple[str, ...], ...]
+"""Names of modules in `pipeline/stages/`, in order. Those in an inner list run side by side."""
+
+
 class Preset(Record):
+    model_config = ConfigDict(extra="forbid")
+
     name: str
     description: str
+    stages: Stages
+    quick_stages: Stages = ()
+    """Those of its short form, `--quick`, if it has one."""
+    target: Literal["any", "pull_if_any", "pull"] = "any"
+    """With no target named, `pull_if_any` takes the branch's pull request if the clone has a forge."""
+    dialogs: tuple[Literal["mode", "reviewers"], ...] = ()
+    """What the command line shows before it starts and, on a terminal, asks about."""
     reviewers: tuple[str, ...] = ()
     """Personas that always review."""
     specialists: tuple[str, ...] = ()
@@ -53,25 +66,23 @@ class Preset(Record):
     """Added to every persona's own."""
     scouts_above: int | None = None
     """With more files than this, scouts map the change first."""
-    panel: bool = False
-    """Whether the cast is shown beforehand, and its findings are consolidated."""
+    named_reviewers_read: Literal["everything", "their_files"] = "everything"
+    dimensions_for: str | None = None
+    """The persona that is briefed on the dimensions of a review."""
+    out_of_scope: Literal["read", "skim"] = "read"
+    bot_summaries: Literal["shown", "hidden"] = "shown"
+    """Whether reviewers see what review bots have added to the description."""
     report: str = "standard"
     verdict: Literal["comment", "auto"] = "comment"
     """The event that is posted unless `--verdict` says otherwise."""
     can_post: bool = True
-    audits_comments: bool = False
-    audits_all_rounds: bool = False
-    """Whether a bot's earlier rounds are read too."""
-    audit_only: bool = False
-    """Whether the audit is all: no check runs and nobody reviews."""
-    prefers_pull: bool = False
-    """Whether no target means the branch's pull request, in a clone that has a forge."""
-    announces: bool = False
-    """Whether it states its mode and, on a terminal, asks before it starts."""
+    bot_reviews: Literal["latest", "all"] = "latest"
+    """Which of a bot's reviews are audited."""
+    missing_comments: Literal["note", "error"] = "note"
+    """What happens if the comments to audit cannot be fetched."""
     judge_minimum: int = 0
     """If set, the judge runs only on this many findings or more, and only if one is above minor."""
     nit_budget: bool = True
-    mentors: bool = False
 
 
 def preset_names() -> list[str]:

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from assay.findings.review import Language, Verdict
 from assay.findings.rules import AnySeverity, Globs, Names, PathRule, RegexRule, Suppression
+from assay.settings.effects import KeepsReading, Operational
 from assay.settings.mentor import MentorSettings
 from assay.settings.proof import SandboxSettings
 from assay.settings.service import ServiceSettings
@@ -28,15 +29,21 @@ OPERATOR_ONLY = frozenset(
 
 class Settings(MentorSettings):
     model: str = Field("none", description="The model route, such as `anthropic:NAME` or `agent`.")
-    base_url: str | None = Field(None, description="Another address for the model's provider.")
-    context_window: int = Field(128_000, ge=2_000, description="The model's window in tokens. Prompts are cut to fit.")
-    model_timeout: float = Field(300, gt=0, description="Seconds that one task may take.")
-    retries: int = Field(2, ge=0, description="Further tries after a passing fault or an invalid answer.")
-    max_turns: int = Field(12, ge=1, description="Requests that one task may make, tool turns included.")
-    max_tokens: int = Field(2_000_000, gt=0, description="Tokens that one review may spend.")
-    max_cost: float = Field(10, gt=0, description="US dollars that one review may spend, where the price is known.")
-    concurrency: int = Field(10, ge=1, description="Tasks in flight at once.")
-    database_url: str | None = Field(None, repr=False, description="A PostgreSQL address, in place of the SQLite file.")
+    base_url: KeepsReading[str | None] = Field(None, description="Another address for the model's provider.")
+    context_window: KeepsReading[int] = Field(
+        128_000, ge=2_000, description="The model's window in tokens. Prompts are cut to fit."
+    )
+    model_timeout: Operational[float] = Field(300, gt=0, description="Seconds that one task may take.")
+    retries: Operational[int] = Field(2, ge=0, description="Further tries after a passing fault or an invalid answer.")
+    max_turns: KeepsReading[int] = Field(12, ge=1, description="Requests that one task may make, tool turns included.")
+    max_tokens: Operational[int] = Field(2_000_000, gt=0, description="Tokens that one review may spend.")
+    max_cost: Operational[float] = Field(
+        10, gt=0, description="US dollars that one review may spend, where the price is known."
+    )
+    concurrency: Operational[int] = Field(10, ge=1, description="Tasks in flight at once.")
+    database_url: Operational[str | None] = Field(
+        None, repr=False, description="A PostgreSQL address, in place of the SQLite file."
+    )
 
     preset: Annotated[str, Choice] = Field("standard", description="Who reviews, and which report they write.")
     roles: Names = Field((), description="Exactly these personas, in place of the preset's cast.")
@@ -44,31 +51,47 @@ class Settings(MentorSettings):
     judge: bool = Field(True, description="Whether a judge challenges what the reviewers found.")
     exclude: Globs = Field((), description="Gitignore patterns of files that no check or model sees.")
     conventions: tuple[str, ...] = Field((), description="Rules of this project, in plain words, for the reviewers.")
-    output_language: Annotated[Language, Choice] = Field("en", description="The language of findings and reports.")
+    output_language: KeepsReading[Annotated[Language, Choice]] = Field(
+        "en", description="The language of findings and reports."
+    )
 
     severity_threshold: AnySeverity = Field("nit", description="The lowest severity that is shown.")
     max_nits: int = Field(3, ge=0, description="How many minor and nit findings are shown.")
     path_rules: tuple[PathRule, ...] = Field((), description="Stricter or looser review for some paths.")
-    custom_rules: tuple[RegexRule, ...] = Field((), description="Regular expressions that added lines must not match.")
+    custom_rules: KeepsReading[tuple[RegexRule, ...]] = Field(
+        (), description="Regular expressions that added lines must not match."
+    )
     suppressions: tuple[Suppression, ...] = Field((), description="Findings that are never shown.")
-    confidence_floor: float = Field(0.7, ge=0, le=1, description="The confidence needed to request changes.")
-    fail_on: AnySeverity | None = Field(None, description="Exit with 1 when a shown finding is this severe.")
+    confidence_floor: KeepsReading[float] = Field(
+        0.7, ge=0, le=1, description="The confidence needed to request changes."
+    )
+    who_may_dismiss: KeepsReading[Annotated[Literal["author", "writer", "admin"], Choice]] = Field(
+        "writer",
+        description="Whose dismissal settles a critical finding. A `writer` or `admin` must not be the author.",
+    )
+    fail_on: Operational[AnySeverity | None] = Field(
+        None, description="Exit with 1 when a shown finding is this severe."
+    )
 
-    verdict: Annotated[Verdict | Literal["auto"] | None, Choice] = Field(
+    verdict: Operational[Annotated[Verdict | Literal["auto"] | None, Choice]] = Field(
         None, description="The posted event. `auto` posts the recommendation. Unset, the preset decides."
     )
-    max_inline: int = Field(25, ge=0, description="Inline comments in one review; the rest go in its body.")
-    safety_rail_threshold: int = Field(
+    max_inline: Operational[int] = Field(
+        25, ge=0, description="Inline comments in one review; the rest go in its body."
+    )
+    safety_rail_threshold: Operational[int] = Field(
         30, ge=0, description="An unattended run posts no more inline comments than this."
     )
-    large_pr_threshold: int = Field(20, ge=1, description="A pull request with more files than this is large.")
-    large_pr_strategy: Annotated[Literal["warn", "split_suggestion", "proceed"], Choice] = Field(
+    large_pr_threshold: KeepsReading[int] = Field(
+        20, ge=1, description="A pull request with more files than this is large."
+    )
+    large_pr_strategy: KeepsReading[Annotated[Literal["warn", "split_suggestion", "proceed"], Choice]] = Field(
         "warn", description="What a review says about a large pull request."
     )
 
     prove: bool = Field(False, description="Run reproductions of findings in the sandbox.")
-    prove_command: str | None = Field(
+    prove_command: KeepsReading[str | None] = Field(
         None, description="Runs a reproduction from the tree's root; `{file}` is its path."
     )
-    sandbox: SandboxSettings = Field(SandboxSettings(), description="Limits for reproductions.")
-    service: ServiceSettings = Field(ServiceSettings(), description="Settings of `assay serve`.")
+    sandbox: KeepsReading[SandboxSettings] = Field(SandboxSettings(), description="Limits for reproductions.")
+    service: Operational[ServiceSettings] = Field(ServiceSettings(), description="Settings of `assay serve`.")

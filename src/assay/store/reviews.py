@@ -12,7 +12,7 @@ from assay.store.tables import reviews
 
 
 def save_review(database: Database, review: Review, subject: str = "", attempt: int = 0) -> None:
-    """`subject` names the code and the model; `attempt` counts how often they were reviewed afresh."""
+    """`subject` is the review's fingerprint; `attempt` counts how often its code was reviewed afresh."""
     pull = review.target.pull
     row = {
         "id": review.id,
@@ -31,9 +31,11 @@ def update_review(database: Database, review: Review) -> None:
         connection.execute(reviews.update().where(reviews.c.id == review.id).values(document=review.model_dump_json()))
 
 
-def latest_attempt(database: Database, subject: str) -> int | None:
+def latest_attempt(database: Database, subject_start: str) -> int | None:
+    # A range, because LIKE cannot use the index. Subjects are hexadecimal, so all sort below `z`.
+    query = select(func.max(reviews.c.attempt)).where(reviews.c.subject.between(subject_start, f"{subject_start}z"))
     with database.transaction() as connection:
-        attempt: int | None = connection.scalar(select(func.max(reviews.c.attempt)).where(reviews.c.subject == subject))
+        attempt: int | None = connection.scalar(query)
     return attempt
 
 

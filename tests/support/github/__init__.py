@@ -23,6 +23,7 @@ Pull        github.pull(before, after, repo=, title=, body=, author=, branch=, d
             .close(), .reopen(), .merge(), .delete_fork()
             .review("dana", "COMMENT", body, comments=[{"path":, "line":, "body":}]) (event None leaves a draft),
             .thread("dana", path, line, body), .comment("dana", body); thread.reply("author", body), .resolve("author"),
+            review.dismiss("dana");
             thread.id .resolved .outdated .line .comments. Files map a path to text, bytes, or None to delete it.
 Faults      github.fail(method, pattern, fault, times=1, skip=0). The pattern is searched in the path, which for GraphQL
             is followed by the query ("resolveReviewThread"). From `faults`: ServerError(502, after=False),

@@ -118,7 +118,7 @@ def dismiss_review(call):
     review = _review(call)
     if review.state not in ("APPROVED", "CHANGES_REQUESTED"):
         raise unprocessable(f"Can not dismiss a {review.state.lower()} pull request review")
-    review.state, review.dismissal = "DISMISSED", call.json["message"]
+    review.dismiss(call.account, call.json["message"])
     call.hub.emit("pull_request_review", "dismissed", call.pull, call.account, review)
     return shapes.review(review)
 
@@ -176,6 +176,11 @@ def edit_comment(call):
 @route("GET", ISSUE, "issues")
 def get_issue(call):
     return shapes.issue(call.issue)
+
+
+@route("GET", ISSUE + "/events", "issues", "pull_requests")
+def list_issue_events(call):
+    return call.page([review for review in call.issue.reviews if review.dismissed_by], shapes.dismissal_event)
 
 
 @route("GET", ISSUE + "/comments", "issues", "pull_requests")

@@ -271,3 +271,20 @@ def comment(comment):
         "start_line": thread.start_line,
         "original_start_line": thread.original_start_line,
     }
+
+
+def dismissal_event(review):
+    repo = review.pull.repo
+    return {
+        **ids("RDE", review),
+        **dict.fromkeys(["commit_id", "commit_url", "performed_via_github_app"]),
+        "url": api(repo, f"/issues/events/{review.id}"),
+        "actor": user_or_ghost(repo.hub, review.dismissed_by),
+        "event": "review_dismissed",
+        "created_at": stamp(review.created),
+        "dismissed_review": {
+            "state": "changes_requested",
+            "review_id": review.id,
+            "dismissal_message": review.dismissal,
+        },
+    }

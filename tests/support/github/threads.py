@@ -20,6 +20,10 @@ class Review:
     created: int
     comments: list = field(default_factory=list)
     dismissal: str | None = None
+    dismissed_by: Account | None = None
+
+    def dismiss(self, who, message="Not needed."):
+        self.state, self.dismissal, self.dismissed_by = "DISMISSED", message, self.pull.hub.account(who)
 
     @classmethod
     def add(cls, pull, user, state, body, commit_id):

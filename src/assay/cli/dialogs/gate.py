@@ -12,8 +12,9 @@ from assay.cli import output
 from assay.cli.options import Format
 from assay.errors import AssayError, UsageError
 from assay.findings.review import Review, ReviewerRun
+from assay.forge.github.shapes import review_request
 from assay.forge.protocol import Forge, ForgeError
-from assay.pulls.prepare import NotPosted, Plan, plan_posting, pull_to_post_on, wanted_event
+from assay.pulls.prepare import NotPosted, PreparedReview, prepare_review, pull_to_post_on, wanted_verdict
 from assay.pulls.publish import publish
 from assay.report.completion import print_local, print_posted
 from assay.report.locales import translate
@@ -52,7 +53,7 @@ def post_review(
     try:
         if not review.files:
             return gate.keep("empty", can_post=False)
-        if review.coverage.status == "failed" and not attended:
+        if review.coverage.status == "failed" and (dry_run or not (attended or yes)):
             return gate.fail(NotPosted("The review failed, so there is nothing to post."))
         if dry_run:
             return gate.rehearse()
@@ -81,12 +82,12 @@ class _Gate:
         return output.exit_code(self.review, self.settings.fail_on)
 
     def rehearse(self) -> int:
-        plan = plan_posting(self.review, self.forge, self.settings)
+        prepared = prepare_review(self.review, self.forge, self.settings)
         if self.format == "github":
-            output.print_json(plan.payload)
+            output.print_json(review_request(prepared.draft))
         else:
-            _preview(plan, self.console)
-        return self.keep("already" if plan.already_posted else "dry_run", plan.event)
+            _preview(prepared, self.console)
+        return self.keep("already" if prepared.already_posted else "dry_run", prepared.verdict)
 
     def ask(self, run_again: RunAgain | None) -> bool:
         """Whether to post. Edits are stored at once, so that they outlive a failed posting."""
@@ -94,10 +95,10 @@ class _Gate:
 
         reruns = 0
         while True:
-            plan = plan_posting(self.review, self.forge, self.settings)
-            if plan.already_posted:
+            prepared = prepare_review(self.review, self.forge, self.settings)
+            if prepared.already_posted:
                 return True
-            _preview(plan, self.console)
+            _preview(prepared, self.console)
             choice = edit.next_step(can_run_again=run_again is not None and reruns < _MAX_RERUNS)
             if choice == "edit":
                 self.review, self.settings = edit.edit(self.review, self.settings)
@@ -125,7 +126,7 @@ class _Gate:
         return AssayError.exit_code
 
     def _summarise(self, why: str, event: str | None, can_post: bool) -> None:
-        event = event or wanted_event(self.review, self.settings)
+        event = event or wanted_verdict(self.review, self.settings)
         print_local(self.review, event, why, self.console, command=self._command if can_post else None)
 
     @property
@@ -137,15 +138,13 @@ class _Gate:
         return " ".join(["assay post", self.review.id, *flags, *([] if output.is_interactive() else ["--yes"])])
 
 
-def _preview(plan: Plan, console: Console) -> None:
+def _preview(prepared: PreparedReview, console: Console) -> None:
     """The text exactly as it would be sent."""
-    payload = plan.payload
-    comments = payload["comments"]
-    title = f"{payload['event']} on {plan.review.target.label}, with {len(comments)} inline comment(s)"
-    sections = [(title, payload["body"])]
-    for comment in comments:
-        lines = "-".join(str(comment[key]) for key in ("start_line", "line") if key in comment)
-        sections.append((f"{comment['path']}:{lines}{' (old version)' * (comment['side'] == 'LEFT')}", comment["body"]))
+    _, verdict, text, comments = prepared.draft
+    sections = [(f"{verdict.upper()} on {prepared.review.target.label}, with {len(comments)} inline comment(s)", text)]
+    for path, side, lines, text in comments:
+        numbers = "-".join(dict.fromkeys((str(lines[0]), str(lines[-1]))))
+        sections.append((f"{path}:{numbers}{' (old version)' * (side == 'LEFT')}", text))
     for heading, body in sections:
         console.print(Rule(Text(one_line(heading), "bold"), align="left"))
         console.print(Text(printable(without_marker(body)) + "\n"), soft_wrap=True)

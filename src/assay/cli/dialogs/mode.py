@@ -1,15 +1,12 @@
-"""The question before a staff review."""
+"""Stating whether a judge will run, before a review starts."""
 
 from assay.cli.output import is_interactive, say
 from assay.report.locales import translator
-from assay.settings.presets import load_preset
 from assay.settings.schema import Settings
 
 
-def confirm_staff(settings: Settings, *, yes: bool) -> bool:
+def confirm_mode(settings: Settings, *, yes: bool) -> bool:
     """Whether to go on. The mode is always stated; only a terminal is asked."""
-    if not load_preset(settings.preset).announces:
-        return True
     t = translator(settings.output_language)
     mode = t("staff.mode_judged" if settings.judge else "staff.mode_unjudged")
     if yes or not is_interactive():

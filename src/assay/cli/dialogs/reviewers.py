@@ -1,32 +1,21 @@
-"""Showing a panel's cast, and letting a person change it."""
+"""Showing who will review, and letting a person change that."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from assay.cli import output
-from assay.models.routes import parse_route
 from assay.pipeline.job import Job
-from assay.pipeline.stages.reviewing import cast_for
 from assay.report.locales import translator
 from assay.report.plain import one_line
-from assay.reviewers.personas import load_personas
 from assay.reviewers.selection import Assignment
-from assay.settings.presets import load_preset
 
 
-def confirm_cast(job: Job, *, yes: bool = False) -> Job:
-    """Asks only on a terminal, and not where the roles were named."""
-    preset = load_preset(job.settings.preset)
-    if not (preset.panel and job.to_read) or parse_route(job.settings.model).kind == "none":
-        return job
-    asks = output.is_interactive() and not (yes or job.settings.roles)
-    while True:
-        roles = cast_for(job, preset)
-        _show(job, roles)
-        names = _ask(job, [role.persona.name for role in roles if role.files]) if asks else None
-        if names is None:
-            return job
-        job = replace(job, settings=job.settings.but(roles=tuple(names)))
+def choose_reviewers(job: Job, *, may_ask: bool) -> Sequence[str] | None:
+    """Show who will review. Returns the names that a person on a terminal wants instead, if any."""
+    if not job.assignments:
+        return None
+    _show(job, job.assignments)
+    current = [each.persona.name for each in job.assignments if each.files]
+    return _ask(job, current) if may_ask and output.is_interactive() else None
 
 
 def _show(job: Job, roles: Sequence[Assignment]) -> None:
@@ -44,7 +33,7 @@ def _ask(job: Job, current: Sequence[str]) -> Sequence[str] | None:
     """The new cast, or None to go on with this one."""
     import questionary
 
-    t, personas = translator(job.settings.output_language), load_personas(job.change.base)
+    t, personas = translator(job.settings.output_language), job.personas
 
     def pick(question: str, names: Collection[str]) -> list[str]:
         choices = [questionary.Choice(one_line(f"{name}: {personas[name].description}"), name) for name in names]

@@ -1,18 +1,28 @@
 """Gitea. It accepts much that GitHub refuses, so a review is checked before it is sent and read back after."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
 
 from assay.change.model import CiState, FileChange
+from assay.errors import UsageError
+from assay.findings.draft import ReviewDraft
 from assay.forge import http
 from assay.forge.gitea import shapes
 from assay.forge.github import shapes as github_shapes
 from assay.forge.github.shapes import Json
-from assay.forge.hosts import Host, read_token
-from assay.forge.protocol import Account, Comment, ForgeError, PostedReview, PullDetails, ReviewRefused, Thread
+from assay.forge.hosts import gitea_at, read_token
+from assay.forge.protocol import (
+    Abilities,
+    Account,
+    Comment,
+    ForgeError,
+    Host,
+    PostedReview,
+    PullDetails,
+    ReviewRefused,
+    Thread,
+)
 from assay.forge.rest import RestForge
 
 _MAX_PAGES = 1_000
@@ -21,9 +31,21 @@ _OWN_COMMENT = "<!-- assay:"
 
 
 class Gitea(RestForge):
+    abilities = Abilities(one_click_suggestions=False, thread_writes=False)
+
     def __init__(self, host: Host, repository: str, *, read_only: bool = False) -> None:
         token = read_token("GITEA_TOKEN")
         super().__init__(host, repository, lambda: token, {"Accept": "application/json"}, read_only)
+
+    @staticmethod
+    def find_host(origin: str | None) -> Host | None:
+        return gitea_at(origin)
+
+    @staticmethod
+    def describe_credentials(host: Host) -> str:
+        if not read_token("GITEA_TOKEN"):
+            raise UsageError(f"Set GITEA_TOKEN for {host.name}.")
+        return f"A token is set for the Gitea at {host.name}."
 
     def viewer(self) -> Account | None:
         return self._viewer
@@ -66,13 +88,17 @@ class Gitea(RestForge):
         comments = [data for id in commented for data in self._comments_of(number, id)]
         return shapes.threads(published, comments, self._diff(number)) if comments else []
 
+    def review_dismissers(self, number: int) -> dict[int, Account]:
+        events = (event for event in self._list(f"/issues/{number}/timeline") if event["type"] == "dismiss_review")
+        return {event["review_id"]: github_shapes.account(event["user"]) for event in events}
+
     def conversation(self, number: int) -> list[Comment]:
         return [github_shapes.comment(data) for data in self._get(f"{self._root}/issues/{number}/comments")]
 
-    def create_review(self, number: int, payload: Mapping[str, Any]) -> PostedReview:
+    def create_review(self, number: int, draft: ReviewDraft) -> PostedReview:
         self._before_writing()
-        request = shapes.review_request(payload, self.files(number) if payload["comments"] else ())
-        self._check_commit(number, payload)
+        request = shapes.review_request(draft, self.files(number) if draft.comments else ())
+        self._check_commit(number, draft)
         if self._clear_leftovers(number):
             raise ReviewRefused("Gitea would publish this account's pending review with the new one.", "draft")
         try:
@@ -82,19 +108,19 @@ class Gitea(RestForge):
                 with suppress(ForgeError):
                     self._clear_leftovers(number)
             if error.status == 422:
-                raise ReviewRefused(str(error), "other" if payload["event"] == "COMMENT" else "verdict") from None
+                raise ReviewRefused(str(error), "other" if draft.verdict == "comment" else "verdict") from None
             raise
         if posted.state == "pending":
             raise ForgeError(f"{self.host} kept the review as a draft. Submit or discard it there.", 409)
         return posted
 
-    def _check_commit(self, number: int, payload: Mapping[str, Any]) -> None:
-        commit = payload["commit_id"]
+    def _check_commit(self, number: int, draft: ReviewDraft) -> None:
+        commit = draft.commit
         if commit == self.pull(number).head_sha:
             return
         if not self._find(f"{self._root}/git/commits/{commit}", stat="false", files="false", verification="false"):
             raise ReviewRefused(f"{self.host} does not have the commit {commit[:7]}.", "commit")
-        if payload["comments"]:
+        if draft.comments:
             raise ReviewRefused("Gitea can only comment on the lines of the newest commit.", "anchors")
 
     def _clear_leftovers(self, number: int) -> bool:

@@ -3,16 +3,16 @@
 import codecs
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from assay.change.diff import Side, parse_hunks, split_lines
 from assay.change.git import decode
 from assay.change.model import FileChange, FileStatus
 from assay.change.skip_rules import NO_PATCH
-from assay.forge.github.shapes import Json, comment, posted_review
+from assay.findings.draft import ReviewDraft
+from assay.forge.github.shapes import Json, account, comment, posted_review
 from assay.forge.protocol import PostedReview, ReviewRefused, Thread
 
-_EVENTS = {"COMMENT": "COMMENT", "APPROVE": "APPROVED", "REQUEST_CHANGES": "REQUEST_CHANGES"}
+_EVENTS = {"comment": "COMMENT", "approve": "APPROVED", "request_changes": "REQUEST_CHANGES"}
 _STATES = {"COMMENT": "commented", "APPROVED": "approved", "REQUEST_CHANGES": "changes_requested", "PENDING": "pending"}
 _VERDICTS = ("APPROVED", "REQUEST_CHANGES")
 
@@ -44,18 +44,14 @@ def _unquoted(name: bytes) -> str:
     return decode(codecs.decode(name[1:-1], "unicode_escape").encode("latin-1") if name.startswith(b'"') else name)
 
 
-def review_request(payload: Mapping[str, Any], files: Sequence[FileChange]) -> Json:
-    """Gitea stores a comment on any line of any path, and takes an unknown event for a draft. So both are checked."""
-    if payload["event"] not in _EVENTS:
-        raise ReviewRefused(f"Gitea has no review event like {payload['event']!r}.", "verdict")
+def review_request(draft: ReviewDraft, files: Sequence[FileChange]) -> Json:
+    """Gitea stores a comment on any line of any path, so each is checked against the diff first."""
     comments = []
-    for inline in payload["comments"]:
-        path, side, line = inline["path"], inline["side"], inline.get("start_line", inline["line"])
-        if _text_at(files, path, side, line) is None:
-            raise ReviewRefused(f"{path}:{line} is not part of the diff.", "anchors")
-        position = "new_position" if side == "RIGHT" else "old_position"
-        comments.append({"path": path, position: line, "body": inline["body"]})
-    return {**payload, "event": _EVENTS[payload["event"]], "comments": comments}
+    for path, side, lines, body in draft.comments:
+        if _text_at(files, path, side, lines[0]) is None:
+            raise ReviewRefused(f"{path}:{lines[0]} is not part of the diff.", "anchors")
+        comments.append({"path": path, "new_position" if side == "RIGHT" else "old_position": lines[0], "body": body})
+    return {"commit_id": draft.commit, "event": _EVENTS[draft.verdict], "body": draft.body, "comments": comments}
 
 
 def _text_at(files: Sequence[FileChange], path: str, side: Side, number: int) -> str | None:
@@ -122,4 +118,5 @@ def _thread(group: Sequence[Json], review: Json, files: Sequence[FileChange]) ->
         outdated=review["stale"] if written_on is None else _text_at(files, first["path"], side, line) != written_on,
         diff_hunk=first["diff_hunk"],
         comments=tuple(map(comment, group)),
+        resolved_by=account(first.get("resolver")),
     )

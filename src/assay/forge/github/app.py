@@ -7,9 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 from assay.errors import UsageError
-from assay.forge.hosts import Host, configured_host
+from assay.forge.hosts import configured_host
 from assay.forge.http import Api, parse_json
-from assay.forge.protocol import ForgeError
+from assay.forge.protocol import ForgeError, Host
 from assay.settings.load import read_user_file
 
 HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}

@@ -9,15 +9,19 @@ from typing import Any, TypeVar
 
 from assay.change.model import CiState, FileChange
 from assay.change.secrets import mask
+from assay.errors import UsageError
+from assay.findings.draft import ReviewDraft
 from assay.forge import http
 from assay.forge.github import shapes
 from assay.forge.github.app import HEADERS, find_installation
 from assay.forge.github.shapes import Json
-from assay.forge.hosts import Host, find_token, how_to_sign_in
+from assay.forge.hosts import find_token, host_at, how_to_sign_in
 from assay.forge.protocol import (
+    Abilities,
     Account,
     Comment,
     ForgeError,
+    Host,
     PostedReview,
     PullDetails,
     ReviewRefused,
@@ -33,11 +37,25 @@ Result = TypeVar("Result")
 
 
 class GitHub(RestForge):
+    abilities = Abilities(one_click_suggestions=True, thread_writes=True)
+
     def __init__(self, host: Host, repository: str, *, read_only: bool = False) -> None:
         self._app = find_installation(host, repository)
         token = None if self._app else find_token(host)
         super().__init__(host, repository, self._app.token if self._app else lambda: token, HEADERS, read_only)
         self._next_write = 0.0
+
+    @staticmethod
+    def find_host(origin: str | None) -> Host:
+        return host_at(origin)
+
+    @staticmethod
+    def describe_credentials(host: Host) -> str:
+        if find_installation(host, repository=""):
+            return "A GitHub App is set."
+        if not find_token(host):
+            raise UsageError(how_to_sign_in(host))
+        return "A token is set."
 
     def viewer(self) -> Account | None:
         return self._viewer
@@ -106,12 +124,16 @@ class GitHub(RestForge):
 
         return _nodes(thread["comments"], following)
 
+    def review_dismissers(self, number: int) -> dict[int, Account]:
+        events = (event for event in self._list(f"/issues/{number}/events") if event["event"] == "review_dismissed")
+        return {event["dismissed_review"]["review_id"]: shapes.account(event["actor"]) for event in events}
+
     def conversation(self, number: int) -> list[Comment]:
         return [shapes.comment(data) for data in self._list(f"/issues/{number}/comments")]
 
-    def create_review(self, number: int, payload: Mapping[str, Any]) -> PostedReview:
+    def create_review(self, number: int, draft: ReviewDraft) -> PostedReview:
         try:
-            return shapes.posted_review(self._write("POST", f"/pulls/{number}/reviews", payload))
+            return shapes.posted_review(self._write("POST", f"/pulls/{number}/reviews", shapes.review_request(draft)))
         except ForgeError as error:
             if error.status == 422:
                 raise ReviewRefused(str(error), shapes.refusal(str(error))) from None

@@ -5,9 +5,9 @@ from typing import Any
 from assay.change.diff import parse_hunks
 from assay.change.model import FileChange, FileStatus
 from assay.change.skip_rules import NO_PATCH
+from assay.findings.draft import InlineComment, ReviewDraft
 from assay.findings.review import Pull
-from assay.forge.hosts import Host
-from assay.forge.protocol import Account, Comment, PostedReview, PullDetails, Refusal, Size, Thread
+from assay.forge.protocol import Account, Comment, Host, PostedReview, PullDetails, Refusal, Size, Thread
 
 Json = dict[str, Any]
 
@@ -21,7 +21,7 @@ THREADS = (
     _ABOUT_PULL
     % f"""reviewThreads(first: 100, after: $after) {{ {_PAGE} nodes {{
   id path subjectType line originalLine startLine originalStartLine diffSide startDiffSide isResolved isOutdated
-  comments(first: 100) {{ {_PAGE} nodes {{ {_COMMENT} }} }} }} }}"""
+  resolvedBy {{ login }} comments(first: 100) {{ {_PAGE} nodes {{ {_COMMENT} }} }} }} }}"""
 )
 MORE_COMMENTS = f"""query($id: ID!, $after: String) {{ node(id: $id) {{ ... on PullRequestReviewThread {{
   comments(first: 100, after: $after) {{ {_PAGE} nodes {{ {_COMMENT} }} }} }} }} }}"""
@@ -40,6 +40,17 @@ _REFUSALS: dict[Refusal, tuple[str, ...]] = {
     "commit": ("commitoid",),
     "anchors": ("could not be resolved", "review thread", "submitted too quickly", "position", "part of the diff"),
 }
+
+
+def review_request(draft: ReviewDraft) -> Json:
+    """The body of a create-review request, which `--format github` also prints."""
+
+    def inline(comment: InlineComment) -> Json:
+        start = {"start_line": comment.lines[0], "start_side": comment.side} if len(comment.lines) > 1 else {}
+        return {"path": comment.path, **start, "line": comment.lines[-1], "side": comment.side, "body": comment.body}
+
+    comments = list(map(inline, draft.comments))
+    return {"commit_id": draft.commit, "event": draft.verdict.upper(), "body": draft.body, "comments": comments}
 
 
 def refusal(message: str) -> Refusal:
@@ -129,6 +140,7 @@ def thread(node: Json, comments: list[Json]) -> Thread:
         outdated=node["isOutdated"],
         diff_hunk=comments[0]["diffHunk"],
         comments=tuple(map(_thread_comment, comments)),
+        resolved_by=account(node["resolvedBy"]),
     )
 
 

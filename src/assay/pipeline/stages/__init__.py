@@ -1,1 +1,1 @@
-"""The stages of a review. `pipeline/run.py` puts them in order."""
+"""The stages that a preset can list. Each module has a function of its own name: `(run, review) -> review`."""

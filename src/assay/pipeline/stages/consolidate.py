@@ -1,4 +1,4 @@
-"""The stage that turns a panel's findings into one conclusion. Only a naming decision needs a model."""
+"""Turns the findings of many reviewers into one conclusion. Only a naming decision needs a model."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,7 @@ from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.models.task import Task
 from assay.pipeline.job import Run
-from assay.reviewers.judge import slice_diff
-from assay.reviewers.prompt_context import DIFF_SHARE
-from assay.reviewers.prompts import render_prompt
+from assay.reviewers.budget import fit_prompt
 
 _MAX_OPINIONS = 10
 _MAX_MATERIAL = 40_000
@@ -22,8 +20,6 @@ class NamingAnswer(BaseModel):
 
 
 def consolidate(run: Run, review: Review) -> Review:
-    if not run.preset.panel:
-        return review
     opinions = [finding for finding in (*review.shown, *review.unsure) if finding.category == "naming"]
     decision = ""
     if run.model and (opinions or run.job.conversation) and any(reviewer.task_ids for reviewer in review.reviewers):
@@ -37,9 +33,7 @@ def consolidate(run: Run, review: Review) -> Review:
 
 
 def _naming_task(run: Run, opinions: Sequence[Finding], budget: int) -> Task[NamingAnswer]:
+    around = run.context.around(opinions or [Finding(title="")], 0)  # A finding without a place is about everything.
     values = {"findings": opinions, "language": run.settings.output_language}
-    budget = max(min(budget - len(render_prompt("naming", material="", **values)), _MAX_MATERIAL), 1_000)
-    # A finding without a place stands for the whole change.
-    files = slice_diff(run.change, opinions or [Finding(title="")], int(budget * DIFF_SHARE))
-    prompt = render_prompt("naming", material=run.material.render(files, budget, 0), **values)
+    prompt = fit_prompt("naming", budget, lambda room: around(min(room, _MAX_MATERIAL)), **values)
     return Task("consolidator", "naming", prompt, NamingAnswer)

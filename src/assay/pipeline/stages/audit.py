@@ -1,10 +1,11 @@
-"""The stage that reads other reviewers' comments, once our own reviewers have finished."""
+"""Checks other reviewers' comments against the code. Listed after `find`, so that they cannot sway it."""
 
 from assay.change.globs import matcher
 from assay.errors import AssayError
 from assay.findings.finding import Finding
 from assay.findings.placement import anchor
 from assay.findings.review import Review
+from assay.pipeline.comments import latest_only
 from assay.pipeline.job import Run
 from assay.report.locales import translator
 from assay.reviewers.auditor import assess
@@ -12,15 +13,16 @@ from assay.reviewers.same_point import merge_across_batches
 
 
 def audit(run: Run, review: Review) -> Review:
-    """Comments that cannot be fetched cost the review only a note."""
-    if not run.job.read_comments or run.job.quick or review.coverage.status == "failed":
+    if not run.job.read_comments or review.coverage.status == "failed":
         return review
     run.progress("Reading other reviewers' comments")
     try:
-        comments = run.job.read_comments()
+        comments = run.job.read_comments().comments(run.settings.default_review_source)
     except AssayError as error:
+        if run.preset.missing_comments == "error":
+            raise
         return review.adding(notes=[translator(review.language)("audit.fetch_failed", error=error)])
-    return audit_comments(run, review, list(comments))
+    return audit_comments(run, review, comments if run.job.all_bot_reviews else latest_only(comments))
 
 
 def audit_comments(run: Run, review: Review, comments: list[Finding]) -> Review:
@@ -35,7 +37,7 @@ def audit_comments(run: Run, review: Review, comments: list[Finding]) -> Review:
         return review.updating(_unread(comment, t("audit.no_model")) for comment in waiting)
     run.progress(f"Auditing {len(waiting)} comment(s)")
     out_of_scope = {file.path for file in review.files if file.scope == "out"}
-    audited = assess(waiting, run.model, run.material, review.language, out_of_scope)
+    audited = assess(waiting, run.model, run.context, review.language, out_of_scope)
     missed = [comment for comment in audited.findings if comment.audit and comment.audit.outcome == "unread"]
     review = review.updating(audited.findings).updating(_unread(comment, t("audit.no_answer")) for comment in missed)
     if audited.batches > 1:

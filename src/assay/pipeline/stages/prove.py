@@ -1,19 +1,10 @@
-"""The stages that test what was found: claims by look-up, behaviour by reproduction, suggestions by applying them."""
+"""Runs reproductions of the findings in the sandbox, if the settings ask for that."""
 
 from assay.findings.filters import GRAVE_UNSURE_FROM, SHOWN_FROM, UNSURE_FROM
 from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
-from assay.proof.check_suggestion import vetted
-from assay.proof.claims import check_claim, claim_of
-
-
-def check_claims(run: Run, review: Review) -> Review:
-    if not run.change.source_read:
-        return review
-    claims = ((finding, claim_of(finding)) for finding in review.findings if _is_models_issue(finding))
-    return review.updating(check_claim(finding, claim, run.change.head) for finding, claim in claims if claim)
 
 
 def prove(run: Run, review: Review) -> Review:
@@ -25,13 +16,6 @@ def prove(run: Run, review: Review) -> Review:
         return review.adding(notes=["Proof was skipped: the source could not be fetched."])
     doubts = sorted(filter(_is_worth_proving, review.findings), key=lambda f: (-rank(f.severity), -f.confidence))
     return _with_proofs(run, review, doubts) if doubts else review
-
-
-def vet_suggestions(run: Run, review: Review) -> Review:
-    offered = [finding for finding in review.findings if finding.is_live and finding.suggestion is not None]
-    if offered:
-        run.progress(f"Trying {len(offered)} suggestion(s)")
-    return review.updating(vetted(finding, run.change, run.settings) for finding in offered)
 
 
 def _with_proofs(run: Run, review: Review, doubts: list[Finding]) -> Review:
@@ -50,7 +34,7 @@ def _with_proofs(run: Run, review: Review, doubts: list[Finding]) -> Review:
     except NoSandbox as error:
         return review.adding(notes=[f"Proof was skipped, as there is no sandbox: {error}"])
     prover = Prover(
-        ReproductionRunner(run.change, run.settings, sandbox, run.job.fresh), run.model, run.material, run.progress
+        ReproductionRunner(run.change, run.settings, sandbox, run.job.fresh), run.model, run.context, run.progress
     )
     limit = run.settings.sandbox.max_findings
     if len(doubts) > limit:
@@ -58,12 +42,8 @@ def _with_proofs(run: Run, review: Review, doubts: list[Finding]) -> Review:
     return review.updating(prover.prove(doubts[:limit])).adding(notes=prover.notes)
 
 
-def _is_models_issue(finding: Finding) -> bool:
-    return finding.is_live_issue and finding.evidence in ("claimed", "judged") and not finding.audit
-
-
 def _is_worth_proving(finding: Finding) -> bool:
-    if not finding.path or not _is_models_issue(finding):
+    if not finding.path or not finding.is_opinion:
         return False
     if rank(finding.severity) >= rank("major"):
         return finding.confidence >= GRAVE_UNSURE_FROM

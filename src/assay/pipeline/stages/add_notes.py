@@ -1,4 +1,4 @@
-"""Notes about a change as a whole."""
+"""Adds notes about the change as a whole, such as its size."""
 
 from assay.findings.review import Review
 from assay.pipeline.job import Run
@@ -6,7 +6,7 @@ from assay.pipeline.job import Run
 _ATTENTION_LIMIT = 100
 
 
-def remark(run: Run, review: Review) -> Review:
+def add_notes(run: Run, review: Review) -> Review:
     notes = []
     count, settings = len(run.change.reviewable), run.settings
     if not review.files:

@@ -1,6 +1,5 @@
 """Reviewing and posting from a GitHub Actions run, where nothing is kept between runs."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from assay.errors import UsageError
@@ -8,13 +7,14 @@ from assay.findings.review import Review
 from assay.forge.github.actions import Event
 from assay.forge.protocol import ForgeError
 from assay.models.routes import usable_route
+from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
-from assay.pulls.load import open_pull_job
 from assay.pulls.prepare import NotPosted
 from assay.pulls.publish import publish
 from assay.settings.load import Overrides, load_settings
 from assay.settings.schema import Settings
 from assay.store.database import Database
+from assay.targets import open_job
 
 _NO_SECRETS = "No model read this change: GitHub gives no secrets to a run for a fork or for Dependabot."
 _READ_ONLY = "Not posted: GitHub gives a read-only token to a run for a fork or for Dependabot."
@@ -35,20 +35,19 @@ def review_event(event: Event, overrides: Overrides, *, post: bool) -> ActionRes
     except UsageError:
         if not event.restricted:
             raise
-        overrides, notes = replace(overrides, values={**overrides.values, "model": "none"}), [_NO_SECRETS]
+        overrides, notes = overrides.plus(model="none"), [_NO_SECRETS]
     else:
         if route.kind == "agent":
             raise UsageError("Nobody answers the `agent` route in a workflow. Choose a provider, or `none`.")
     # The workspace is not used: it may be shallow or absent, and its files are the pull request's own.
-    with (
-        open_pull_job(event.reference, None, overrides, posting=post) as (job, forge, _),
-        Database(job.settings.database_url) as database,
-    ):
-        review = run_review(replace(job, notes=(*job.notes, *notes)), database)
+    request = Request(event.reference, None, overrides, posting=post, notes=tuple(notes))
+    with open_job(request) as (job, pull), Database(job.settings.database_url) as database:
+        assert pull
+        review = run_review(job, database)
         if not (post and review.files):
             return ActionResult(review, job.settings)
         try:
-            return ActionResult(review, job.settings, publish(review, forge, job.settings, database).url)
+            return ActionResult(review, job.settings, publish(review, pull.forge, job.settings, database).url)
         except (ForgeError, NotPosted) as error:
             expected = event.restricted and isinstance(error, ForgeError) and error.status == 403 and error.permanent
             review = review.adding(notes=[_READ_ONLY if expected else f"Not posted. {error}"])

@@ -1,0 +1,85 @@
+"""Joining a review with the findings that are already on its pull request, so that none is lost or said twice."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
+
+from assay.findings.earlier import EarlierFinding
+from assay.findings.finding import Finding
+from assay.findings.merge import similar_titles
+from assay.findings.repeats import find_repeats, is_doubtful
+from assay.findings.review import Review
+from assay.findings.severity import tier
+
+
+def with_earlier(
+    review: Review,
+    earlier: Sequence[EarlierFinding],
+    repeats: Mapping[str, EarlierFinding],
+    certain: Collection[str] = (),
+) -> Review:
+    """Drop the repeats and list the earlier findings. `certain` has the ids of the repeats that a judge confirmed."""
+    known = {old.id: old for old in earlier}
+
+    def absorbed(new: Finding) -> Finding:
+        if old := repeats.get(new.id):
+            # One line can hold two defects, and the dismissal of one must not wave a critical other through.
+            is_unsure = new.id not in certain and is_doubtful(new, old)
+            is_guess = is_unsure and old.status == "wont_fix" and tier(new.severity) == 1
+            known[old.id] = old if is_guess else _found_again(old, new, review.target.head)
+            fate = "dismissed" if old.status == "wont_fix" else "raised"
+            new = new.dropped("earlier_review", f"Already {fate} in an earlier review, as {old.id}.")
+            new = new.but(unaccounted=is_guess)
+        if old := _unaccounted_twin(new, earlier):
+            known[old.id] = old.with_status("open", "It was found again.").but(seen_at=review.target.head)
+            new = new.dropped("earlier_review", f"Already raised in an earlier review, as {old.id}.")
+        return new
+
+    findings = _with_unused_ids([absorbed(finding) for finding in review.findings], known.keys())
+    return review.but(findings=findings, earlier=(*review.earlier, *(old for old in known.values() if old.is_tracked)))
+
+
+def catch_up(review: Review, posted: Sequence[EarlierFinding], *, own: bool = False) -> Review:
+    """Take in the posted findings that the review does not know of.
+
+    With `own`, an earlier run of this very review posted them. Those that it raises again then stay its own, so that
+    the same command gives the same report.
+    """
+    known = {finding.id for finding in review.earlier}
+    unknown = [
+        old.but(start_line=None) if old.hides_secret and old.seen_at != review.target.head else old
+        for old in posted
+        if old.id not in known
+    ]
+    repeats = find_repeats(review.findings, unknown, by_id=True)
+    if own:
+        twins = [*repeats.values(), *(_unaccounted_twin(finding, unknown) for finding in review.findings)]
+        unknown = [old for old in unknown if not (old.is_open and old in twins)]
+        repeats = {id: old for id, old in repeats.items() if not old.is_open}
+    return with_earlier(review, unknown, repeats)
+
+
+def _found_again(old: EarlierFinding, new: Finding, head: str) -> EarlierFinding:
+    """It takes the new place, or a later review would miss its old code and call it fixed."""
+    if old.status != "wont_fix":
+        old = old.with_status("open", "It was found again.")
+    place = new.model_dump(include={"path", "side", "start_line", "end_line", "quote"})
+    return old.but(**place, seen_at=head) if old.is_outstanding else old
+
+
+def _unaccounted_twin(new: Finding, earlier: Sequence[EarlierFinding]) -> EarlierFinding | None:
+    twins = (old for old in earlier if old.unaccounted and similar_titles(new.title, old.title))
+    return next(twins, None) if new.is_unaccounted else None
+
+
+def _with_unused_ids(findings: Sequence[Finding], old_ids: Collection[str]) -> tuple[Finding, ...]:
+    """An id follows the code, so a new finding can have the id of an earlier one on the same line."""
+    taken, renamed = {*old_ids, *(finding.id for finding in findings)}, {}
+    for finding in findings:
+        if (finding.is_live or finding.is_unaccounted) and finding.id in old_ids:
+            stem = finding.id.partition("-")[0]
+            renamed[finding.id] = next(name for number in count(2) if (name := f"{stem}-{number}") not in taken)
+            taken.add(renamed[finding.id])
+    return tuple(
+        each.but(id=renamed.get(each.id, each.id), merged_into=renamed.get(each.merged_into or "", each.merged_into))
+        for each in findings
+    )

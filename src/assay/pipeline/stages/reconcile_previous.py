@@ -1,0 +1,80 @@
+"""Settles what earlier reviews raised, so that nothing is said twice and nothing is forgotten."""
+
+from collections.abc import Mapping, Sequence
+
+from assay.findings.earlier import EarlierFinding
+from assay.findings.reconcile import catch_up, with_earlier
+from assay.findings.repeats import code_is_gone, find_repeats, is_doubtful, relocate
+from assay.findings.review import Review
+from assay.pipeline.job import Run
+from assay.reviewers.follow_up import FollowUp, follow_up
+
+
+def reconcile_previous(run: Run, review: Review) -> Review:
+    earlier = [relocate(finding, run.change) for finding in run.job.history.earlier]
+    repeats = find_repeats(review.findings, earlier)
+    doubtful = {new.id for new in review.findings if new.id in repeats and is_doubtful(new, repeats[new.id])}
+    answer = _ask(run, review, earlier, {id: old for id, old in repeats.items() if id not in doubtful})
+    # Where the follow-up is silent, or there is none, a finding in the same place stays a repeat.
+    repeats = {id: old for id, old in repeats.items() if id not in answer.different} | answer.repeats
+    review = with_earlier(review, earlier, repeats, answer.repeats).adding(notes=answer.notes)
+    raised_again = {old.id for old in repeats.values()} | {
+        now.id for now in review.earlier if now.unaccounted and now not in earlier
+    }
+    settled = (old if old.id in raised_again else _settle(old, answer, run, review) for old in review.earlier)
+    return catch_up(review.but(earlier=tuple(settled)), run.job.history.own, own=True)
+
+
+def _ask(
+    run: Run, review: Review, earlier: Sequence[EarlierFinding], repeats: Mapping[str, EarlierFinding]
+) -> FollowUp:
+    """A fix can lie far from the quoted line, and a rewritten line can be as wrong as before."""
+    opinions = [finding for finding in earlier if finding.is_tracked and finding.evidence != "checked"]
+    undecided = [finding for finding in opinions if finding.is_outstanding and finding not in repeats.values()]
+    paths = {finding.path for finding in opinions}
+    new = [
+        finding
+        for finding in review.findings
+        if finding.is_live_issue and finding.evidence != "checked" and not finding.audit
+        if finding.path in paths and finding.id not in repeats
+    ]
+    if not (run.model and run.settings.judge and run.job.to_read and (undecided or new)):
+        return FollowUp()
+    run.progress("Checking earlier findings")
+    related = [finding for finding in opinions if finding in undecided or any(f.path == finding.path for f in new)]
+    return follow_up(related, new, run.job.to_read, run.model, run.context, run.settings.output_language)
+
+
+def _settle(old: EarlierFinding, answer: FollowUp, run: Run, review: Review) -> EarlierFinding:
+    """The status of an earlier finding that this review did not raise again."""
+    head, file = review.target.head, run.change.by_path.get(old.path or "")
+    gone = code_is_gone(old) and (run.change.source_read or old.in_diff)
+    if not old.is_outstanding:
+        # People also resolve a thread once they have fixed it. Unlike a dismissed finding, that one can come back.
+        resolved = old.changed and old.dismissal and old.dismissal.how == "thread"
+        return old.with_status("fixed", "Its code was changed, and its thread resolved.") if resolved and gone else old
+    if old.id in answer.failed or (file and file.skipped and not (old.hides_secret and gone)):
+        return old
+    # Without a push a model's finding cannot have been fixed, whatever another reading makes of it.
+    if old.seen_at == head and old.evidence != "checked" and not (old.unaccounted and run.job.fresh):
+        return old
+    if ruling := answer.rulings.get(old.id):
+        if ruling[0] == "fixed":
+            return old.with_status(*ruling)
+        # A quote that is gone says nothing any more, and must not pass for a fix later.
+        return old.but(reason=ruling[1] if old.is_open else old.reason, seen_at=head, quote="" if gone else old.quote)
+    reason = None if review.coverage.gaps else _fixed_by_silence(old, gone, run, review)
+    return old.with_status("fixed", reason) if reason else old
+
+
+def _fixed_by_silence(old: EarlierFinding, gone: bool, run: Run, review: Review) -> str | None:
+    """Silence counts only from a check that ran, or from reviewers who read the code again."""
+    job = run.job
+    if old.unaccounted:
+        read_again = job.history.unreviewed is None or any(file.path == old.path for file in job.to_read)
+        return "Its code was read again, and it was not raised." if run.model and read_again else None
+    if old.evidence == "checked":
+        return "The check no longer reports it." if gone or set(old.sources) <= set(review.checks) else None
+    if gone and run.model and (job.to_read or not run.settings.judge):
+        return "Its code was changed, and the review of the new code did not raise it."
+    return None

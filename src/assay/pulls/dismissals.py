@@ -1,0 +1,66 @@
+"""Reading from a pull request who has dismissed which of Assay's findings."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from typing import TypeVar
+
+from assay.findings.earlier import Dismissal, Role
+from assay.forge.protocol import Account, DiscussionReader, ForgeError, PullDetails, Thread
+
+_PHRASE = re.compile(
+    r"[\s*_]*(?:(?:this|that|it)(?: is|['’]s) (?:an? )?)?"
+    r"(?:(?:won['’]?t[ -]?fix|will not fix|dismiss)(?: this| it)?|dismissed|false positive|not a bug|by design"
+    r"|(?:intentional|(?:works as )?intended)(?: behaviou?r)?"
+    r"|(?:오탐|의도된 ?(?:동작|것|코드|변경|사항))(?:입니다|이에요|임)?|수정하지 않(?:겠습니다|습니다|을게요|음))"
+    r"[*_]*(?: *(?:$|[\r\n.,:;!(–—])| +(?:-|because|since)\s)(?P<rest>.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_TAKEN_BACK = re.compile(r"\b(?:will|['’]ll) fix\b|good catch", re.IGNORECASE)
+
+Result = TypeVar("Result")
+
+
+def is_dismissal(reply: str) -> bool:
+    """Whether the reply opens with a dismissing phrase that is a clause of its own, and no question."""
+    found = _PHRASE.match(reply)
+    return bool(found and not _TAKEN_BACK.search(found["rest"]) and not re.match(r"[^.!\n]*\?", reply.strip()))
+
+
+class Dismissals:
+    def __init__(self, forge: DiscussionReader, details: PullDetails) -> None:
+        self._forge, self._details = forge, details
+        self._role = cache(self._role_of)
+
+    def in_thread(self, thread: Thread, *, was_fixed: bool) -> Iterator[Dismissal]:
+        """Assay itself resolves the thread of a fixed finding, so with `was_fixed` that dismisses nothing."""
+        for reply in thread.comments[1:]:
+            if is_dismissal(reply.body) and (role := self._role(reply.author)) != "unknown":
+                yield Dismissal(how="reply", by=reply.author.login, role=role)
+        if thread.resolved and not was_fixed:
+            resolver = thread.resolved_by or Account("")
+            yield Dismissal(how="thread", by=resolver.login, role=self._role(resolver))
+
+    def of_review(self, review_id: int) -> Dismissal:
+        dismisser = self._dismissers.get(review_id, Account(""))
+        return Dismissal(how="review", by=dismisser.login, role=self._role(dismisser))
+
+    @cached_property
+    def _dismissers(self) -> dict[int, Account]:
+        return _if_allowed(lambda: self._forge.review_dismissers(self._details.pull.number)) or {}
+
+    def _role_of(self, account: Account) -> Role:
+        if account.is_same(self._details.author):
+            return "author"
+        is_person = account.login and not account.is_bot
+        permission = _if_allowed(lambda: self._forge.permission(account.login)) if is_person else None
+        return "admin" if permission == "admin" else "writer" if permission == "write" else "unknown"
+
+
+def _if_allowed(read: Callable[[], Result]) -> Result | None:
+    try:
+        return read()
+    except ForgeError as error:
+        if not error.permanent:
+            raise
+        return None

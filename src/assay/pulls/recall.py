@@ -1,0 +1,90 @@
+"""What a pull request's history means for its next review: what was raised before, and what is left to read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
+
+from assay.change.diff import split_lines
+from assay.change.git import Git, GitError, decode
+from assay.change.interdiff import new_since
+from assay.change.model import Change, FileChange
+from assay.change.reader import ChangeTooLarge, read_change
+from assay.change.revisions import open_commits
+from assay.change.secrets import MASK, mask
+from assay.findings.earlier import EarlierFinding
+from assay.forge.clones import fetch_commit
+from assay.forge.protocol import Forge, PullDetails
+from assay.pipeline.fingerprint import Fingerprint
+from assay.pipeline.job import Recalled
+from assay.pipeline.request import Request
+from assay.pulls.history import OwnReview, read_history
+from assay.report.locales import translator
+from assay.report.markers import ReviewMarker
+from assay.settings.schema import Settings
+
+
+@dataclass(frozen=True)
+class Recall:
+    request: Request
+    settings: Settings
+    forge: Forge
+    details: PullDetails
+    git: Git | None
+
+    def __call__(self, change: Change, fingerprint: Fingerprint) -> Recalled:
+        history, t = read_history(self.forge, self.details), translator(self.settings.output_language)
+        latest, builds_on = history.latest_of(change.base_sha, change.head_sha)
+        same = [own for own in latest if own.marker.fingerprint == fingerprint.whole and not self.request.fresh]
+        read = cache(lambda path, commit: decode(self.forge.read_file(path, commit) or b""))
+        earlier = [
+            _follow_secret(each, change.head_sha, read) for each in history.findings(self.settings, without=same)
+        ]
+        own = history.findings(self.settings) if same else []
+        notes = [t("earlier.no_thread_state")] if any(each.id is None for each in history.threads.values()) else []
+        covering = _covering([own for own in history.reviews if own not in same], fingerprint.method)
+        unreviewed = None
+        if covering and self.git and not (self.request.fresh or self.request.whole_change):
+            unreviewed = self._unreviewed(self.git, change, covering, earlier)
+            key = "all_again" if unreviewed is None else "only_new" if unreviewed else "nothing_new"
+            notes.append(t(f"earlier.{key}", commit=covering.head[:7]))
+        return Recalled(tuple(earlier), tuple(own), unreviewed, builds_on, tuple(notes))
+
+    def _unreviewed(
+        self, git: Git, change: Change, covering: ReviewMarker, earlier: Sequence[EarlierFinding]
+    ) -> tuple[FileChange, ...] | None:
+        try:
+            for commit in (covering.head, covering.base):
+                fetch_commit(git, self.forge, self.details, commit)
+            with open_commits(git, covering.base, covering.head, "") as revisions:
+                new = new_since(read_change(revisions, self.settings.exclude), change)
+        except (GitError, ChangeTooLarge):  # A commit that was force-pushed away need not be kept for ever.
+            return None
+        # Nobody knows which lines an unplaced finding is about, so its file is read whole once it changes.
+        unplaced = {finding.path for finding in earlier if finding.unaccounted and finding.is_open}
+        return new and tuple(change.by_path[file.path] if file.path in unplaced else file for file in new)
+
+
+def _covering(reviews: Sequence[OwnReview], method: str) -> ReviewMarker | None:
+    """The last complete review by the same method, if what it read can still be relied on."""
+    for marker in (own.marker for own in reversed(reviews)):
+        if marker.coverage == "complete" and marker.basis == method and not (marker.stale or marker.overflow):
+            return marker
+        # What overflowed is known only by reading again. A fix could be taken back without changing the older diff.
+        if marker.overflow or "fixed" in marker.statuses.values():
+            break
+    return None
+
+
+def _follow_secret(finding: EarlierFinding, head: str, read: Callable[[str, str], str]) -> EarlierFinding:
+    """Find its lines again by their unmasked text, so that no marker has to hold anything derived from a secret."""
+    if not (finding.hides_secret and finding.path and finding.start_line) or finding.seen_at == head:
+        return finding
+    text, start = read(finding.path, finding.seen_at) if finding.seen_at else "", finding.start_line
+    end = finding.end_line or start
+    rest_of_key = takewhile(lambda line: MASK in line, split_lines(mask(text))[end:])
+    wanted = [line.strip() for line in split_lines(text)[start - 1 : end + len(list(rest_of_key))]]
+    lines = [line.strip() for line in split_lines(read(finding.path, head))]
+    places = [at + 1 for at in range(len(lines)) if wanted and lines[at : at + len(wanted)] == wanted]
+    line = min(places, key=lambda place: abs(place - start), default=None)
+    return finding.but(start_line=line, end_line=line and line + end - start)
