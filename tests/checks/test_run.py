@@ -103,13 +103,13 @@ def test_without_the_source_the_diff_is_still_checked(make_change):
 
 def test_excluded_files_are_not_checked(make_change):
     change = make_change({}, {"private/a.py": f"print(y, '{TOKEN}')\n"}, exclude=["private/"])
-    assert run.run_checks(change, Settings()) == run.CheckResults()
+    assert run.run_checks(change, Settings())._replace(ran=()) == run.CheckResults()
 
 
 def test_a_missing_program_is_listed_and_leaves_no_gap(make_change, monkeypatch):
     monkeypatch.setattr(run, "BUILT_IN", [Check("absent", None, program="assay-absent", install="Get it.")])
     assert run.available_checks() == [("absent", False, "Get it.")]
-    assert run.run_checks(make_change({}, {"a.txt": "a\n"}), Settings()) == run.CheckResults()
+    assert run.run_checks(make_change({}, {"a.txt": "a\n"}), Settings())._replace(ran=()) == run.CheckResults()
 
 
 def test_an_installed_package_can_add_a_check(make_change, tmp_path, monkeypatch):

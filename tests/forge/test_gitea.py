@@ -196,7 +196,7 @@ def test_verdicts_and_threads(pull, forge):
     comments = (
         inline("One"),
         inline("Two"),
-        inline("Range", start_line=15),
+        inline("Range")._replace(lines=range(15, 17)),
         inline("Old", path="admin.py", line=2, side="LEFT"),
     )
     forge.create_review(1, payload(pull, *comments, event="REQUEST_CHANGES"))
@@ -204,6 +204,7 @@ def test_verdicts_and_threads(pull, forge):
     assert [posted.state for posted in forge.reviews(1)] == ["commented", "approved"]
     forge.dismiss_review(1, approval.id, "Overtaken.")
     assert [posted.state for posted in forge.reviews(1)] == ["commented", "dismissed"]
+    assert forge.review_dismissers(1) == {approval.id: forge.viewer()}
 
     pull.push(FIXED)
     forge.files(1)
@@ -231,6 +232,7 @@ def test_replies_and_resolving_on_the_web_page_are_read(gitea, pull, forge):
     one, two = forge.threads(1)
     assert [comment.body for comment in one.comments] == ["One", "By author", "By reviewer"]
     assert (one.resolved, two.resolved) == (False, True)
+    assert two.resolved_by.login == "author"
 
 
 def test_reading_with_write_access_only(gitea, repo, monkeypatch):

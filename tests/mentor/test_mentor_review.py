@@ -139,6 +139,8 @@ def test_the_second_look(assay, branch, mentor):
     assert mentor(findings=[]).json["mentoring"]["second_look"] is None
     branch.commit({"stats/low.py": "low = min\n", "stats/high.py": "high = max\n"})
     assert mentor(findings=[], second=[reported("stats/low.py", "invented()")]).json["mentoring"]["second_look"] == 0
+    assert "The code is in good shape" not in (branch.path / DOCUMENT).read_text()
+    mentor("--fresh", findings=[], second=[])
     assert "The code is in good shape" in (branch.path / DOCUMENT).read_text()
     assert mentor("--fresh", findings=[], second=FINDINGS[:1]).json["mentoring"]["second_look"] == 1
 

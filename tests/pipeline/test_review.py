@@ -102,8 +102,8 @@ def test_an_unsure_finding_leaves_the_verdict_alone(review):
     assert (result.code, result.json["verdict"]) == (0, "approve")
 
 
-def test_an_invented_finding_never_reaches_the_judge(review, assay):
-    result = review(finding_these(reported("stats.py", "return median(items)"))).json
+def test_an_invented_minor_finding_never_reaches_the_judge(review, assay):
+    result = review(finding_these(reported("stats.py", "return median(items)", severity="minor"))).json
     assert ([finding["disposition"] for finding in result["findings"]], len(assay.asked)) == (["dropped"], 1)
     assert "could be placed" in result["notes"][0]
 

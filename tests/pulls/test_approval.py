@@ -195,7 +195,11 @@ def test_assays_own_lifting_of_its_request_is_no_dismissal(pull, review):
     pull.threads[0].resolve("author")
     review()
     pull.threads[0].resolved_by = None
-    assert (pull.reviews[0].state, review()["verdict"], pull.decision) == ("DISMISSED", "request_changes", "CHANGES_REQUESTED")
+    assert (pull.reviews[0].state, review()["verdict"], pull.decision) == (
+        "DISMISSED",
+        "request_changes",
+        "CHANGES_REQUESTED",
+    )
 
 
 def test_what_the_author_dismissed_can_still_be_fixed(pull, review):

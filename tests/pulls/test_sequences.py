@@ -5,7 +5,6 @@ import pytest
 from tests.support.sequences.sequence import run_seed
 
 
-@pytest.mark.xfail(strict=False, reason="An approval is not yet always earned.")
 @pytest.mark.parametrize("seed", range(8))
 def test_every_approval_is_earned_and_every_post_is_new(seed, tmp_path):
     outcome = run_seed(seed, tmp_path)

@@ -171,6 +171,8 @@ def test_fixes_wait_for_live_and_for_the_check(scene, assay):
     fixing = (*AUTO, "--finding", finding, "--yes", "--check-command")
     assert scene.run(*fixing, "false").code == 3
     assert DIVIDE in (work / "cart.py").read_text()
+    killed = subprocess.run([sys.executable, "-m", "assay", *scene.arguments(*fixing, "kill -9 $PPID")], check=False)
+    assert (killed.returncode, "--yes to restore" in scene.run(*AUTO).err) == (-9, True)
     assert scene.run(*fixing, "true").json["push"]["files"] == ["cart.py", DOCUMENT]
     assert (scene.run(*fixing, "false", "--live").code, scene.pull.head_sha) == (3, head)
     fixed = (work / "cart.py").read_text()

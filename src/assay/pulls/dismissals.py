@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import TypeVar
 
 from assay.findings.earlier import Dismissal, Role
-from assay.forge.protocol import Account, DiscussionReader, ForgeError, PullDetails, Thread
+from assay.forge.protocol import Account, DiscussionReader, ForgeError, Permission, PullDetails, Thread
 
 _PHRASE = re.compile(
     r"[\s*_]*(?:(?:this|that|it)(?: is|['’]s) (?:an? )?)?"
@@ -35,25 +35,27 @@ class Dismissals:
     def in_thread(self, thread: Thread, *, was_fixed: bool) -> Iterator[Dismissal]:
         """Assay itself resolves the thread of a fixed finding, so with `was_fixed` that dismisses nothing."""
         for reply in thread.comments[1:]:
-            if is_dismissal(reply.body) and (role := self._role(reply.author)) != "unknown":
+            if is_dismissal(reply.body) and (role := self._role(reply.author, "none")) != "unknown":
                 yield Dismissal(how="reply", by=reply.author.login, role=role)
         if thread.resolved and not was_fixed:
             resolver = thread.resolved_by or Account("")
-            yield Dismissal(how="thread", by=resolver.login, role=self._role(resolver))
+            yield Dismissal(how="thread", by=resolver.login, role=self._role(resolver, "write"))
 
     def of_review(self, review_id: int) -> Dismissal:
         dismisser = self._dismissers.get(review_id, Account(""))
-        return Dismissal(how="review", by=dismisser.login, role=self._role(dismisser))
+        return Dismissal(how="review", by=dismisser.login, role=self._role(dismisser, "write"))
 
     @cached_property
     def _dismissers(self) -> dict[int, Account]:
         return _if_allowed(lambda: self._forge.review_dismissers(self._details.pull.number)) or {}
 
-    def _role_of(self, account: Account) -> Role:
+    def _role_of(self, account: Account, implied: Permission) -> Role:
+        """`implied` is what the forge demands for the act itself. It stands in where the token may not ask."""
         if account.is_same(self._details.author):
             return "author"
-        is_person = account.login and not account.is_bot
-        permission = _if_allowed(lambda: self._forge.permission(account.login)) if is_person else None
+        if not account.login or account.is_bot:
+            return "unknown"
+        permission = _if_allowed(lambda: self._forge.permission(account.login)) or implied
         return "admin" if permission == "admin" else "writer" if permission == "write" else "unknown"
 
 

@@ -103,18 +103,21 @@ def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
         id: list(reader.in_thread(thread, was_fixed=(id, "fixed") in statuses))
         for id, thread in history.threads.items()
     }
-    # Assay dismisses its own request for changes too, but only after it has given each critical finding a status.
     explained = {id for id, _ in statuses} | {id for id in found if found[id]}
-    of_dismissed_review = set()
+    raised_in: dict[str, OwnReview] = {}
     for own in history.reviews:
-        if own.posted.state == "dismissed" and own.marker.verdict == "request_changes":
-            for finding in (finding for finding in history.recorded_in(own) if finding.blocks):
-                of_dismissed_review.add(finding.id)
-                if finding.id not in explained:
-                    found.setdefault(finding.id, []).append(reader.of_review(own.posted.id))
+        new = [finding for finding in history.recorded_in(own) if finding.blocks and finding.id not in raised_in]
+        raised_in |= {finding.id: own for finding in new}
+        if new and own.posted.state == "dismissed" and own.marker.verdict == "request_changes":
+            dismissal = reader.of_review(own.posted.id)
+            # Assay dismisses its own request for changes too, but only once each critical finding has a status.
+            is_other = dismissal.by and not Account(dismissal.by).is_same(history.viewer)
+            for finding in (finding for finding in new if is_other or finding.id not in explained):
+                found.setdefault(finding.id, []).append(dismissal)
         for id in (id for id, status in own.marker.statuses.items() if status == "wont_fix"):
             # A dismissal that was posted stays, unless its thread has been opened again. 0.1.0 did not record who.
-            posted = own.marker.dismissals.get(id, Dismissal(how="review" if id in of_dismissed_review else "thread"))
+            by_review = id in raised_in and raised_in[id].posted.state == "dismissed"
+            posted = own.marker.dismissals.get(id, Dismissal(how="review" if by_review else "thread"))
             thread = history.threads.get(id)
             if not (posted.how == "thread" and thread and thread.id and not thread.resolved):
                 found.setdefault(id, []).append(posted)

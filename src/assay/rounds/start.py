@@ -6,6 +6,7 @@ from typing import NamedTuple
 from assay.change.git import Git, decode
 from assay.errors import UsageError
 from assay.fix.log import next_round_number
+from assay.fix.rollback import offer_restore
 from assay.forge.clones import fetch_commit
 from assay.forge.protocol import Forge, PullDetails
 from assay.mentor.files import exclude_from_git, plain_file, read_if_any, save
@@ -49,6 +50,7 @@ def open_round(
     work = Git(worktrees.folder_for(git, request.worktree, pull.number, number))
     _check_not_elsewhere(artifacts, work.folder, is_new=is_new)
     created = worktrees.create_if_missing(git, work.folder, details.head_sha)
+    offer_restore(work, request.consent)
     if is_new or not journal.commit:  # After the commit, an interrupted run may have staged our own files.
         worktrees.check_unstaged(work)
     worktrees.check_branch(work, details, may_be_detached=request.worktree is not None)

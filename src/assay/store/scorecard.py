@@ -54,7 +54,10 @@ def read_scorecard(database: Database) -> list[Row]:
     for review in reversed(list_reviews(database)):
         for key, outcome in _outcomes(review):
             outcomes[key] = outcomes.get(key, _Outcome()).updated_by(outcome)
-        fixed |= {(_change_key(review), earlier.id): earlier.status == "fixed" for earlier in review.earlier}
+        fixed |= {
+            (_change_key(review), earlier.id): earlier.status == "fixed" and not earlier.unaccounted
+            for earlier in review.earlier
+        }
     by_source: dict[tuple[Kind, str], list[_Outcome]] = defaultdict(list)
     for key, outcome in outcomes.items():
         acted_on = outcome.acted_on or fixed.get((key.change, key.finding), False)

@@ -89,7 +89,8 @@ class Gitea(RestForge):
         return shapes.threads(published, comments, self._diff(number)) if comments else []
 
     def review_dismissers(self, number: int) -> dict[int, Account]:
-        events = (event for event in self._list(f"/issues/{number}/timeline") if event["type"] == "dismiss_review")
+        timeline = self._get(f"{self._root}/issues/{number}/timeline") or []  # In pages, 1.25 leaves reviews out.
+        events = (event for event in timeline if event["type"] == "dismiss_review")
         return {event["review_id"]: github_shapes.account(event["user"]) for event in events}
 
     def conversation(self, number: int) -> list[Comment]:
