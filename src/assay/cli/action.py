@@ -8,10 +8,8 @@ _MAX_SUMMARY = 250_000  # Characters; GitHub takes 1 MiB.
 def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> int:
     """Review the pull request of a GitHub Actions event, with a job summary and annotations.
 
-    Parameters
-    ----------
-    post
-        Also post the review.
+    Args:
+        post: Also post the review.
     """
     from assay.action import review_event
     from assay.cli import output

@@ -28,24 +28,15 @@ def run(
 ) -> int:
     """Review each change of a manifest and score the findings. Run it again to resume.
 
-    Parameters
-    ----------
-    manifest
-        A JSON Lines file of changes and their known defects.
-    clones
-        The folder that holds a clone of each repository.
-    preset
-        The preset to measure.
-    findings
-        Score another tool's findings from this file instead of reviewing.
-    match_model
-        The model that matches comments with defects, if not the one that reviews.
-    prove
-        Run reproductions of the findings in a sandbox.
-    output
-        The folder for `run.json`, `report.md` and `plot.svg`.
-    format
-        How to print the scores.
+    Args:
+        manifest: A JSON Lines file of changes and their known defects.
+        clones: The folder that holds a clone of each repository.
+        preset: The preset to measure.
+        findings: Score another tool's findings from this file instead of reviewing.
+        match_model: The model that matches comments with defects, if not the one that reviews.
+        prove: Run reproductions of the findings in a sandbox.
+        output: The folder for `run.json`, `report.md` and `plot.svg`.
+        format: How to print the scores.
     """
     from assay.cli import output as terminal
     from assay.evaluation.evaluate import default_folder, evaluate
@@ -65,16 +56,11 @@ def run(
 def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: TextOrJson = "text") -> int:
     """Compare two runs on the changes that both have.
 
-    Parameters
-    ----------
-    first
-        A run's folder, or its `run.json`.
-    second
-        Another.
-    plot
-        Write a plot of both to this SVG file.
-    format
-        How to print the comparison.
+    Args:
+        first: A run's folder, or its `run.json`.
+        second: Another.
+        plot: Write a plot of both to this SVG file.
+        format: How to print the comparison.
     """
     from pydantic_core import to_json
 
@@ -94,14 +80,10 @@ def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: T
 def mine(*, repo_path: RepoPath = None, commits: Count = 2_000, limit: Count = 50, clean: Count = 20) -> int:
     """Print a manifest built from a repository's history: changes that a later fix names or blames.
 
-    Parameters
-    ----------
-    commits
-        How many of the latest commits to read.
-    limit
-        The most changes with a defect to list.
-    clean
-        How many changes that no fix blames to add.
+    Args:
+        commits: How many of the latest commits to read.
+        limit: The most changes with a defect to list.
+        clean: How many changes that no fix blames to add.
     """
     from assay.change.git import Git
     from assay.cli import output

@@ -42,14 +42,10 @@ def fix(
 ) -> int:
     """Fix a review's findings in your checkout, run the project's check, and commit.
 
-    Parameters
-    ----------
-    id
-        A review's id, or its start. Without one: the latest review of what is checked out.
-    dry_run
-        Show the edits, and change nothing.
-    format
-        How to print the result.
+    Args:
+        id: A review's id, or its start. Without one: the latest review of what is checked out.
+        dry_run: Show the edits, and change nothing.
+        format: How to print the result.
     """
     from assay.change.git import Git
     from assay.cli import output

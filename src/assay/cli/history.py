@@ -6,12 +6,9 @@ from assay.cli.options import Config, RepoPath, TextOrJson
 def history(login: str, /, *, repo_path: RepoPath = None, format: TextOrJson = "text", config: Config = None) -> int:
     """Show what mentor reviews have found in one author's work.
 
-    Parameters
-    ----------
-    login
-        The author's login.
-    format
-        `text` prints the profile, with its hand-written notes.
+    Args:
+        login: The author's login.
+        format: `text` prints the profile, with its hand-written notes.
     """
     from assay.change.git import Git
     from assay.cli import output

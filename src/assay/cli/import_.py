@@ -13,10 +13,8 @@ _MAX_BYTES = 64_000_000
 def import_(file: Path, /, *, config: Config = None) -> int:
     """Bring in claude-code-reviewer's state.json or config.yaml, or a review payload.
 
-    Parameters
-    ----------
-    file
-        It is known by its shape, not by its name.
+    Args:
+        file: It is known by its shape, not by its name.
     """
     from assay.service.import_config import is_config
     from assay.service.import_state import is_state

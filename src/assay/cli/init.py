@@ -11,12 +11,9 @@ _PACKAGE = Path(__file__).parents[1]
 def init(*, repo_path: RepoPath = None, skill: bool = False, skills_folder: Path = Path(".claude/skills")) -> int:
     """Write a starter `.assay.toml`. A file that exists is left alone.
 
-    Parameters
-    ----------
-    skill
-        Also install the skill with which a coding agent runs reviews.
-    skills_folder
-        Where your agent looks for skills.
+    Args:
+        skill: Also install the skill with which a coding agent runs reviews.
+        skills_folder: Where your agent looks for skills.
     """
     from assay.change.git import Git
     from assay.settings.load import REPOSITORY_FILE

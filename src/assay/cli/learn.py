@@ -8,10 +8,8 @@ from assay.cli.options import Config, RepoPath
 def learn(*, repo_path: RepoPath = None, min_count: int = 1, config: Config = None) -> int:
     """Propose suppressions and conventions from dismissed findings, as a diff to `.assay.toml`. It changes nothing.
 
-    Parameters
-    ----------
-    min_count
-        How often a point must have been dismissed.
+    Args:
+        min_count: How often a point must have been dismissed.
     """
     from assay.change.git import Git
     from assay.change.tree import MemoryTree

@@ -16,12 +16,9 @@ def list_(
 ) -> int:
     """List stored reviews, newest first.
 
-    Parameters
-    ----------
-    limit
-        How many to list.
-    format
-        How to print them.
+    Args:
+        limit: How many to list.
+        format: How to print them.
     """
     from assay.change.git import Git
     from assay.cli import output

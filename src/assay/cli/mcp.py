@@ -11,10 +11,8 @@ from assay.errors import missing_extra
 def mcp(*, repo_path: RepoPath = None, allow_post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> int:
     """Serve coding agents over MCP, on stdio. Where no model is set, the agent answers the tasks itself.
 
-    Parameters
-    ----------
-    allow_post
-        Offer the tool that posts a stored review.
+    Args:
+        allow_post: Offer the tool that posts a stored review.
     """
     if not find_spec("mcp"):
         raise missing_extra("`assay mcp`", "mcp")

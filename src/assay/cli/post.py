@@ -16,18 +16,12 @@ def post(
 ) -> int:
     """Post a stored review to its pull request. No model is called, and no review is posted twice.
 
-    Parameters
-    ----------
-    id
-        A review's id, or its start. Without one: the latest review.
-    dry_run
-        Show what would be posted, and write nothing to the forge.
-    verdict
-        The posted event: `comment`, `approve`, `request_changes` or `auto`.
-    max_inline
-        Inline comments to post; the rest go in the body.
-    format
-        How to print the review.
+    Args:
+        id: A review's id, or its start. Without one: the latest review.
+        dry_run: Show what would be posted, and write nothing to the forge.
+        verdict: The posted event: `comment`, `approve`, `request_changes` or `auto`.
+        max_inline: Inline comments to post; the rest go in the body.
+        format: How to print the review.
     """
     from assay.cli.dialogs.gate import post_review
     from assay.forge.connect import connect_to

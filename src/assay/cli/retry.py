@@ -6,12 +6,9 @@ from assay.cli.options import Config, own_settings
 def retry(pr: str, /, *, force: bool = False, config: Config = None) -> int:
     """Clear a pull request's failures, and have the service look at it again.
 
-    Parameters
-    ----------
-    pr
-        OWNER/REPO#NUMBER, or the number alone.
-    force
-        Review it anew even if its head is reviewed, as a `/review` comment does.
+    Args:
+        pr: OWNER/REPO#NUMBER, or the number alone.
+        force: Review it anew even if its head is reviewed, as a `/review` comment does.
     """
     from assay.service.diagnosis import diagnose, find_pull, service_settings
     from assay.service.retry import retry_pull

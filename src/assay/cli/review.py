@@ -87,17 +87,12 @@ def review(
 ) -> int:
     """Review a change.
 
-    Parameters
-    ----------
-    target
-        A commit, `BASE..HEAD`, a pull request's address, `owner/repo#N` or `N`. Without one: this branch and its
-        uncommitted work, against the default branch.
-    base
-        With no target, the branch to compare against.
-    staged
-        Review only what is staged for the next commit.
-    format
-        How to print the review.
+    Args:
+        target: A commit, `BASE..HEAD`, a pull request's address, `owner/repo#N` or `N`. Without one: this branch and
+            its uncommitted work, against the default branch.
+        base: With no target, the branch to compare against.
+        staged: Review only what is staged for the next commit.
+        format: How to print the review.
     """
     from assay.cli import output
     from assay.cli.dialogs.mode import confirm_mode

@@ -29,26 +29,16 @@ def round_(
 ) -> int:
     """Review a pull request, record decisions on its bots' comments and, with --live, answer them.
 
-    Parameters
-    ----------
-    pull
-        The pull request's number or address.
-    review_source
-        Whose comments to decide on: `all`, `coderabbit`, `copilot` or `none`.
-    review_doc
-        The review document, inside the repository. Without it: `docs/reviews/TICKET-review.md`.
-    worktree
-        Work in a separate worktree: `auto`, or its path.
-    dry_run
-        Stop after the previews, as is the default.
-    live
-        Commit, push, reply and resolve.
-    new_round
-        Leave a blocked, out-of-date or incompletely reviewed round behind, and start the next.
-    fix
-        Apply the Fix-Self findings.
-    format
-        How to print the result.
+    Args:
+        pull: The pull request's number or address.
+        review_source: Whose comments to decide on: `all`, `coderabbit`, `copilot` or `none`.
+        review_doc: The review document, inside the repository. Without it: `docs/reviews/TICKET-review.md`.
+        worktree: Work in a separate worktree: `auto`, or its path.
+        dry_run: Stop after the previews, as is the default.
+        live: Commit, push, reply and resolve.
+        new_round: Leave a blocked, out-of-date or incompletely reviewed round behind, and start the next.
+        fix: Apply the Fix-Self findings.
+        format: How to print the result.
     """
     from assay.cli import output
     from assay.cli.dialogs.consent import AskingConsent

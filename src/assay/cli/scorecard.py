@@ -6,10 +6,8 @@ from assay.cli.options import Config, TextOrJson, own_settings
 def scorecard(*, format: TextOrJson = "text", config: Config = None) -> int:
     """Show how the comments of each bot, person and persona have fared in stored triages and reviews.
 
-    Parameters
-    ----------
-    format
-        How to print it.
+    Args:
+        format: How to print it.
     """
     from rich.console import Console
     from rich.table import Column, Table

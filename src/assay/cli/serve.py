@@ -19,20 +19,13 @@ def serve(
 ) -> int:
     """Review pull requests as they arrive, by webhook or by polling.
 
-    Parameters
-    ----------
-    host
-        The address to listen on; 127.0.0.1 unless set.
-    port
-        The port to listen on; 3000 unless set.
-    repo
-        A repository to watch, as OWNER/NAME. Repeat it for more.
-    mode
-        Unless set, it takes webhooks if ASSAY_WEBHOOK_SECRET is set, and polls if a repository is named.
-    preset
-        Who reviews.
-    dry_run
-        Review and store, but post nothing.
+    Args:
+        host: The address to listen on; 127.0.0.1 unless set.
+        port: The port to listen on; 3000 unless set.
+        repo: A repository to watch, as OWNER/NAME. Repeat it for more.
+        mode: Unless set, it takes webhooks if ASSAY_WEBHOOK_SECRET is set, and polls if a repository is named.
+        preset: Who reviews.
+        dry_run: Review and store, but post nothing.
     """
     try:
         from assay.service import server

@@ -18,14 +18,10 @@ def show(
 ) -> int:
     """Print a stored review, with each dropped finding and its reason.
 
-    Parameters
-    ----------
-    id
-        A review's id, or its start. Without one: the latest review.
-    format
-        How to print the review.
-    role
-        Print the answers of one persona, or of the `judge`, as they were given.
+    Args:
+        id: A review's id, or its start. Without one: the latest review.
+        format: How to print the review.
+        role: Print the answers of one persona, or of the `judge`, as they were given.
     """
     import json
 

@@ -19,18 +19,12 @@ def triage(
 ) -> int:
     """Check each comment that bots and people left on a pull request against the code. Nothing is posted.
 
-    Parameters
-    ----------
-    pull
-        A pull request's address, `owner/repo#N` or `N`. Without one: this branch's pull request.
-    review_source
-        Whose comments to audit: `all`, `coderabbit`, `copilot` or `none`.
-    all_rounds
-        Also audit the earlier rounds of CodeRabbit and Copilot.
-    fresh
-        Ask the model anew instead of using stored answers.
-    format
-        How to print the triage.
+    Args:
+        pull: A pull request's address, `owner/repo#N` or `N`. Without one: this branch's pull request.
+        review_source: Whose comments to audit: `all`, `coderabbit`, `copilot` or `none`.
+        all_rounds: Also audit the earlier rounds of CodeRabbit and Copilot.
+        fresh: Ask the model anew instead of using stored answers.
+        format: How to print the triage.
     """
     from assay.cli import output
     from assay.pipeline.request import Request

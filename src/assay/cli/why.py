@@ -6,12 +6,9 @@ from assay.cli.options import Config, TextOrJson
 def why(pr: str, /, *, format: TextOrJson = "text", config: Config = None) -> int:
     """Explain why the service is, or is not, reviewing a pull request.
 
-    Parameters
-    ----------
-    pr
-        OWNER/REPO#NUMBER, or the number alone.
-    format
-        How to print the diagnosis.
+    Args:
+        pr: OWNER/REPO#NUMBER, or the number alone.
+        format: How to print the diagnosis.
     """
     from assay.service.diagnosis import explain
     from assay.service.render import render
