@@ -1,10 +1,14 @@
 """Path patterns. Everywhere in Assay they are gitignore patterns."""
 
 import re
+import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
+
+PATHS: dict[str, list[str]] = tomllib.loads((Path(__file__).with_name("data") / "paths.toml").read_text("utf-8"))
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
@@ -27,22 +31,5 @@ def _compile(patterns: tuple[str, ...]) -> Callable[[str], bool]:
         raise ValueError(f"Invalid git pattern: {error.msg}") from None
 
 
-is_test = matcher(
-    [
-        "test/",
-        "tests/",
-        "testing/",
-        "__tests__/",
-        "spec/",
-        "e2e/",
-        "testdata/",
-        "test_*.py",
-        "conftest.py",
-        "*_test.*",
-        "*.test.*",
-        "*.spec.*",
-        "*Test.java",
-        "*Tests.java",
-    ]
-)
-is_documentation = matcher(["*.md", "*.mdx", "*.rst", "*.adoc"])
+is_test = matcher(PATHS["tests"])
+is_documentation = matcher(PATHS["documentation"])

@@ -10,19 +10,13 @@ from pathlib import Path
 from typing import Literal
 
 from assay.change.git import Git, decode
+from assay.change.globs import PATHS
 from assay.change.tree import MAX_INSPECTED_BYTES, GitTree, Objects
 from assay.errors import UsageError
 
 OnTop = Literal["uncommitted", "staged"]
 
 MAX_UNCOMMITTED_FILES = 10_000
-# Untracked, these are no part of the work: a second mentor review would otherwise review the first one's document.
-_OWN_FILES = (
-    "/docs/reviews/*-review.md*",
-    "/docs/reviews/*-review-quick.md*",
-    "/.claude/pr-review.local.md",
-    "*.review-data.json",
-)
 _QUIETLY = (
     *("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"),
     *("-c", "core.safecrlf=false", "-c", f"core.hooksPath={os.devnull}"),
@@ -153,7 +147,7 @@ def _with_scratch_storage(git: Git, scratch: Path, on_top: OnTop) -> Git:
 
 def _stage_everything(git: Git) -> list[str]:
     """Add all uncommitted work to the scratch index. Returns the files that were left out for their size."""
-    ignored = ("--exclude-standard", *(f"--exclude={pattern}" for pattern in _OWN_FILES))
+    ignored = ("--exclude-standard", *(f"--exclude={pattern}" for pattern in PATHS["own_files"]))
     listed = git.run(*_QUIETLY, "ls-files", "-z", "--modified", "--others", *ignored).split(b"\0")[:-1]
     names = {name for name in listed if not name.endswith(b"/")}  # Those are repositories of their own.
     if len(names) > MAX_UNCOMMITTED_FILES:

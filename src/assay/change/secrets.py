@@ -6,8 +6,10 @@ quickly, and uses possessive repeats, which never backtrack.
 
 import os
 import re
+import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 MASK = "[masked secret]"
@@ -17,6 +19,8 @@ JWT = "JSON web token"
 URL_PASSWORD = "password in a URL"
 ASSIGNED = "password or token"
 OWN_CREDENTIAL = "credential of this environment"
+
+_KNOWN = tomllib.loads((Path(__file__).with_name("data") / "secrets.toml").read_text("utf-8"))
 
 
 class Secret(NamedTuple):
@@ -82,28 +86,7 @@ def _token(prefix: str, rest: str) -> re.Pattern[str]:
     return re.compile(prefix + starts + rest, re.ASCII)
 
 
-_TOKENS = (
-    ("GitHub token", _token("gh", r"[pousr]_(?:\d{1,12}_eyJ[\w-]++(?:\.[\w-]++)*+|\w{30,}+(?:[.-]++\w++)*+)")),
-    ("GitHub token", _token("github_pat_", r"\w{30,}+")),
-    ("GitLab token", _token("glpat-", r"[\w-]{20,}+(?:\.\w++)*+")),
-    ("Anthropic key", _token("sk-ant-", r"[\w-]{20,}+")),
-    ("OpenAI key", _token("sk-", r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}+|[A-Za-z0-9]{32,}+)")),
-    ("Google key", _token("AIza", r"[\w-]{35,}+")),
-    ("Google secret", _token("GOCSPX-", r"[\w-]{24,}+")),
-    ("Google token", _token(r"ya29\.", r"[\w-][\w.-]{30,}+")),
-    ("Slack token", _token("xox", r"[abeprs]-\d[A-Za-z0-9-]{15,}+")),
-    ("Slack token", _token("xapp-", r"\d[A-Za-z0-9-]{15,}+")),
-    ("Slack webhook", _token(r"hooks\.slack\.com/", r"(?:services|workflows|triggers)/T[A-Za-z0-9/]{30,}+")),
-    ("Stripe key", _token("sk_", r"(?:live|test)_[A-Za-z0-9]{20,}+")),
-    ("Stripe key", _token("rk_", r"(?:live|test)_[A-Za-z0-9]{20,}+")),
-    ("Stripe webhook secret", _token("whsec_", r"[A-Za-z0-9+/]{30,}+")),
-    ("AWS access key", _token("A", r"[KS]IA[0-9A-Z]{16}(?![A-Za-z0-9])")),
-    ("npm token", _token("npm_", r"[A-Za-z0-9]{36,}+")),
-    ("PyPI token", _token("pypi-AgE", r"[\w-]{50,}+")),
-    ("Hugging Face token", _token("hf_", r"[A-Za-z0-9]{34,}+")),
-    ("SendGrid key", _token(r"SG\.", r"[\w-]{22}\.[\w-]{43}")),
-    (JWT, _token("eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{8,}+")),
-)
+_TOKENS = [(row["kind"], _token(row["prefix"], row["rest"])) for row in _KNOWN["tokens"]]
 _BLANKED = re.compile(r"x{8}|[_-]your[_-]", re.IGNORECASE)
 
 
@@ -159,10 +142,7 @@ def _own_credentials(text: str) -> Iterator[Secret]:
 
 _URL = re.compile(r"""://([^\s:/@"'`\\]{0,100}+):([^\s/"'`\\\[]{1,300})@([\w.\[-]{1,100})""")
 _TEMPLATE = re.compile(r"\$[{(]|^\$[A-Za-z_]+$|\{[\w.{ ]*\}|\{\{|^[<{\[]|%[sv(]|^%\w+%$|\.\.\.|\*\*\*|…")
-_PLACEHOLDER = re.compile(
-    r"example|change.?me|placeholder|redacted|xxxx|(?<![a-z])(?:your|dummy|sample|fake|mock|test)|^(?:my.?)?pass(?:word|wd)?\d*$",
-    re.IGNORECASE,
-)
+_PLACEHOLDER = re.compile("|".join(_KNOWN["placeholders"]), re.IGNORECASE)
 _LOCAL_HOST = re.compile(r"localhost|127\.|\[|example\.|[^.]*$")
 
 
@@ -179,19 +159,9 @@ _ASSIGNMENT = (
     r"(?::[ \t]?&?(?:str|string)[ \t]{0,4}=|string[ \t]=|:=|=>|=(?!=)|:)[ \t]{0,40}+"
     r"""(?:b?\\?["'`](?P<quoted>[^\s"'`\\]{8,2000}+)\\?["'`]|(?P<bare>[\w+/.~@#!%^*$-]{8,2000}+=*+)(?![^\s&;"'\\]))"""
 )
-_NAMES = (
-    "pass(?:word|wd|phrase|(?<=_pass)(?![a-z]))",
-    "secret",
-    "token(?<!page_token)(?<!pagetoken)(?<!next_token)(?<!nexttoken)",
-    "key(?:(?<=apikey)|(?<=api[_-]key)|(?<=access[_-]key)|(?<=accesskey)|(?<=accountkey)|(?<=private[_-]key)"
-    "|(?<=privatekey)|(?<=signing_key)|(?<=encryption_key)|(?<=auth_key))",
-)
-_ASSIGNMENTS = tuple(re.compile(name + _ASSIGNMENT) for name in _NAMES)
+_ASSIGNMENTS = tuple(re.compile(name + _ASSIGNMENT) for name in _KNOWN["secret_names"])
 _AUTHORIZATION = re.compile(r"""authorization["'\]:=, \\]{1,8}(?:bearer|basic|token) ([\w+/=.~-]{16,}+)""")
-_ABOUT_A_SECRET = re.compile(
-    r"^i[sz]|(?:ur[il]|name|ids?|type|path|file|dir|hash|digest|sha\d*|env|var|field|header|regexp?|pattern|address"
-    r"|prefix|chars|alphabet|version|endpoint|arn|ref)$"
-)
+_ABOUT_A_SECRET = re.compile("|".join(_KNOWN["about_a_secret"]))
 _PIECES = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]+|[a-z]|\d+")
 _CODE = re.compile(r"[A-Za-z_$][\w$]*(?:\.[A-Za-z_$][\w$]*)+|[a-z0-9]+(?:_[a-z0-9]+)+|[A-Z0-9]+(?:_[A-Z0-9]+)+")
 _NOT_A_VALUE = re.compile(r"://|^\.{0,2}/[a-z]+/|^0x[0-9a-fA-F]{40}$|^\$(?:2[aby]|argon2\w*|\d)\$|\[[\w-]+\]|\(.*\)")

@@ -1,6 +1,8 @@
 """Signs that a model's replacement is not code to apply. They hold for any language, and err towards refusing."""
 
 import re
+import tomllib
+from pathlib import Path
 from typing import Literal
 
 from assay.change.globs import is_documentation, matcher
@@ -9,40 +11,12 @@ from assay.findings.quotes import squeeze
 Flaw = Literal["prose", "placeholder", "diff", "escape", "fragment"]
 
 _is_plain_text = matcher(["*.txt", "*.tex", "README", "!CMakeLists.txt", "!*requirements*", "!constraints*"])
-_STRING_OR_COMMENT = re.compile(
-    r"""(?P<string> (?P<triple>"{3}|'{3})[\s\S]*?(?:(?P=triple)|\Z) | "(?:\\.|[^"\\\n])*" | (?<!\w\w)'[^'\n]*'
-        | (?<!`)`[^`]+`(?!`) | >[^<>\n]+< | \becho\ .*                           # Templates, HTML and shell
-        | (?i:name|title|description|summary|message|label|help|text)[:=].* )    # Unquoted text in settings
-    | (?<![\w.])/\*[\s\S]*?(?:\*/|\Z) | <!--[\s\S]*?(?:-->|\Z)                   # Block comments
-    | (?<!\S)(?:\#+:?\s|//|--\s).* | ^[ \t]*(?:[*;%']+|REM)\ .*""",
-    re.MULTILINE | re.VERBOSE,
-)
-_VERB = (
-    "(?:Add|Avoid|Call|Change|Check|Consider|Delete|Drop|Ensure|Fix|Guard|Handle|Make|Move|Remove|Rename|Replace"
-    "|Use|Validate|Wrap)"
-)
-_PROSE = re.compile(
-    rf"""```                                                                     # A Markdown fence
-    | ^[ \t(]*(?:{_VERB}|TODO|N/A)(?:[.:)]?$|:?\ [^\s=:({{|<-])                  # "Use Decimal"
-    | (?<![\w.])(?i:{_VERB})\ (?:a|this|that|for|against|whether)\ [a-z]{{3}}    # "add a guard"
-    | ^[ \t]*[A-Z][a-z']+(?:\ [a-z'-]+,?){{2,}}(?:[.:]?$|\ \w)                   # The start of a sentence
-    | (?<!\S)(?:(?i:an|the|should|must|please)\ [a-z] | instead\b(?!\ of\ (?:insert|update|delete)))
-    | [^\W\0-\x7f]{{2}}\ [^\W\0-\x7f]{{2}} | [\u3040-\u9fff]{{6}}                # Words in another script""",
-    re.MULTILINE | re.VERBOSE,
-)
+_PATTERNS = tomllib.loads((Path(__file__).with_name("data") / "suggestion_flaws.toml").read_text("utf-8"))
+_FLAGS = re.MULTILINE | re.VERBOSE
+_STRING_OR_COMMENT: re.Pattern[str] = re.compile(_PATTERNS["string_or_comment"], _FLAGS)
+_PROSE = re.compile(_PATTERNS["prose"].replace("VERB", f"(?:{'|'.join(_PATTERNS['verbs'])})"), _FLAGS)
+_MARKS: dict[Flaw, re.Pattern[str]] = {flaw: re.compile(mark, _FLAGS) for flaw, mark in _PATTERNS["marks"].items()}
 _TEXT_LINE = re.compile(r"\s*[A-Z][a-z]+[\w ,.'!?:]*")
-_MARKS: dict[Flaw, re.Pattern[str]] = {
-    "placeholder": re.compile(
-        r"""(?:^|\s(?:\#|//|--)|/\*|<!--|\{)[ \t\#/(\[]{0,80}(?:\.\.\.|…)(?:[ \t;,)\]]*$|\ [a-z*}(-])
-        | (?:\#|//|/\*|--|^)[^\w\n]{0,80}(?:(?:the|keep|your)\ )?(?:
-            (?:rest|remainder|remaining|existing|other|everything)\b.{0,40}\b(?:unchanged|same|as\ before|omitted|here)
-            | (?:rest\ of\ (?:the\ )?\w+|existing\ (?:code|logic)|unchanged|same\ as\ before) )[^\w\n]*$""",
-        re.MULTILINE | re.VERBOSE | re.IGNORECASE,
-    ),
-    "diff": re.compile(r"^(?:\+|-  |@@ | *\d+ [+|] |\d+   )", re.MULTILINE),
-    "escape": re.compile(r"(?<![\\\w])[A-Za-z]+\\x[89a-f][0-9a-f]"),
-}
-"""What a replacement may hold only if the replaced lines do. `caf\\xe9` is how Assay shows a model a Latin-1 word."""
 _RETURN_OR_ASSIGNMENT = re.compile(r"(?:return |[^=(]+ [-+*/|:]?= )(?P<value>.*)")
 _STATEMENT = re.compile(r"(?:assert|await|del|for|if|raise|return|throw|while|with|yield)\b|.* [-+*/|:]?= ")
 

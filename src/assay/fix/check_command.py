@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+import tomllib
 from pathlib import Path
 from uuid import uuid4
 
@@ -18,32 +19,9 @@ _WITHHELD = re.compile(
     r"|TOKEN|SECRET|PASSW|CREDENTIAL|_KEY$|APIKEY|ASKPASS|SSH_AUTH_SOCK",
     re.IGNORECASE,
 )
-_SCRIPTS = ("typecheck", "type-check", "check", "test")
-_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-_SIGNS = (
-    *(("Makefile", rf"^{target}\s*:(?!=)", f"make {target}") for target in _SCRIPTS),
-    ("Cargo.toml", r"^\[", "cargo check"),
-    ("go.mod", r"^module ", "go vet ./..."),
-    ("pyproject.toml", r"^\[tool\.mypy\]", "mypy ."),
-    ("pyproject.toml", r"^\[tool\.pytest", "pytest -q"),
-    ("pytest.ini", r"^\[pytest\]", "pytest -q"),
-)
+_DATA = Path(__file__).with_name("data")
+_KNOWN = tomllib.loads((_DATA / "check_commands.toml").read_text("utf-8"))
 _SHOWN_CHARACTERS = 3_000
-_WATCHED_SHELL = """
-exec 3<&0 </dev/null
-(trap '' HUP INT TERM; {
-    read -r _ <&3
-    kill -TERM 0; sleep 0.2
-    while kill -KILL $(grep -lsF "$2" /proc/[0-9]*/environ | cut -d/ -f3); do :; done
-    kill -KILL 0
-} >&2 &)
-exec env "$2" /bin/sh -c "$1" 2>&1 3<&-
-"""
-"""Runs the command $1 beside a watcher, which ends it and its children once standard input closes.
-
-The system closes that pipe however Assay ends. The watcher kills its process group and, where there is a /proc,
-whatever has left the group but still has the variable $2 in its environment.
-"""
 
 
 def check_command(root: Path, settings: Settings) -> str | None:
@@ -51,9 +29,10 @@ def check_command(root: Path, settings: Settings) -> str | None:
     if settings.check_command is not None:
         return settings.check_command.strip() or None
     if script := _package_script(_text(root / "package.json")):
-        runner = next((name for lock, name in _RUNNERS.items() if (root / lock).exists()), "npm")
+        runner = next((name for lock, name in _KNOWN["runners"].items() if (root / lock).exists()), "npm")
         return f"{runner} run {script}"
-    return next((command for name, sign, command in _SIGNS if re.search(sign, _text(root / name), re.MULTILINE)), None)
+    found = (sign for sign in _KNOWN["signs"] if re.search(sign["pattern"], _text(root / sign["file"]), re.MULTILINE))
+    return next((sign["command"] for sign in found), None)
 
 
 def run_check(root: Path, command: str) -> None:
@@ -61,7 +40,7 @@ def run_check(root: Path, command: str) -> None:
     # Output goes to a file, because a child in the background would keep a pipe open.
     with tempfile.TemporaryFile() as output:
         check = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHED_SHELL, "sh", command, f"STARTED_BY_ASSAY_{uuid4().hex}=1"],
+            ["/bin/sh", _DATA / "watched.sh", command, f"STARTED_BY_ASSAY_{uuid4().hex}=1"],
             cwd=root,
             env={name: value for name, value in os.environ.items() if not _WITHHELD.search(name)},
             stdin=subprocess.PIPE,
@@ -86,6 +65,7 @@ def _text(file: Path) -> str:
 def _package_script(manifest: str) -> str | None:
     try:
         scripts = json.loads(manifest)["scripts"]
-        return next((name for name in _SCRIPTS if name in scripts and "no test specified" not in scripts[name]), None)
+        present = (name for name in _KNOWN["scripts"] if name in scripts)
+        return next((name for name in present if "no test specified" not in scripts[name]), None)
     except (ValueError, KeyError, TypeError):
         return None

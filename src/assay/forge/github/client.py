@@ -2,9 +2,11 @@
 
 import os
 import time
+import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from assay.change.model import CiState, FileChange
@@ -29,6 +31,7 @@ from assay.forge.protocol import (
 )
 from assay.forge.rest import RestForge
 
+_QUERIES = tomllib.loads(Path(__file__).with_name("queries.toml").read_text("utf-8"))
 _FAILED = {"failure", "error", "timed_out", "action_required", "startup_failure"}
 _GRAPHQL_STATUSES = {"FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "NOT_FOUND": 404, "UNPROCESSABLE": 422}
 _SECONDS_BETWEEN_WRITES = 1.0
@@ -72,7 +75,7 @@ class GitHub(RestForge):
             if not error.permanent or error.status == 401:
                 raise
         try:  # Only GraphQL names the owner of an installation's token.
-            return shapes.account(self._query(shapes.VIEWER)["viewer"])
+            return shapes.account(self._query("viewer")["viewer"])
         except ForgeError:
             return Account("github-actions[bot]", True) if os.environ.get("GITHUB_ACTIONS") else None
 
@@ -94,7 +97,7 @@ class GitHub(RestForge):
     def _issues_linked_by_hand(self, details: PullDetails) -> dict[int, Json]:
         issues: dict[int, Json] = {}
         with suppress(ForgeError):
-            pull = self._graphql(shapes.CLOSING_ISSUES, self._about(details.pull.number))["repository"]["pullRequest"]
+            pull = self._graphql("closing_issues", self._about(details.pull.number))["repository"]["pullRequest"]
             for node in filter(None, pull["closingIssuesReferences"]["nodes"]):
                 # Another repository's issue may be private to readers of this one.
                 if node["repository"]["nameWithOwner"] == details.pull.repository:
@@ -112,7 +115,7 @@ class GitHub(RestForge):
 
     def _threads(self, number: int) -> Iterator[Thread]:
         def page(after: str | None) -> Any:
-            return self._query(shapes.THREADS, **self._about(number), after=after)["repository"]["pullRequest"]
+            return self._query("threads", **self._about(number), after=after)["repository"]["pullRequest"]
 
         for node in _nodes(page(None)["reviewThreads"], lambda after: page(after)["reviewThreads"]):
             if published := [comment for comment in self._comments_of(node) if comment["state"] != "PENDING"]:
@@ -120,7 +123,7 @@ class GitHub(RestForge):
 
     def _comments_of(self, thread: Json) -> Iterator[Json]:
         def following(after: str) -> Any:
-            return self._query(shapes.MORE_COMMENTS, id=thread["id"], after=after)["node"]["comments"]
+            return self._query("more_comments", id=thread["id"], after=after)["node"]["comments"]
 
         return _nodes(thread["comments"], following)
 
@@ -151,7 +154,7 @@ class GitHub(RestForge):
             raise ForgeError(f"Resolving a thread needs the GraphQL API of {self.host}, which did not answer.")
         self._before_writing()
         try:
-            self._signed(lambda: self._graphql(shapes.RESOLVE, {"id": thread.id}))
+            self._signed(lambda: self._graphql("resolve", {"id": thread.id}))
         except ForgeError as error:
             if error.status != 403 or not error.permanent:
                 raise
@@ -192,12 +195,12 @@ class GitHub(RestForge):
         owner, _, name = self.repository.partition("/")
         return {"owner": owner, "name": name, "number": number}
 
-    def _query(self, query: str, **variables: Any) -> Any:
-        return self._signed(lambda: self._api.retrying(lambda: self._graphql(query, variables)))
+    def _query(self, name: str, /, **variables: Any) -> Any:
+        return self._signed(lambda: self._api.retrying(lambda: self._graphql(name, variables)))
 
-    def _graphql(self, query: str, variables: Json) -> Any:
+    def _graphql(self, name: str, variables: Json) -> Any:
         """Errors come with HTTP 200, perhaps beside data that is then incomplete."""
-        response = self._api.send("POST", self._host.graphql, {"query": query, "variables": variables})
+        response = self._api.send("POST", self._host.graphql, {"query": _QUERIES[name], "variables": variables})
         answer = http.parse_json(response)
         if answer.get("data") and not answer.get("errors"):
             return answer["data"]

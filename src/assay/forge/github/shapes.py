@@ -1,4 +1,4 @@
-"""GitHub's JSON as Assay's types, and the GraphQL that asks for it."""
+"""GitHub's JSON as Assay's types, and Assay's review as GitHub's JSON."""
 
 from typing import Any
 
@@ -10,27 +10,6 @@ from assay.findings.review import Pull
 from assay.forge.protocol import Account, Comment, Host, PostedReview, PullDetails, Refusal, Size, Thread
 
 Json = dict[str, Any]
-
-_PAGE = "pageInfo { hasNextPage endCursor }"
-_COMMENT = (
-    "fullDatabaseId author { __typename login } body url createdAt state diffHunk pullRequestReview { fullDatabaseId }"
-)
-_ABOUT_PULL = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s } } }"""
-THREADS = (
-    _ABOUT_PULL
-    % f"""reviewThreads(first: 100, after: $after) {{ {_PAGE} nodes {{
-  id path subjectType line originalLine startLine originalStartLine diffSide startDiffSide isResolved isOutdated
-  resolvedBy {{ login }} comments(first: 100) {{ {_PAGE} nodes {{ {_COMMENT} }} }} }} }}"""
-)
-MORE_COMMENTS = f"""query($id: ID!, $after: String) {{ node(id: $id) {{ ... on PullRequestReviewThread {{
-  comments(first: 100, after: $after) {{ {_PAGE} nodes {{ {_COMMENT} }} }} }} }} }}"""
-CLOSING_ISSUES = (
-    _ABOUT_PULL
-    % "closingIssuesReferences(first: 10, after: $after) { nodes { number title body repository { nameWithOwner } } }"
-)
-RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }"
-VIEWER = "query { viewer { login } }"
 
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 _STATUSES: dict[str, FileStatus] = {"added": "added", "copied": "added", "removed": "deleted", "renamed": "renamed"}
