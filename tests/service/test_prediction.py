@@ -27,10 +27,10 @@ from assay.service.work import Work
 from assay.settings.schema import Settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
-from assay.store.expenses import spending
 from assay.store.pull_state import PullId
-from assay.store.pulls import PullEvent, pull_events, pull_states, save_events
+from assay.store.pulls import PullEvent, save_events
 from assay.store.reviews import save_review
+from assay.store.tables import pull_events, pull_states, spending
 from assay.targets import Opened
 
 PULL = PullId("acme/shop", 1)

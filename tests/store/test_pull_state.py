@@ -7,7 +7,8 @@ from sqlalchemy import select
 
 from assay.store.database import Database
 from assay.store.pull_state import Lease, PullId
-from assay.store.pulls import change_state, load_state, pull_states
+from assay.store.pulls import change_state, load_state
+from assay.store.tables import pull_states
 
 
 def test_the_lease_is_stored_under_its_released_key():

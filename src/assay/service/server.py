@@ -18,7 +18,6 @@ from assay.errors import UsageError
 from assay.forge.connect import connect
 from assay.models.routes import usable_route
 from assay.service.backend import Backend
-from assay.service.database import ServiceDatabase
 from assay.service.logs import log, log_as_json
 from assay.service.web import Secrets, create_app, is_loopback
 from assay.service.work import Work
@@ -27,7 +26,7 @@ from assay.settings.load import Overrides, load_settings
 from assay.settings.presets import load_preset
 from assay.settings.schema import Settings
 from assay.settings.service import Mode, ServiceSettings
-from assay.store.database import StoreError
+from assay.store.database import Database, StoreError
 
 
 def serve(overrides: Overrides) -> None:
@@ -37,7 +36,7 @@ def serve(overrides: Overrides) -> None:
     mode = choose_mode(service, bool(webhook_secret.strip()))
     _check_can_review(settings)
     keys = Secrets(webhook_secret if mode != "polling" else None, pages_token.strip() or None)
-    with _listen(service) as listener, ServiceDatabase(settings.database_url) as database:
+    with _listen(service) as listener, Database(settings.database_url, many_threads=True) as database:
         log_as_json()
         for warning in (*warnings, *_cautions(settings, keys)):
             log("caution", message=warning)

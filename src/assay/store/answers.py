@@ -29,9 +29,7 @@ def save_answer(database: Database, answer: StoredAnswer) -> None:
 
 def load_answer(database: Database, task_id: str) -> StoredAnswer | None:
     """A damaged answer counts as missing, so its task is asked again."""
-    with database.transaction() as connection:
-        row = connection.execute(select(answers).where(answers.c.task_id == task_id)).one_or_none()
-    if row:
+    for row in database.execute(select(answers).where(answers.c.task_id == task_id)):
         with passing_over_damage(f"answer {task_id}"):
             answer, usage = json.dumps(json.loads(row.answer)), Usage.model_validate_json(row.usage)
             return StoredAnswer(row.task_id, row.role, row.name, row.model, answer, usage)
@@ -40,5 +38,4 @@ def load_answer(database: Database, task_id: str) -> StoredAnswer | None:
 
 def forget_answers(database: Database, task_ids: Iterable[str]) -> None:
     """Delete these answers, so that their tasks are asked again."""
-    with database.transaction() as connection:
-        connection.execute(answers.delete().where(answers.c.task_id.in_(list(task_ids))))
+    database.execute(answers.delete().where(answers.c.task_id.in_(list(task_ids))))

@@ -1,14 +1,15 @@
 """Opening and migrating the database: SQLite by default, PostgreSQL by address."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Engine, Executable, TableClause, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from assay.change.secrets import mask
@@ -49,7 +50,8 @@ def database_address(url: str | None) -> URL:
 class Database:
     """Safe to share between threads, and to open from several processes at once."""
 
-    def __init__(self, url: str | None = None) -> None:
+    def __init__(self, url: str | None = None, *, many_threads: bool = False) -> None:
+        self._turn: AbstractContextManager[object] = nullcontext()
         try:
             self.engine = _create_engine(database_address(url))
         except OSError as error:
@@ -57,6 +59,11 @@ class Database:
                 f"Cannot use {error.filename} for Assay's data: {error.strerror}. Set ASSAY_HOME."
             ) from None
         self._migrate()
+        if many_threads and self.engine.name == "sqlite":
+            # SQLite makes a waiting writer sleep for longer and longer, so threads queue on a lock instead.
+            self._turn = threading.RLock()
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA journal_mode=WAL")  # A write then needs one flush, not three.
 
     def __enter__(self) -> Self:
         return self
@@ -68,24 +75,28 @@ class Database:
     def transaction(self) -> Iterator[Connection]:
         """On SQLite, transactions run one at a time, so keep them short."""
         try:
-            with self.engine.begin() as connection:
+            with self._turn, self.engine.begin() as connection:
                 yield connection
         except DBAPIError as error:
             advice = ". Mend it, or set ASSAY_HOME to another folder." if self.engine.name == "sqlite" else ""
             raise StoreError(mask(f"The database at {self.engine.url} failed: {error.orig}{advice}")) from error
 
-    def require_writable(self) -> None:
+    def execute(self, statement: Executable) -> Sequence[Any]:
+        """Run one statement in a transaction of its own, and return its rows."""
         with self.transaction() as connection:
-            connection.execute(text("UPDATE alembic_version SET version_num = version_num"))
+            result = connection.execute(statement)
+            return result.all() if result.returns_rows else ()
 
-    def insert(self, table: Table) -> Any:
+    def require_writable(self) -> None:
+        self.execute(text("UPDATE alembic_version SET version_num = version_num"))
+
+    def insert(self, table: TableClause) -> Any:
         """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return import_module(f"sqlalchemy.dialects.{self.engine.dialect.name}").insert(table)
 
-    def upsert(self, table: Table, row: Mapping[str, Any]) -> None:
-        statement = self.insert(table).values(row).on_conflict_do_update(index_elements=table.primary_key, set_=row)
-        with self.transaction() as connection:
-            connection.execute(statement)
+    def upsert(self, table: TableClause, row: Mapping[str, Any]) -> None:
+        """The table's first column must be its key."""
+        self.execute(self.insert(table).values(row).on_conflict_do_update(index_elements=[table.c[0]], set_=row))
 
     def _migrate(self) -> None:
         known = sorted(path.name[:4] for path in (_MIGRATIONS / "versions").glob("0*.py"))

@@ -3,21 +3,10 @@
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, Double, String, Table, func, select
+from sqlalchemy import func, select
 
 from assay.store.database import Database
-from assay.store.tables import metadata
-
-spending = Table(
-    "spending",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("repository", String, nullable=False),
-    Column("at", Double, nullable=False, index=True),
-    Column("cost_usd", Double, nullable=False),
-    Column("tokens", BigInteger, nullable=False),
-    Column("seconds", Double, nullable=False),
-)
+from assay.store.tables import spending
 
 
 class Expense(NamedTuple):
@@ -39,8 +28,7 @@ def save_expense(database: Database, expense: Expense) -> None:
 
 
 def expenses_since(database: Database, start: datetime) -> list[Expense]:
-    with database.transaction() as connection:
-        rows = connection.execute(select(spending).where(spending.c.at >= start.timestamp())).all()
+    rows = database.execute(select(spending).where(spending.c.at >= start.timestamp()))
     return [Expense(*row)._replace(at=datetime.fromtimestamp(row.at, UTC)) for row in rows]
 
 
@@ -48,5 +36,4 @@ def spent_in_last_day(database: Database, now: datetime) -> dict[str, Spent]:
     """Return what each repository spent in the last 24 hours."""
     sums = select(spending.c.repository, func.sum(spending.c.cost_usd), func.sum(spending.c.tokens))
     query = sums.where(spending.c.at > (now - timedelta(days=1)).timestamp()).group_by(spending.c.repository)
-    with database.transaction() as connection:
-        return {repository: Spent(cost, int(tokens)) for repository, cost, tokens in connection.execute(query)}
+    return {repository: Spent(cost, int(tokens)) for repository, cost, tokens in database.execute(query)}

@@ -5,24 +5,13 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, String, Table, func, select
+from sqlalchemy import func, select
 
 from assay.findings.record import digest
 from assay.findings.review import Review
 from assay.store.database import Database, passing_over_damage
 from assay.store.locks import file_lock
-from assay.store.tables import metadata
-
-postings = Table(
-    "postings",
-    metadata,
-    Column("review_id", String, primary_key=True),
-    Column("pull", String, nullable=False, index=True),
-    Column("sent_at", String, nullable=False),
-    Column("forge_id", BigInteger),
-    Column("url", String),
-    Column("coverage", String, nullable=False),
-)
+from assay.store.tables import postings
 
 
 class Posting(NamedTuple):
@@ -42,15 +31,12 @@ def record_posting(database: Database, review: Review, forge_id: int | None = No
 
 def forget_posting(database: Database, review_id: str) -> None:
     """Called when the forge refused the review, so that no later run waits for it to arrive."""
-    with database.transaction() as connection:
-        connection.execute(postings.delete().where(postings.c.review_id == review_id))
+    database.execute(postings.delete().where(postings.c.review_id == review_id))
 
 
 def load_posting(database: Database, review_id: str) -> Posting | None:
     """A damaged row counts as missing. The marker on the pull request still prevents a second post."""
-    with database.transaction() as connection:
-        row = connection.execute(select(postings).where(postings.c.review_id == review_id)).one_or_none()
-    if row:
+    for row in database.execute(select(postings).where(postings.c.review_id == review_id)):
         with passing_over_damage(f"posting of review {review_id}"):
             sent_at = datetime.fromisoformat(row.sent_at).astimezone(UTC)
             return Posting(sent_at, row.forge_id and int(row.forge_id), row.url, row.coverage)

@@ -4,33 +4,18 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Boolean, Column, ColumnElement, Double, Integer, String, Table, Text, and_, func, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    TableClause,
+    and_,
+    func,
+    select,
+    tuple_,
+)
 
 from assay.store.database import Database, passing_over_damage
 from assay.store.pull_state import PullId, PullState
-from assay.store.tables import metadata
-
-pull_states = Table(
-    "pull_states",
-    metadata,
-    Column("repository", String, primary_key=True),
-    Column("number", Integer, primary_key=True, autoincrement=False),
-    Column("status", String, nullable=False, index=True),
-    Column("active", Boolean, nullable=False, index=True),
-    Column("updated_at", Double, nullable=False),
-    Column("document", Text, nullable=False),
-)
-
-pull_events = Table(
-    "hints",  # The name under which the table was released.
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("repository", String, nullable=False),
-    Column("number", Integer, nullable=False),
-    Column("commenter", String),
-    Column("received_at", Double, nullable=False),
-    Column("handled", Boolean, nullable=False, index=True),
-)
+from assay.store.tables import pull_events, pull_states
 
 
 class PullEvent(NamedTuple):
@@ -61,8 +46,7 @@ def save_events(database: Database, new: Sequence[PullEvent], now: datetime) -> 
 
 
 def pending_events(database: Database, pull: PullId) -> list[PullEvent]:
-    with database.transaction() as connection:
-        rows = connection.execute(select(pull_events).where(~pull_events.c.handled, _about(pull_events, pull))).all()
+    rows = database.execute(select(pull_events).where(~pull_events.c.handled, _about(pull_events, pull)))
     return [PullEvent(row.id, pull, row.commenter) for row in rows]
 
 
@@ -70,8 +54,7 @@ def pulls_with_events(database: Database) -> list[PullId]:
     """List the pull requests that have a pending event, the longest waiting first."""
     pull = (pull_events.c.repository, pull_events.c.number)
     query = select(*pull).where(~pull_events.c.handled).group_by(*pull).order_by(func.min(pull_events.c.received_at))
-    with database.transaction() as connection:
-        return [PullId(*row) for row in connection.execute(query)]
+    return [PullId(*row) for row in database.execute(query)]
 
 
 def load_state(database: Database, pull: PullId) -> PullState | None:
@@ -101,9 +84,7 @@ def states_needing_work(database: Database) -> list[PullState]:
 
 
 def count_states(database: Database) -> dict[str, int]:
-    with database.transaction() as connection:
-        rows = connection.execute(select(pull_states.c.status, func.count()).group_by(pull_states.c.status)).all()
-    return dict(rows)
+    return dict(database.execute(select(pull_states.c.status, func.count()).group_by(pull_states.c.status)))
 
 
 def add_states(database: Database, states: Sequence[PullState]) -> int:
@@ -140,18 +121,16 @@ def change_state(
 def forget_before(database: Database, cutoff: datetime) -> None:
     """Drop old events, and pull requests that closed long ago. Their stored reviews stay."""
     closed, before = pull_states.c.status.in_(["closed", "merged"]), cutoff.timestamp()
-    with database.transaction() as connection:
-        connection.execute(pull_states.delete().where(closed, pull_states.c.updated_at < before))
-        connection.execute(pull_events.delete().where(pull_events.c.handled, pull_events.c.received_at < before))
+    database.execute(pull_states.delete().where(closed, pull_states.c.updated_at < before))
+    database.execute(pull_events.delete().where(pull_events.c.handled, pull_events.c.received_at < before))
 
 
 def _states(
     database: Database, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
 ) -> list[PullState]:
     query = select(pull_states.c.document).where(*conditions).limit(limit).offset(offset)
-    with database.transaction() as connection:
-        documents = connection.scalars(query.order_by(pull_states.c.updated_at.desc(), pull_states.c.number)).all()
-    return list(filter(None, map(_parse, documents)))
+    rows = database.execute(query.order_by(pull_states.c.updated_at.desc(), pull_states.c.number))
+    return [state for row in rows if (state := _parse(row.document))]
 
 
 def _parse(document: str) -> PullState | None:
@@ -160,7 +139,7 @@ def _parse(document: str) -> PullState | None:
     return None
 
 
-def _about(table: Table, pull: PullId) -> ColumnElement[bool]:
+def _about(table: TableClause, pull: PullId) -> ColumnElement[bool]:
     return and_(table.c.repository == pull.repository, table.c.number == pull.number)
 
 

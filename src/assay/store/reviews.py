@@ -27,15 +27,13 @@ def save_review(database: Database, review: Review, subject: str = "", attempt: 
 
 def update_review(database: Database, review: Review) -> None:
     """Keep an edit to a review that is already stored."""
-    with database.transaction() as connection:
-        connection.execute(reviews.update().where(reviews.c.id == review.id).values(document=review.model_dump_json()))
+    database.execute(reviews.update().where(reviews.c.id == review.id).values(document=review.model_dump_json()))
 
 
 def latest_attempt(database: Database, subject_start: str) -> int | None:
     # A range, because LIKE cannot use the index. Subjects are hexadecimal, so all sort below `z`.
     query = select(func.max(reviews.c.attempt)).where(reviews.c.subject.between(subject_start, f"{subject_start}z"))
-    with database.transaction() as connection:
-        attempt: int | None = connection.scalar(query)
+    attempt: int | None = database.execute(query)[0][0]
     return attempt
 
 
@@ -44,10 +42,8 @@ def list_reviews(
 ) -> list[Review]:
     """Newest first, without those that are damaged. `pull` is a `Pull.key`."""
     query = _newest_first(checkout).limit(limit)
-    with database.transaction() as connection:
-        rows = connection.execute(query.where(reviews.c.pull == pull) if pull else query).all()
     found = []
-    for row in rows:
+    for row in database.execute(query.where(reviews.c.pull == pull) if pull else query):
         with passing_over_damage(f"review {row.id}"):
             found.append(Review.model_validate_json(row.document))
     return found
@@ -58,8 +54,7 @@ def load_review(database: Database, id_or_prefix: str | None = None, checkout: P
     query = _newest_first(checkout).limit(1)
     if id_or_prefix:
         query = _newest_first().where(reviews.c.id.startswith(id_or_prefix.lower(), autoescape=True)).limit(2)
-    with database.transaction() as connection:
-        rows = connection.execute(query).all()
+    rows = database.execute(query)
     if not rows and not id_or_prefix:
         raise UsageError("No review is stored yet. Run `assay review`.")
     if len(rows) != 1:

@@ -1,28 +1,17 @@
-"""The tables of reviews and answers. Migrations create them."""
+"""The names of the tables and their columns. Only the migrations state their types, keys and indexes."""
 
-from sqlalchemy import Column, Integer, MetaData, String, Table, Text
+from sqlalchemy import TableClause, column, table
 
-metadata = MetaData()
 
-reviews = Table(
-    "reviews",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("subject", String, nullable=False, index=True),
-    Column("attempt", Integer, nullable=False),
-    Column("pull", String, index=True),
-    Column("created_at", String, nullable=False, index=True),
-    Column("document", Text, nullable=False),
-)
+def _table(name: str, *columns: str) -> TableClause:
+    return table(name, *map(column, columns))
 
-answers = Table(
-    "answers",
-    metadata,
-    Column("task_id", String, primary_key=True),
-    Column("role", String, nullable=False),
-    Column("name", String, nullable=False),
-    Column("model", String, nullable=False),
-    Column("created_at", String, nullable=False),
-    Column("answer", Text, nullable=False),
-    Column("usage", Text, nullable=False),
-)
+
+reviews = _table("reviews", "id", "subject", "attempt", "pull", "created_at", "document")
+answers = _table("answers", "task_id", "role", "name", "model", "created_at", "answer", "usage")
+postings = _table("postings", "review_id", "pull", "sent_at", "forge_id", "url", "coverage")
+pull_states = _table("pull_states", "repository", "number", "status", "active", "updated_at", "document")
+# The table of events was released under the name `hints`.
+pull_events = _table("hints", "id", "repository", "number", "commenter", "received_at", "handled")
+workers = _table("workers", "id", "started_at", "expires_at", "settings")
+spending = _table("spending", "id", "repository", "at", "cost_usd", "tokens", "seconds")

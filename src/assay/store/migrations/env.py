@@ -1,4 +1,4 @@
-"""Alembic's entry point. `Database.open` hands it a locked connection."""
+"""Alembic's entry point. `Database` hands it a locked connection."""
 
 from alembic import context
 
