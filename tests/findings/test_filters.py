@@ -85,3 +85,12 @@ def test_overlapping_groups_merge_into_the_most_severe():
 def test_neighbours_that_say_different_things_stay_apart():
     pair = [finding("a", sources=("x",)), finding("b", sources=("y",), title="Off by one")]
     assert merge_obvious_duplicates(pair) == pair
+
+
+def test_a_suppression_spares_what_was_merged_into_its_finding():
+    style = Finding(id="a", title="Odd", severity="critical", sources=("conventions", "security"))
+    hole = Finding(
+        id="b", title="Open", severity="critical", sources=("security",), disposition="merged", merged_into="a"
+    )
+    filtered = apply_filters([style, hole], Policy(suppressions=[Suppression(id="conventions")]))
+    assert [(each.id, each.disposition) for each in filtered] == [("b", "shown"), ("a", "dropped")]

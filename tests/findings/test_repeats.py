@@ -43,7 +43,8 @@ def test_a_finding_follows_its_file_to_a_new_name(make_change):
     assert (moved.path, moved.start_line) == ("c.py", 2)
 
 
-def test_a_dismissal_holds_for_the_same_words_at_any_severity_but_not_for_other_code():
-    dismissed, again = OLD.but(status="wont_fix"), NEW.but(title=OLD.title, severity="critical")
+def test_a_dismissal_holds_for_the_same_words_unless_they_are_now_critical_or_about_other_code():
+    dismissed, again = OLD.but(status="wont_fix", severity="minor"), NEW.but(title=OLD.title)
+    assert not find_repeats([again.but(severity="critical")], [dismissed])
     assert find_repeats([again], [dismissed])
     assert not find_repeats([again], [dismissed.but(start_line=None, end_line=None)])

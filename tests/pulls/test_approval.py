@@ -8,6 +8,7 @@ import pytest
 from assay.report import markers
 from assay.settings.folders import config_folder
 from tests.support.cli import handles, reported
+from tests.support.model_server import Fail, ModelServer
 from tests.support.pulls import AFTER, CRASH, DIVIDE, FILLER, MEAN, SLICE, pauses, pull, said, seeing
 
 __all__ = ["pauses", "pull"]
@@ -309,7 +310,7 @@ def test_deleting_one_record_of_a_finding_does_not_lose_it(pull, review, lost):
     assert statuses(review(findings=[])) == ["open"]
 
 
-def test_an_approval_is_withdrawn_when_the_next_review_fails_or_stays_local(pull, review, assay, monkeypatch):
+def test_an_approval_is_withdrawn_when_the_next_review_stays_local(pull, review, assay, monkeypatch):
     review(findings=[])
     pull.push({"late.py": "LATE = 1\n"})
     monkeypatch.setenv("ASSAY_SAFETY_RAIL_THRESHOLD", "0")
@@ -362,3 +363,63 @@ def test_an_upgrade_keeps_a_real_dismissal_and_corrects_a_false_one(
     released_review("APPROVE", inline=False, statuses={"0f5c6a1e": "wont_fix"})
     review()
     assert (pull.decision, len(said(pull)), len(pull.threads)) == (decision, 2 + posts, 1)
+
+
+def test_an_edited_description_is_held_against_the_code_and_can_be_corrected(pull, review):
+    def script(task, prompt):
+        unmet = {"id": "claim-1", "evidence": "There is no cache.", "status": "NOT_VERIFIED", "confidence": 0.9}
+        return {"claims": [unmet] if "Caches" in prompt else []} if task["name"] == "claims" else {"findings": []}
+
+    verdicts = []
+    for description in (
+        "- Adds the mean of a cart.",
+        "- Caches the mean of a cart.",
+        "- Adds the mean of a cart again.",
+    ):
+        pull.edit(body=description)
+        verdicts.append((review("--no-judge", script=script)["verdict"], pull.decision))
+    assert verdicts == [("approve", "APPROVED"), ("request_changes", "CHANGES_REQUESTED"), ("approve", "APPROVED")]
+
+
+def test_a_failed_review_of_a_new_commit_withdraws_the_old_approval(pull, review, assay):
+    review(findings=[])
+    push_elsewhere(pull)
+    with ModelServer(lambda prompt: Fail(400)) as server:
+        result = assay("review", pull.url, "--post", "--yes", "--model", "openai:x", "--base-url", server.base_url)
+    assert (result.code, len(pull.reviews), pull.decision) == (3, 1, None)
+
+
+def test_a_suppression_dismisses_an_earlier_finding_for_as_long_as_it_stands(pull, review, tmp_path):
+    [finding] = [each for each in review("--max-inline", "0")["findings"] if each["path"]]
+    (tmp_path / "c.toml").write_text(f'suppressions = [{{ id = "{finding["id"]}" }}]\n')
+    for _ in range(2):
+        assert (review("--config", tmp_path / "c.toml")["verdict"], len(said(pull))) == ("approve", 2)
+    push_elsewhere(pull)
+    assert (statuses(review()), pull.decision) == (["open"], "CHANGES_REQUESTED")
+
+
+def test_a_doubt_does_not_reopen_a_fixed_finding(pull, review):
+    review()
+    pull.push(FIXED)
+    review()
+    assert (
+        review("--fresh", findings=[CRASH | {"quote": "max(len(items), 1)", "confidence": 0.1}])["verdict"] == "approve"
+    )
+
+
+def test_a_draft_that_becomes_ready_gets_its_verdict(pull, review):
+    pull.set_draft(True)
+    review(findings=[])
+    pull.set_draft(False)
+    review(findings=[])
+    assert [each.state for each in pull.reviews] == ["COMMENTED", "APPROVED"]
+
+
+def test_an_approval_does_not_outlive_a_change_of_base(github, assay, review):
+    older = github.repo("acme/other").commit({"a.py": "A = 1\n"}, branch="main")
+    github.repo("acme/other").move("old", older)
+    other = github.pull({"b.py": "B = 1\n"}, {"c.py": "C = 1\n"}, repo="acme/other")
+    review(findings=[], on=other)
+    other.edit(base="old")
+    assay("review", other.url, "--post", "--yes")
+    assert [each.state for each in other.reviews] == ["DISMISSED", "COMMENTED"]

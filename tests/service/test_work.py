@@ -79,6 +79,27 @@ def test_it_approves_only_where_allowed(serve, pull, allowed, state):
     assert [review.state for review in pull.reviews] == [state]
 
 
+def test_a_new_base_branch_is_reviewed_again(serve, github):
+    repo = github.repo(PULL.repository)
+    repo.move("old", repo.commit({"first.txt": "1\n"}))
+    pull = github.pull(BEFORE, AFTER)
+    service = serve(allow_approve=True)
+    service.settle()
+    pull.edit(base="old")
+    service.settle()
+    assert [review.state for review in pull.reviews] == ["APPROVED", "APPROVED"]
+
+
+@pytest.mark.parametrize("trouble", ["too large", "the model fails"])
+def test_a_commit_that_gets_no_review_does_not_keep_the_old_approval(serve, pull, model, trouble):
+    service = serve(allow_approve=True, max_diff_lines=3)
+    service.settle()
+    model.script = lambda prompt: Fail(400)
+    pull.push({"more.txt": "line\n" * (9 if trouble == "too large" else 1)})
+    service.settle()
+    assert [review.state for review in pull.reviews] == ["DISMISSED"]
+
+
 def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, pull, github, model, database):
     def comment(author, text="/review"):
         github.advance(5)

@@ -5,8 +5,8 @@ from typing import Literal
 from assay.findings.record import Record
 
 ReviewBot = Literal["coderabbit", "copilot"]
-Dismissal = Literal["earlier_round", "addressed", "out_of_scope", "convention", "invalid", "no_request"]
-Outcome = Literal["unread", "actionable", Dismissal]
+DismissedAs = Literal["earlier_round", "addressed", "out_of_scope", "convention", "invalid", "no_request"]
+Outcome = Literal["unread", "actionable", DismissedAs]
 
 
 class Audit(Record):

@@ -4,16 +4,16 @@ from typing import Literal
 
 from assay.findings.record import Record
 
-ClaimStatus = Literal["VERIFIED", "PARTIAL", "NOT_VERIFIED", "UNCHECKED"]
+StatementStatus = Literal["VERIFIED", "PARTIAL", "NOT_VERIFIED", "UNCHECKED"]
 
 
 class Statement(Record):
     """Something that the description says the change does."""
 
     id: str
-    """Also the `rule` of the finding that an unmet claim raises."""
+    """Also the `rule` of the finding that an unmet statement raises."""
     text: str
-    status: ClaimStatus = "UNCHECKED"
+    status: StatementStatus = "UNCHECKED"
     evidence: str = ""
     location: str = ""
 

@@ -13,8 +13,8 @@ Role = Literal["unknown", "author", "writer", "admin"]
 
 
 class Dismissal(Record):
-    how: Literal["reply", "thread", "review"]
-    """By a reply, by resolving the thread, or by dismissing the review that requested changes."""
+    how: Literal["reply", "thread", "review", "settings"]
+    """By a reply, by resolving the thread, by dismissing the review that requested changes, or by a team's rule."""
     by: str = ""
     role: Role = "unknown"
 
@@ -52,7 +52,7 @@ class EarlierFinding(Finding):
 
     @property
     def blocks(self) -> bool:
-        return self.is_open and tier(self.severity) == 1 and not self.unaccounted
+        return self.is_open and self.is_tracked and tier(self.severity) == 1 and not self.unaccounted
 
     @property
     def hides_secret(self) -> bool:
@@ -65,6 +65,6 @@ class EarlierFinding(Finding):
     def dismissed(self, dismissal: Dismissal, least_role: Role) -> Self:
         """`least_role` is needed for a critical finding. Anyone who can dismiss may dismiss a lesser one."""
         confirmed = tier(self.severity) > 1 or dismissal.standing >= get_args(Role).index(least_role)
-        act = {"reply": "It was dismissed", "thread": "Its thread was resolved", "review": "Its review was dismissed"}
-        reason = act[dismissal.how] + (f" by {dismissal.by}." if dismissal.by else ".")
+        act = {"thread": "Its thread was resolved", "review": "Its review was dismissed"}
+        reason = act.get(dismissal.how, "It was dismissed") + (f" by {dismissal.by}." if dismissal.by else ".")
         return self.with_status("wont_fix", reason).but(dismissal=dismissal, confirmed=confirmed)

@@ -27,13 +27,19 @@ class Policy:
 
 def apply_filters(findings: Sequence[Finding], policy: Policy, paths: Sequence[str] = ()) -> list[Finding]:
     """Filter our own findings, and put the most important first. `paths` is the order of files in the diff."""
-    filtered = [_filter(finding, policy) for finding in findings]
+    filtered = [apply_policy(finding, policy) for finding in findings]
+    # A suppression names one finding, and must not take with it the others that were merged into that one.
+    suppressed = {finding.id for finding in filtered if finding.dropped_by == "suppression"}
+    for index, finding in enumerate(filtered):
+        is_refuted = finding.judgement and finding.judgement.decision == "drop"
+        if finding.merged_into in suppressed and not (is_refuted or finding.audit):
+            filtered[index] = apply_policy(finding.but(disposition="shown", merged_into=None, reason=None), policy)
     return _in_order(_within_nit_budget(filtered, policy.max_nits), paths)
 
 
-def _filter(finding: Finding, policy: Policy) -> Finding:
+def apply_policy(finding: Finding, policy: Policy) -> Finding:
     if finding.is_unaccounted:  # It need not hold up an approval if it would have been dropped anyway.
-        if_shown = _filter(finding.but(disposition="shown", dropped_by=None, unaccounted=False), policy)
+        if_shown = apply_policy(finding.but(disposition="shown", dropped_by=None, unaccounted=False), policy)
         return finding if if_shown.is_live else if_shown
     for step in (_elevate, _by_confidence, _by_threshold, _by_suppression):
         finding = step(finding, policy) if finding.is_live and not finding.audit else finding

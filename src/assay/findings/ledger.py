@@ -33,8 +33,11 @@ def recommend(review: Review, confidence_floor: float = 0.7) -> Verdict:
     if any(state == "open" and tier(f.severity) == 1 and f.confidence >= confidence_floor for f, state in standing):
         return "request_changes"
     read_some = any(file.additions + file.deletions and not file.skipped for file in review.files)
-    read_all = review.coverage.status == "complete" and all(map(_is_accounted_for, review.files))
-    return "approve" if read_some and read_all and not standing else "comment"
+    return "approve" if read_some and read_everything(review) and not standing else "comment"
+
+
+def read_everything(review: Review) -> bool:
+    return review.coverage.status == "complete" and all(map(_is_accounted_for, review.files))
 
 
 def outstanding(review: Review) -> Sequence[Entry]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 
 from assay.findings.earlier import EarlierFinding
+from assay.findings.filters import SHOWN_FROM
 from assay.findings.finding import Finding
 from assay.findings.merge import similar_titles
 from assay.findings.repeats import find_repeats, is_doubtful
@@ -60,7 +61,7 @@ def catch_up(review: Review, posted: Sequence[EarlierFinding], *, own: bool = Fa
 
 def _found_again(old: EarlierFinding, new: Finding, head: str) -> EarlierFinding:
     """It takes the new place, or a later review would miss its old code and call it fixed."""
-    if old.status != "wont_fix":
+    if old.status == "fixed" and new.confidence >= SHOWN_FROM:
         old = old.with_status("open", "It was found again.")
     place = new.model_dump(include={"path", "side", "start_line", "end_line", "quote"})
     return old.but(**place, seen_at=head) if old.is_outstanding else old

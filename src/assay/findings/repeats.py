@@ -66,7 +66,8 @@ def can_stand_for(old: EarlierFinding, new: Finding) -> bool:
     """A finding that weighs less in the verdict must not hide a graver one, nor an unseen finding any other."""
     if old.unaccounted:
         return False
-    if old.status == "wont_fix" and similar_titles(new.title, old.title):  # A model's rating varies between runs.
+    # A model's rating varies between runs, but a critical finding needs a dismissal of its own.
+    if old.status == "wont_fix" and similar_titles(new.title, old.title) and tier(new.severity) > 1:
         return True
     return tier(new.severity) >= tier(old.severity) and rank(new.severity) - rank(old.severity) < 2
 
@@ -91,7 +92,7 @@ def _same_place(new: Finding, old: EarlierFinding) -> bool:
 
 
 def _same_check_elsewhere(new: Finding, old: EarlierFinding) -> bool:
-    """Checks read the whole change each time, so an earlier one that is unaccounted for has merely moved."""
+    """Checks read the whole change each time, so an earlier one that has no match has merely moved."""
     return new.evidence == "checked" and bool(old.quote) and squeeze(new.quote).startswith(squeeze(old.quote))
 
 

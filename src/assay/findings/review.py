@@ -64,7 +64,7 @@ class ReviewerRun(Record):
     name: str
     status: Literal["completed", "skipped", "error"]
     reason: str = ""
-    """Why it was cast or skipped, or what went wrong."""
+    """Why it was selected or skipped, or what went wrong."""
     summary: str = ""
     task_ids: tuple[str, ...] = ()
 
@@ -127,6 +127,7 @@ class Review(Record):
     basis: str = ""
     """The `method` of its fingerprint. Only a review with the same one builds on this review."""
     fingerprint: str = ""
+    description_digest: str = ""
     builds_on: str | None = None
     """The id of the last review that was posted for an earlier state of the pull request."""
     fresh: bool = False

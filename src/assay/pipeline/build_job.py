@@ -15,7 +15,7 @@ from assay.report.locales import translator
 from assay.reviewers.dimensions import fitting_dimensions, skimmer, with_dimensions
 from assay.reviewers.personas import load_personas
 from assay.reviewers.selection import TriggerContext, select_reviewers
-from assay.settings.presets import Preset, load_preset
+from assay.settings.presets import Preset, load_preset, preset_names
 from assay.settings.schema import Settings
 
 
@@ -30,7 +30,7 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
     personas = load_personas(change.base) if has_reviewers else {}
     read_comments = None if settings.default_review_source == "none" else target.read_comments or comments_in_document
     skimmed = [file.path for file in change.files if file.scope == "out" and preset.out_of_scope == "skim"]
-    place = target.pull.key if target.pull else change.checkout
+    place = (target.pull.key, target.pull.draft) if target.pull else change.checkout
     identity = fingerprint(
         change,
         settings,
@@ -38,8 +38,8 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
         reading=(request.quick, references, conversation, skimmed, request.pr_doc and change.intent.description),
         other=(place, ticket, sarif, request.all_bot_reviews, request.whole_change, change.source_read),
     )
-    history = target.recall(change, identity)
-    to_read = change.reviewable if history.unreviewed is None else history.unreviewed
+    recalled = target.recall(change, identity)
+    to_read = change.reviewable if recalled.unreviewed is None else recalled.unreviewed
     wanted = settings.quick_review_dimensions if request.quick else settings.full_review_dimensions
     in_scope = [file for file in change.reviewable if file.scope == "in"]
     dimensions = fitting_dimensions(wanted, in_scope) if preset.dimensions_for else {}
@@ -61,12 +61,12 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
         preset=preset,
         stages=preset.quick_stages if request.quick else preset.stages,
         fingerprint=identity,
-        history=history,
+        recalled=recalled,
         to_read=to_read,
         personas=personas,
         assignments=tuple(assignments),
         dimensions=dimensions,
-        notes=(*target.notes, *history.notes, *request.notes, *notes),
+        notes=(*target.notes, *recalled.notes, *request.notes, *notes),
         pull=target.pull,
         fresh=request.fresh,
         quick=request.quick,
@@ -83,7 +83,8 @@ def _check(request: Request, preset: Preset, target: LoadedTarget) -> None:
     if preset.target == "pull" and not target.pull:
         raise UsageError(f"The `{preset.name}` preset needs a pull request. Give its number or its address.")
     if request.quick and not preset.quick_stages:
-        raise UsageError(f"--quick is the short form of the `mentor` preset, not of `{preset.name}`.")
+        others = ", ".join(name for name in preset_names() if load_preset(name).quick_stages)
+        raise UsageError(f"--quick is the short form of the `{others}` preset, not of `{preset.name}`.")
     if request.posting and not preset.can_post:
         raise UsageError(f"The `{preset.name}` preset is read-only, so it cannot post. Leave out --post.")
 
@@ -93,11 +94,11 @@ def _reviewers_by_size(
 ) -> tuple[Sequence[str], list[str]]:
     """The reviewers that the user named or the preset's tiers call for, if any, and notes about that."""
     t, tiers, files = translator(settings.output_language), preset.tiers, change.files
-    notes = [t("staff.no_pull")] if preset.target == "pull_if_any" and not has_pull else []
+    notes = [t("selection.no_pull")] if preset.target == "pull_if_any" and not has_pull else []
     lines = sum(file.changed_lines for file in files)
     if tiers and files and not settings.roles:
         if all(matcher(tiers.light_paths)(file.path.lower()) for file in files):
-            return tiers.light, [*notes, t("staff.light")]
+            return tiers.light, [*notes, t("selection.light")]
         if lines > tiers.large_lines or len(files) > tiers.large_files:
-            return tiers.core, [*notes, t("staff.large", lines=lines, files=len(files))]
+            return tiers.core, [*notes, t("selection.large", lines=lines, files=len(files))]
     return settings.roles, notes

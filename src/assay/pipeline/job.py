@@ -32,6 +32,7 @@ class Recalled(NamedTuple):
     unreviewed: tuple[FileChange, ...] | None = None
     """The hunks that are new since a complete review by the same method. None means that all must be read."""
     builds_on: str | None = None
+    new_description: bool = True
     notes: tuple[str, ...] = ()
 
 
@@ -54,7 +55,7 @@ class Job:
     preset: Preset
     stages: Stages
     fingerprint: Fingerprint
-    history: Recalled
+    recalled: Recalled
     to_read: tuple[FileChange, ...]
     personas: Mapping[str, Persona]
     assignments: tuple[Assignment, ...]

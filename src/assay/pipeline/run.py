@@ -106,7 +106,7 @@ def blank_review(job: Job, attempt: int) -> Review:
     unread = {file.path for file in job.to_read} | {file.path for file in change.files if skims and file.scope == "out"}
     title = change.intent.title or (change.commits[-1].message.partition("\n")[0] if change.commits else "")
     return Review(
-        id=digest(job.fingerprint.whole, attempt, job.history.builds_on),
+        id=digest(job.fingerprint.whole, attempt, job.recalled.builds_on),
         verdict="comment",
         coverage=Coverage(status="partial"),
         target=Target(
@@ -128,7 +128,8 @@ def blank_review(job: Job, attempt: int) -> Review:
         notes=job.notes,
         basis=job.fingerprint.method,
         fingerprint=job.fingerprint.whole,
-        builds_on=job.history.builds_on,
+        description_digest=digest(change.intent.description),
+        builds_on=job.recalled.builds_on,
         fresh=job.fresh,
     )
 

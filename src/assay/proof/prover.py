@@ -18,7 +18,7 @@ _TRIES = 2
 class Prover:
     runner: ReproductionRunner
     model: TaskRunner
-    material: PromptContext
+    context: PromptContext
     progress: Callable[[str], None]
     notes: list[str] = field(default_factory=list)
 
@@ -41,7 +41,7 @@ class Prover:
             self.progress(f"Writing {len(findings)} reproduction(s)")
             settings, budget = self.runner.settings, self.model.prompt_budget
             tasks = [
-                prover_task(finding, trials.get(finding.id), self.material, settings, budget) for finding in findings
+                prover_task(finding, trials.get(finding.id), self.context, settings, budget) for finding in findings
             ]
             again = []
             for finding, outcome in zip(findings, self.model.ask(tasks), strict=True):
@@ -61,7 +61,7 @@ class Prover:
         self.progress(f"Judging {len(trials)} reproduction(s)")
         settings, budget = self.runner.settings, self.model.prompt_budget
         batches = judging_batches(trials, settings, budget)
-        outcomes = self.model.ask([judging_task(batch, self.material, settings, budget) for batch in batches])
+        outcomes = self.model.ask([judging_task(batch, self.context, settings, budget) for batch in batches])
         findings = []
         for batch, outcome in zip(batches, outcomes, strict=True):
             decided = {item.id.strip().lower(): item for item in outcome.answer.decisions} if outcome.answer else {}

@@ -34,10 +34,10 @@ class Assessments(BaseModel):
 
 
 def prover_task(
-    finding: Finding, earlier: Trial | None, material: PromptContext, settings: Settings, budget: int
+    finding: Finding, earlier: Trial | None, context: PromptContext, settings: Settings, budget: int
 ) -> Task[ProverAnswer]:
     values = {"finding": finding, "earlier": earlier, "command": settings.prove_command, "limits": settings.sandbox}
-    prompt = fit_prompt("prover", budget, material.around([finding], _MAX_CONTEXT, _MAX_DIFF), **values)
+    prompt = fit_prompt("prover", budget, context.around([finding], _MAX_CONTEXT, _MAX_DIFF), **values)
     return Task("prover", "prover", prompt, ProverAnswer)
 
 
@@ -55,9 +55,9 @@ def judging_batches(trials: Sequence[Trial], settings: Settings, budget: int) ->
 
 
 def judging_task(
-    batch: Mapping[str, Trial], material: PromptContext, settings: Settings, budget: int
+    batch: Mapping[str, Trial], context: PromptContext, settings: Settings, budget: int
 ) -> Task[Assessments]:
-    around = material.around([trial.finding for trial in batch.values()], _MAX_CONTEXT, _MAX_DIFF)
+    around = context.around([trial.finding for trial in batch.values()], _MAX_CONTEXT, _MAX_DIFF)
     prompt = fit_prompt("reproductions", budget, around, **_judging(batch, settings))
     return Task("judge", "reproductions", prompt, Assessments)
 

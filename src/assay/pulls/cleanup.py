@@ -42,7 +42,9 @@ def _withdraw_approvals(prepared: PreparedReview, posted: PostedReview | None, f
         own.posted.id
         for own in prepared.history.reviews
         if own.posted.state == "approved" and not vouches
-        if own.marker.head != prepared.details.head_sha or (own.marker.verdict == "approve" and outstanding(review))
+        if own.marker.head != prepared.details.head_sha
+        or (own.marker.base != review.target.base and review.target.base and not prepared.is_stale)
+        or (own.marker.verdict == "approve" and outstanding(review))
     }
     # A push can land between the last look at the head and the posting, and `commit_id` is no lock.
     if posted and posted.state == "approved" and has_moved(review, forge.pull(number)):

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import NamedTuple
 
+from assay.change.globs import matcher
 from assay.change.secrets import mask
 from assay.findings.earlier import Dismissal, EarlierFinding
+from assay.findings.filters import Policy, apply_policy
 from assay.forge.protocol import Account, DiscussionReader, PostedReview, PullDetails, Thread
 from assay.pulls.dismissals import Dismissals
 from assay.report.locales import translate
@@ -71,8 +73,13 @@ class History:
                 yield finding if finding.hides_secret else _at_line(finding, thread.start_line or thread.line)
 
     def _with_dismissal(self, finding: EarlierFinding, settings: Settings) -> EarlierFinding:
-        if finding.status == "fixed" or (finding.status == "wont_fix" and not finding.is_tracked):
+        if finding.status == "fixed" or not finding.is_tracked:
             return finding
+        policy = Policy(settings.severity_threshold, None, settings.path_rules, settings.suppressions)
+        if apply_policy(finding, policy).dropped_by in ("threshold", "suppression") or matcher(settings.exclude)(
+            finding.path or ""
+        ):
+            return finding.dismissed(Dismissal(how="settings", by="the settings", role="admin"), "admin")
         if dismissal := self.dismissals.get(finding.id):
             return finding.dismissed(dismissal, settings.who_may_dismiss)
         return finding if finding.is_open else finding.with_status("open", "Nobody dismisses it any more.")
@@ -115,11 +122,12 @@ def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
             for finding in (finding for finding in new if is_other or finding.id not in explained):
                 found.setdefault(finding.id, []).append(dismissal)
         for id in (id for id, status in own.marker.statuses.items() if status == "wont_fix"):
-            # A dismissal that was posted stays, unless its thread has been opened again. 0.1.0 did not record who.
+            # A dismissal that was posted stays, unless it rests on a thread or a rule. 0.1.0 did not record who.
             by_review = id in raised_in and raised_in[id].posted.state == "dismissed"
             posted = own.marker.dismissals.get(id, Dismissal(how="review" if by_review else "thread"))
             thread = history.threads.get(id)
-            if not (posted.how == "thread" and thread and thread.id and not thread.resolved):
+            is_reopened = posted.how == "thread" and thread and thread.id and not thread.resolved
+            if not is_reopened and posted.how != "settings":
                 found.setdefault(id, []).append(posted)
     return {id: max(each, key=lambda dismissal: dismissal.standing) for id, each in found.items() if each}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from assay.findings.ledger import read_everything
 from assay.findings.review import Review, Verdict
 from assay.findings.severity import is_serious
 from assay.pulls.history import OwnReview
@@ -17,15 +18,13 @@ def has_news(review: Review, verdict: Verdict, posted: Sequence[OwnReview]) -> b
     if same and same[-1].coverage != "partial":  # What did not fit the first time is not posted piecemeal.
         new = [finding for finding in new if is_serious(finding.severity) and not same[-1].overflow]
     status, known = review.coverage.status, {own.marker.coverage for own in posted}
+    new_status = any(earlier.changed for earlier in review.earlier)
+    fuller = status not in ("partial", *known) and "complete" not in known
     # A review that read less than another recommends `comment` for that reason alone.
-    read_as_much = status == "complete" or "complete" not in known
-    return (
-        bool(new)
-        or any(earlier.changed for earlier in review.earlier)
-        or (read_as_much and status not in ("partial", *known))
-        or (read_as_much and all(review.verdict != marker.verdict for marker in (posted[-1].marker, *same[-1:])))
-        or (not same and (review.fresh or not _was_given(verdict, posted)))
-    )
+    comparable = read_everything(review) or "complete" not in known
+    other_verdict = comparable and all(review.verdict != each.verdict for each in (posted[-1].marker, *same[-1:]))
+    asked_for = not same and (review.fresh or not _was_given(verdict, posted))
+    return bool(new) or new_status or fuller or other_verdict or asked_for
 
 
 def _was_given(verdict: Verdict, posted: Sequence[OwnReview]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from assay.errors import AssayError, UsageError
 from assay.findings.draft import ReviewDraft
 from assay.findings.earlier import EarlierFinding
-from assay.findings.ledger import recommend
+from assay.findings.ledger import read_everything, recommend
 from assay.findings.reconcile import catch_up
 from assay.findings.review import Pull, Review, Verdict
 from assay.forge.connect import FORGES
@@ -76,7 +76,7 @@ def wanted_verdict(review: Review, settings: Settings) -> Verdict:
     """A review that did not read everything never approves, whatever was asked for."""
     choice = settings.verdict or load_preset(review.preset).verdict
     verdict = review.verdict if choice == "auto" else choice
-    return "comment" if verdict == "approve" and review.coverage.status != "complete" else verdict
+    return "comment" if verdict == "approve" and not read_everything(review) else verdict
 
 
 def offline_draft(review: Review, settings: Settings) -> ReviewDraft:
@@ -175,6 +175,6 @@ def _within_limits(prepared: PreparedReview, allow_approve: bool) -> PreparedRev
         prepared = prepared.as_comment("may_not_approve")
     if prepared.verdict == "approve" and not prepared.history.viewer:
         prepared = prepared.as_comment("no_history")
-    if prepared.settings.verdict == "approve" and review.coverage.status != "complete":
+    if prepared.settings.verdict == "approve" and not read_everything(review):
         prepared = prepared.with_notice("incomplete")
     return prepared

@@ -48,7 +48,7 @@ def publish(
             _wait_for_unfinished(database, review)
             prepared = prepare_now()
             posted = _posted_before(prepared, forge, database)
-            already = posted is not None
+            before = {own.posted.id for own in prepared.history.reviews} | {posted and posted.id}
             if posted is None:
                 try:
                     check_may_post(prepared, unattended=unattended)
@@ -56,6 +56,7 @@ def publish(
                 except (NotPosted, ReviewRefused):
                     clean_up(prepared, None, forge)
                     raise
+            already = posted.id in before
             record_posting(database, review, posted.id, posted.url)
             inline, notes = _read_back(prepared, posted, forge, already)
             notes += clean_up(prepared, posted, forge)

@@ -13,6 +13,7 @@ from assay.change.reader import ChangeTooLarge, read_change
 from assay.change.revisions import open_commits
 from assay.change.secrets import MASK, mask
 from assay.findings.earlier import EarlierFinding
+from assay.findings.record import digest
 from assay.forge.clones import fetch_commit
 from assay.forge.protocol import Forge, PullDetails
 from assay.pipeline.fingerprint import Fingerprint
@@ -42,21 +43,22 @@ class Recall:
         ]
         own = history.findings(self.settings) if same else []
         notes = [t("earlier.no_thread_state")] if any(each.id is None for each in history.threads.values()) else []
-        covering = _covering([own for own in history.reviews if own not in same], fingerprint.method)
+        complete = _last_complete_review([own for own in history.reviews if own not in same], fingerprint.method)
         unreviewed = None
-        if covering and self.git and not (self.request.fresh or self.request.whole_change):
-            unreviewed = self._unreviewed(self.git, change, covering, earlier)
+        if complete and self.git and not (self.request.fresh or self.request.whole_change):
+            unreviewed = self._unreviewed(self.git, change, complete, earlier)
             key = "all_again" if unreviewed is None else "only_new" if unreviewed else "nothing_new"
-            notes.append(t(f"earlier.{key}", commit=covering.head[:7]))
-        return Recalled(tuple(earlier), tuple(own), unreviewed, builds_on, tuple(notes))
+            notes.append(t(f"earlier.{key}", commit=complete.head[:7]))
+        new_description = not complete or complete.description_digest != digest(change.intent.description)
+        return Recalled(tuple(earlier), tuple(own), unreviewed, builds_on, new_description, tuple(notes))
 
     def _unreviewed(
-        self, git: Git, change: Change, covering: ReviewMarker, earlier: Sequence[EarlierFinding]
+        self, git: Git, change: Change, complete: ReviewMarker, earlier: Sequence[EarlierFinding]
     ) -> tuple[FileChange, ...] | None:
         try:
-            for commit in (covering.head, covering.base):
+            for commit in (complete.head, complete.base):
                 fetch_commit(git, self.forge, self.details, commit)
-            with open_commits(git, covering.base, covering.head, "") as revisions:
+            with open_commits(git, complete.base, complete.head, "") as revisions:
                 new = new_since(read_change(revisions, self.settings.exclude), change)
         except (GitError, ChangeTooLarge):  # A commit that was force-pushed away need not be kept for ever.
             return None
@@ -65,7 +67,7 @@ class Recall:
         return new and tuple(change.by_path[file.path] if file.path in unplaced else file for file in new)
 
 
-def _covering(reviews: Sequence[OwnReview], method: str) -> ReviewMarker | None:
+def _last_complete_review(reviews: Sequence[OwnReview], method: str) -> ReviewMarker | None:
     """The last complete review by the same method, if what it read can still be relied on."""
     for marker in (own.marker for own in reversed(reviews)):
         if marker.coverage == "complete" and marker.basis == method and not (marker.stale or marker.overflow):

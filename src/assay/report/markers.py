@@ -58,6 +58,7 @@ class ReviewMarker(Record):
     verdict: Verdict = "comment"
     basis: str = ""
     fingerprint: str = ""
+    description_digest: str = ""
     stale: bool = False
     """Whether the pull request had moved on when this was posted."""
     statuses: dict[str, Status] = Field(default_factory=dict)
@@ -83,15 +84,12 @@ def review_marker(
         overflow += size > _RECORDS_LIMIT and finding.id not in shown and is_serious(finding.severity)
     statuses: dict[str, Status] = {finding.id: "wont_fix" for finding in removed}
     marker = ReviewMarker(
-        id=review.id,
+        **review.model_dump(include={"id", "verdict", "basis", "fingerprint", "description_digest"}),
         head=target.head,
         base=target.base,
         coverage=review.coverage.status,
         findings=tuple(records),
         overflow=overflow,
-        verdict=review.verdict,
-        basis=review.basis,
-        fingerprint=review.fingerprint,
         stale=stale,
         statuses=statuses | {earlier.id: earlier.status for earlier in changed},
         dismissals={each.id: each.dismissal for each in changed if each.dismissal and each.status == "wont_fix"},

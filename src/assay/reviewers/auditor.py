@@ -58,12 +58,12 @@ class Audited:
 
 
 def assess(
-    comments: Sequence[Finding], model: TaskRunner, material: PromptContext, language: Language, out_of_scope: set[str]
+    comments: Sequence[Finding], model: TaskRunner, context: PromptContext, language: Language, out_of_scope: set[str]
 ) -> Audited:
     """`out_of_scope` holds the paths that belong to another piece of work."""
     audited, budget = Audited(), model.prompt_budget
-    batches: list[Sequence[Finding]] = list(_batches(comments, material.change, budget))
-    for members, outcome in ask_in_batches(model, batches, partial(_task, material, budget, language), halves):
+    batches: list[Sequence[Finding]] = list(_batches(comments, context.change, budget))
+    for members, outcome in ask_in_batches(model, batches, partial(_task, context, budget, language), halves):
         batch = _with_handles(members)
         audited.batches += 1
         given = {each.id: each for each in outcome.answer.comments if each} if outcome.answer else {}
@@ -138,9 +138,9 @@ def _with_handles(batch: Sequence[Finding]) -> dict[str, Finding]:
     return {f"c{number}": comment for number, comment in enumerate(batch, 1)}
 
 
-def _task(material: PromptContext, budget: int, language: Language, batch: Sequence[Finding]) -> Task[AuditAnswer]:
-    values = _values(batch, material.change, budget)
-    prompt = fit_prompt("audit", budget, material.around(batch, _MAX_CONTEXT), language=language, **values)
+def _task(context: PromptContext, budget: int, language: Language, batch: Sequence[Finding]) -> Task[AuditAnswer]:
+    values = _values(batch, context.change, budget)
+    prompt = fit_prompt("audit", budget, context.around(batch, _MAX_CONTEXT), language=language, **values)
     return Task("auditor", "auditor", prompt, AuditAnswer)
 
 

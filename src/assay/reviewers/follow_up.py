@@ -52,7 +52,7 @@ def follow_up(
     new: Sequence[Finding],
     pushed: Sequence[FileChange],
     model: TaskRunner,
-    material: PromptContext,
+    context: PromptContext,
     language: Language,
 ) -> FollowUp:
     new_by_handle = {f"n{number}": finding for number, finding in enumerate(new, 1)}
@@ -63,7 +63,7 @@ def follow_up(
         return [dict(half) for half in halves(list(batch.items()))]
 
     def task(batch: dict[str, EarlierFinding]) -> Task[FollowUpAnswer]:
-        code = {handle: _code_now(finding, material.change) for handle, finding in batch.items()}
+        code = {handle: _code_now(finding, context.change) for handle, finding in batch.items()}
         values = {"earlier": batch, "code": code, "new": new_by_handle, "language": language}
         room = room_in("follow_up", model.prompt_budget, **values)
         paths = {finding.path for finding in batch.values()}

@@ -27,11 +27,11 @@ class Scouted(NamedTuple):
     notes: list[str]
 
 
-def scout(files: Sequence[FileChange], model: TaskRunner, material: PromptContext) -> Scouted:
+def scout(files: Sequence[FileChange], model: TaskRunner, context: PromptContext) -> Scouted:
     """A scout that fails costs only its map."""
     budget = min(model.prompt_budget, _MAX_PROMPT)
     tasks = [
-        Task("scout", f"scout-{number}", _prompt(area, material, budget), ScoutAnswer)
+        Task("scout", f"scout-{number}", _prompt(area, context, budget), ScoutAnswer)
         for number, area in enumerate(_areas(files), 1)
     ]
     scouted = Scouted([], [])
@@ -59,9 +59,9 @@ def _areas(files: Sequence[FileChange]) -> list[list[FileChange]]:
     return [ordered[:cut], ordered[cut:]]
 
 
-def _prompt(files: Sequence[FileChange], material: PromptContext, budget: int) -> str:
+def _prompt(files: Sequence[FileChange], context: PromptContext, budget: int) -> str:
     listing = "\n".join(f"{file.path} ({file.status}, +{len(file.added)} -{len(file.removed)})" for file in files)
-    values = {"intent": material.intent(budget // 12), "listing": clip(listing, budget // 3), "words": MAX_WORDS}
+    values = {"intent": context.intent(budget // 12), "listing": clip(listing, budget // 3), "words": MAX_WORDS}
     room = room_in("scout", budget - 100, **values)
     each = max(room // len(files) - 10, _MIN_SAMPLE)
     largest = sorted(files, key=lambda file: -file.changed_lines)[: room // (each + 10)]

@@ -19,7 +19,7 @@ from assay.reviewers.finder import MAX_GROUP_LINES
 from assay.reviewers.prompt_context import DIFF_SHARE, PromptContext
 from assay.reviewers.prompts import render_prompt
 
-CLAIMS = "claims"
+STATEMENT_CHECKER = "claims"
 
 _MAX_DIFF = 60_000
 _MAX_CONTEXT = 4_000
@@ -29,6 +29,7 @@ def _as_status(value: object) -> object:
     return re.sub(r"[ -]", "_", value.strip().upper()) if isinstance(value, str) else value
 
 
+# The names in an answer's schema are part of the hand-off, and of the ids of stored answers.
 class ClaimRuling(BaseModel):
     id: str
     evidence: str
@@ -43,25 +44,25 @@ class ClaimRuling(BaseModel):
 class ClaimsAnswer(BaseModel):
     claims: list[ClaimRuling] = []
     findings: SkipJsonSchema[list[object]] = []
-    """Not asked for. An agent that answers as any other reviewer would leaves the claims unchecked."""
+    """Not asked for. An agent that answers as any other reviewer would leaves the statements unchecked."""
 
 
-def claims_task(
-    claims: Sequence[Statement], material: PromptContext, budget: int, language: Language
+def statements_task(
+    statements: Sequence[Statement], context: PromptContext, budget: int, language: Language
 ) -> Task[ClaimsAnswer]:
-    values = {"claims": claims, "language": language}
+    values = {"claims": statements, "language": language}
     room = room_in("claims", budget, is_cut=True, **values)
-    files = _most_relevant(material.change, claims, min(int(room * DIFF_SHARE), _MAX_DIFF))
-    is_cut = tuple(files) != material.change.reviewable
-    prompt = render_prompt("claims", material=material.render(files, room, _MAX_CONTEXT), is_cut=is_cut, **values)
-    return Task("reviewer", CLAIMS, prompt, ClaimsAnswer)
+    files = _most_relevant(context.change, statements, min(int(room * DIFF_SHARE), _MAX_DIFF))
+    is_cut = tuple(files) != context.change.reviewable
+    prompt = render_prompt("claims", material=context.render(files, room, _MAX_CONTEXT), is_cut=is_cut, **values)
+    return Task("reviewer", STATEMENT_CHECKER, prompt, ClaimsAnswer)
 
 
-def _most_relevant(change: Change, claims: Sequence[Statement], room: int) -> list[FileChange]:
-    """The whole diff if it fits, or else the pieces that share the most words with the claims."""
+def _most_relevant(change: Change, statements: Sequence[Statement], room: int) -> list[FileChange]:
+    """The whole diff if it fits, or else the pieces that share the most words with the statements."""
     if len(render_diff(change.reviewable)) <= room:
         return list(change.reviewable)
-    words = {word for claim in claims for word in re.findall(r"\w{4,}", claim.text.lower())}
+    words = {word for statement in statements for word in re.findall(r"\w{4,}", statement.text.lower())}
     groups = split_into_groups(change, change.reviewable, MAX_GROUP_LINES, room // 3)
     pieces = [(piece, render_diff([piece]).lower()) for group in groups for piece in group]
     chosen = []

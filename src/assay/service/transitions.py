@@ -56,8 +56,10 @@ def apply_snapshot(state: PullState, snapshot: PullSnapshot, settings: ServiceSe
         return update_status(state.but(status=snapshot.state, skip=None), settings)
     if before.head_sha and snapshot.head_sha != before.head_sha:
         state = _idle(_clear_errors(state).but(last_push_at=now))
-    retargeted = before.status == "skipped" and before.base_branch not in ("", snapshot.base_branch)
-    if not state.is_open or retargeted or configured_skip_reason(state, settings):
+    retargeted = before.base_branch not in ("", snapshot.base_branch)
+    if retargeted and before.status in ("reviewing", "reviewed"):  # The same head is now another change.
+        state = state.but(forced=True)
+    if not state.is_open or (retargeted and before.status == "skipped") or configured_skip_reason(state, settings):
         state = _idle(state)
     return update_status(state, settings)
 

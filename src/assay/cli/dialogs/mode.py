@@ -8,10 +8,10 @@ from assay.settings.schema import Settings
 def confirm_mode(settings: Settings, *, yes: bool) -> bool:
     """Whether to go on. The mode is always stated; only a terminal is asked."""
     t = translator(settings.output_language)
-    mode = t("staff.mode_judged" if settings.judge else "staff.mode_unjudged")
+    mode = t("selection.mode_judged" if settings.judge else "selection.mode_unjudged")
     if yes or not is_interactive():
         say(mode)
         return True
     import questionary
 
-    return bool(questionary.confirm(f"{mode} {t('staff.proceed')}").unsafe_ask())
+    return bool(questionary.confirm(f"{mode} {t('selection.proceed')}").unsafe_ask())

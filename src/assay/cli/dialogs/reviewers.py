@@ -18,19 +18,19 @@ def choose_reviewers(job: Job, *, may_ask: bool) -> Sequence[str] | None:
     return _ask(job, current) if may_ask and output.is_interactive() else None
 
 
-def _show(job: Job, roles: Sequence[Assignment]) -> None:
+def _show(job: Job, assignments: Sequence[Assignment]) -> None:
     t, files = translator(job.settings.output_language), job.to_read
     added, removed = sum(len(file.added) for file in files), sum(len(file.removed) for file in files)
     size = f"{t('report.files', count=len(files))}, +{added} -{removed}"
     output.say(one_line(t("cast.heading", target=job.change.label, size=size)))
-    width = max(len(role.persona.name) for role in roles)
-    for role in roles:
-        share = t("report.files", count=len(role.files)) if role.files else t("reviewer_status.skipped")
-        output.say(f"  {one_line(role.persona.name):<{width}}  {share:<9}  {one_line(role.reason)}")
+    width = max(len(each.persona.name) for each in assignments)
+    for each in assignments:
+        share = t("report.files", count=len(each.files)) if each.files else t("reviewer_status.skipped")
+        output.say(f"  {one_line(each.persona.name):<{width}}  {share:<9}  {one_line(each.reason)}")
 
 
 def _ask(job: Job, current: Sequence[str]) -> Sequence[str] | None:
-    """The new cast, or None to go on with this one."""
+    """The new reviewers, or None to go on with these."""
     import questionary
 
     t, personas = translator(job.settings.output_language), job.personas

@@ -10,9 +10,9 @@ from assay.report.locales import Translator, translator
 from assay.report.plain import clip
 
 GIT_TRUTH = "git-truth"
-MAX_CLAIMS = 25
+_MAX_STATEMENTS = 25
 
-_MAX_CLAIM_CHARACTERS = 600
+_MAX_STATEMENT_CHARACTERS = 600
 _MAX_NAMED_FILES = 30
 
 
@@ -26,14 +26,14 @@ def compare_description(run: Run, review: Review) -> Review:
     if not (description := written and split_off_bots(written)[0]):
         return review
     said = statements(description)
-    if len(said) > MAX_CLAIMS and run.model:
-        review = review.adding(notes=[t("truth.too_many", count=MAX_CLAIMS)])
+    if len(said) > _MAX_STATEMENTS and run.model:
+        review = review.adding(notes=[t("truth.too_many", count=_MAX_STATEMENTS)])
     unchecked = t("truth.no_ruling" if run.model else "truth.no_model")
-    claims = (
-        Statement(id=f"claim-{number}", text=clip(text, _MAX_CLAIM_CHARACTERS), evidence=unchecked)
-        for number, text in enumerate(said[:MAX_CLAIMS], 1)
+    listed = (
+        Statement(id=f"claim-{number}", text=clip(text, _MAX_STATEMENT_CHARACTERS), evidence=unchecked)
+        for number, text in enumerate(said[:_MAX_STATEMENTS], 1)
     )
-    truth = compare_files(description, run.change).but(claims=tuple(claims))
+    truth = compare_files(description, run.change).but(claims=tuple(listed))
     mismatches = {"undocumented": truth.undocumented, "phantom": truth.phantom}
     findings = [_mismatch(rule, paths, t) for rule, paths in mismatches.items() if paths]
     return review.but(git_truth=truth).adding(findings=findings)

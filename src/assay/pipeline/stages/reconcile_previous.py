@@ -11,7 +11,7 @@ from assay.reviewers.follow_up import FollowUp, follow_up
 
 
 def reconcile_previous(run: Run, review: Review) -> Review:
-    earlier = [relocate(finding, run.change) for finding in run.job.history.earlier]
+    earlier = [relocate(finding, run.change) for finding in run.job.recalled.earlier]
     repeats = find_repeats(review.findings, earlier)
     doubtful = {new.id for new in review.findings if new.id in repeats and is_doubtful(new, repeats[new.id])}
     answer = _ask(run, review, earlier, {id: old for id, old in repeats.items() if id not in doubtful})
@@ -22,13 +22,13 @@ def reconcile_previous(run: Run, review: Review) -> Review:
         now.id for now in review.earlier if now.unaccounted and now not in earlier
     }
     settled = (old if old.id in raised_again else _settle(old, answer, run, review) for old in review.earlier)
-    return catch_up(review.but(earlier=tuple(settled)), run.job.history.own, own=True)
+    return catch_up(review.but(earlier=tuple(settled)), run.job.recalled.own, own=True)
 
 
 def _ask(
     run: Run, review: Review, earlier: Sequence[EarlierFinding], repeats: Mapping[str, EarlierFinding]
 ) -> FollowUp:
-    """A fix can lie far from the quoted line, and a rewritten line can be as wrong as before."""
+    """Ask the model which earlier findings are fixed, and which new findings only repeat one."""
     opinions = [finding for finding in earlier if finding.is_tracked and finding.evidence != "checked"]
     undecided = [finding for finding in opinions if finding.is_outstanding and finding not in repeats.values()]
     paths = {finding.path for finding in opinions}
@@ -53,6 +53,9 @@ def _settle(old: EarlierFinding, answer: FollowUp, run: Run, review: Review) -> 
         # People also resolve a thread once they have fixed it. Unlike a dismissed finding, that one can come back.
         resolved = old.changed and old.dismissal and old.dismissal.how == "thread"
         return old.with_status("fixed", "Its code was changed, and its thread resolved.") if resolved and gone else old
+    said = (each.text[:50] for each in (review.git_truth.claims if review.git_truth else ()))
+    if (old.rule or "").startswith("claim-") and not any(text in old.title for text in said):
+        return old.with_status("fixed", "The description no longer says so.")
     if old.id in answer.failed or (file and file.skipped and not (old.hides_secret and gone)):
         return old
     # Without a push a model's finding cannot have been fixed, whatever another reading makes of it.
@@ -71,7 +74,7 @@ def _fixed_by_silence(old: EarlierFinding, gone: bool, run: Run, review: Review)
     """Silence counts only from a check that ran, or from reviewers who read the code again."""
     job = run.job
     if old.unaccounted:
-        read_again = job.history.unreviewed is None or any(file.path == old.path for file in job.to_read)
+        read_again = job.recalled.unreviewed is None or any(file.path == old.path for file in job.to_read)
         return "Its code was read again, and it was not raised." if run.model and read_again else None
     if old.evidence == "checked":
         return "The check no longer reports it." if gone or set(old.sources) <= set(review.checks) else None

@@ -8,49 +8,51 @@ from assay.findings.review import Review
 from assay.pipeline.job import Run
 from assay.report.locales import Translator, translator
 from assay.report.plain import clip
-from assay.reviewers.statements import CLAIMS, ClaimRuling, claims_task
+from assay.reviewers.statements import STATEMENT_CHECKER, ClaimRuling, statements_task
 
 
 def verify_statements(run: Run, review: Review) -> Review:
     truth = review.git_truth
-    if not (run.model and truth and truth.claims and run.job.to_read):
+    if not (run.model and truth and truth.claims and (run.job.to_read or run.job.recalled.new_description)):
         return review
     t = translator(review.language)
-    [outcome] = run.model.ask([claims_task(truth.claims, run.context, run.model.prompt_budget, review.language)])
+    [outcome] = run.model.ask([statements_task(truth.claims, run.context, run.model.prompt_budget, review.language)])
     if outcome.answer is None:
         return review.adding(notes=[t("truth.failed", error=outcome.error)])
     rulings = {ruling.id.lower(): ruling for ruling in outcome.answer.claims}
-    claims, findings = [], []
-    for claim in truth.claims:
-        ruling = rulings.get(claim.id)
+    statements, findings = [], []
+    for statement in truth.claims:
+        ruling = rulings.get(statement.id)
         if ruling is None:
-            claims.append(claim)
+            statements.append(statement)
         elif ruling.status != "NOT_A_CLAIM":
-            ruled, finding = _ruled(claim, ruling, run.change, t)
-            claims.append(ruled)
+            ruled, finding = _ruled(statement, ruling, run.change, t)
+            statements.append(ruled)
             findings += [finding] if finding else []
-    return review.but(git_truth=truth.but(claims=tuple(claims))).adding(findings=findings)
+    return review.but(git_truth=truth.but(claims=tuple(statements))).adding(findings=findings)
 
 
-def _ruled(claim: Statement, ruling: ClaimRuling, change: Change, t: Translator) -> tuple[Statement, Finding | None]:
+def _ruled(
+    statement: Statement, ruling: ClaimRuling, change: Change, t: Translator
+) -> tuple[Statement, Finding | None]:
     evidence = clip(ruling.evidence.strip(), 2_000)
     if ruling.status == "UNKNOWN":
-        return claim.but(evidence=evidence), None
-    place = ground(Finding(title=claim.id, path=ruling.path, quote=ruling.quote or ""), change)
+        return statement.but(evidence=evidence), None
+    place = ground(Finding(title=statement.id, path=ruling.path, quote=ruling.quote or ""), change)
     file = change.by_path.get(place.path or "")
     # A binary, renamed or skipped file has no lines to quote.
     is_grounded = bool(place.start_line or (file and (file.skipped or not file.hunks or file.status == "deleted")))
     if ruling.status == "VERIFIED" and not is_grounded:
-        return claim.but(evidence=t("truth.ungrounded")), None
-    claim = claim.but(status=ruling.status, evidence=evidence, location=place.location if is_grounded else "")
+        return statement.but(evidence=t("truth.ungrounded")), None
+    statement = statement.but(status=ruling.status, evidence=evidence, location=place.location if is_grounded else "")
     if ruling.status == "VERIFIED":
-        return claim, None
-    return claim, (place if place.start_line else Finding(title="")).but(
-        title=t(f"truth.{ruling.status}", claim=clip(claim.text, 80)),
-        body=f"{t('truth.says', claim=claim.text)}\n\n{evidence}",
+        return statement, None
+    return statement, (place if place.start_line else Finding(title="")).but(
+        title=t(f"truth.{ruling.status}", claim=clip(statement.text, 80)),
+        body=f"{t('truth.says', claim=statement.text)}\n\n{evidence}",
         severity="critical",
         category="description",
         confidence=ruling.confidence,
-        sources=(CLAIMS,),
-        rule=claim.id,
+        sources=(STATEMENT_CHECKER,),
+        rule=statement.id,
     )
