@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from assay.errors import UsageError
 from assay.mentor.files import read_if_any
 from assay.rounds.document import Document, render_blocks
-from assay.rounds.record import Decision, Meta
-from assay.rounds.states import next_status
+from assay.rounds.record import Decision, Meta, next_status
 
 META = Meta(
     round_number=1,

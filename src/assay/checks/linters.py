@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,10 +27,6 @@ class LinterOutput(NamedTuple):
     def tree_path(self, reported: str) -> str:
         """The path in the repository of a file that the linter names."""
         return Path(os.path.relpath(self.folder / reported, self.folder)).as_posix()
-
-
-def read_data(name: str) -> dict[str, Any]:
-    return tomllib.loads((DATA / name).read_text(encoding="utf-8"))
 
 
 def _search_path() -> str:

@@ -9,9 +9,10 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 from assay.change.globs import is_test
 from assay.checks.check import Problem
 from assay.checks.introduced import UNPARSED, changed_files, lint_check, read_texts
-from assay.checks.linters import read_data, run_linter
+from assay.checks.linters import run_linter
+from assay.resources import read_toml
 
-_RULES = read_data("rules.toml")["ruff"]
+_RULES = read_toml("checks/data/rules.toml")["ruff"]
 # These are gettext's built-in, a constant shell command, and a debugger that is imported but not started.
 _HARMLESS = re.compile(r"`_`|seems safe|^Import for")
 

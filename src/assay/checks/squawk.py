@@ -8,7 +8,8 @@ from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
 from assay.checks.introduced import changed_files, lint_check
-from assay.checks.linters import DATA, INSTALL_EXTRA, read_data, run_linter
+from assay.checks.linters import DATA, INSTALL_EXTRA, run_linter
+from assay.resources import read_toml
 
 _is_migration = matcher(["*migrat*", "*Migrat*", "V*__*.sql", "*.up.sql"])
 _is_other = matcher(["*down.sql", "*mysql*", "*sqlite*", "*mariadb*", "*mssql*", "*clickhouse*"])
@@ -24,7 +25,7 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
     names = {f"{number}.sql": path for number, path in enumerate(paths)}  # It reads its arguments as globs.
     sources = {name: _ROLLBACK.split(tree.text(path) or "")[0] for name, path in names.items()}
     output = run_linter(["squawk", "--config", str(DATA / "squawk.toml"), "--reporter=json"], sources)
-    severities = read_data("rules.toml")["squawk"]
+    severities = read_toml("checks/data/rules.toml")["squawk"]
     other_dialects = {row["file"] for row in output.json if row["rule_name"] == "syntax-error"}
     for row in output.json:
         rule, path = row["rule_name"], names[output.tree_path(row["file"])]

@@ -9,9 +9,10 @@ from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
 from assay.checks.introduced import UNPARSED, changed_files, lint_check, read_texts
-from assay.checks.linters import DATA, INSTALL_EXTRA, read_data, run_linter
+from assay.checks.linters import DATA, INSTALL_EXTRA, run_linter
 from assay.context.languages.python import PythonModules, imported_modules
 from assay.context.symbols import read_symbols
+from assay.resources import read_toml
 
 MAX_CALLERS = 30
 _BUILT_IN_TYPE = re.compile(r"Object of type `(?:(?:str|bytes|int)`|(?:list|dict|set)\[|Literal\[[\"\d])")
@@ -53,7 +54,7 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
     needed, roots = _with_imports(tree, paths)
     search = [f"--extra-search-path=./{root}" for root in sorted(roots - {"."})]
     command = ["ty", "check", "--config-file", str(DATA / "ty.toml"), *search, "--output-format=gitlab"]
-    output, rules = run_linter(command, read_texts(tree, needed), paths), read_data("ty.toml")["rules"]
+    output, rules = run_linter(command, read_texts(tree, needed), paths), read_toml("checks/data/ty.toml")["rules"]
     for row in output.json:
         rule, path = row["check_name"], output.tree_path(row["location"]["path"])
         line, message = row["location"]["positions"]["begin"]["line"], row["description"].partition(": ")[2]

@@ -1,5 +1,6 @@
 """One evaluation, from its manifest to its matched results."""
 
+from functools import partial
 from pathlib import Path
 
 from assay.errors import UsageError
@@ -35,7 +36,7 @@ def evaluate(
     variations = ["no judge"] * (not settings.judge) + ["with proof"] * settings.prove
     name = findings.stem if findings else ", ".join([settings.preset, settings.model, *variations])
     with Database(settings.database_url) as database:
-        reviewer = from_file(others) if others else by_assay(database)
+        reviewer = partial(from_file, others) if others else partial(by_assay, database)
         results = review_all(cases, clones, settings, reviewer, progress)
         return Results(name=name, cases=tuple(match_all(results, matcher, database, progress)))
 

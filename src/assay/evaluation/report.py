@@ -2,20 +2,15 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import select_autoescape
 
 from assay.errors import UsageError
 from assay.evaluation.results import RESULTS_FILE, Results
 from assay.evaluation.score import Scores, score
 from assay.report.plain import one_line
+from assay.resources import template_environment
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("assay.evaluation"),
-    autoescape=select_autoescape(["svg.j2"]),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = template_environment("evaluation/templates", autoescape=select_autoescape(["svg.j2"]))
 _TEMPLATES.filters |= {"line": one_line, "percent": "{:.0%}".format, "count": "{:,.0f}".format}
 _TEMPLATES.filters["of"] = lambda part, whole: f"{part} of {whole} ({part / whole:.0%})" if whole else "-"
 

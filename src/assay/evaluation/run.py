@@ -11,7 +11,6 @@ from assay.change.revisions import merge_base, open_commits
 from assay.errors import UsageError
 from assay.evaluation.manifest import Case, Comment, OtherReview, find_clone
 from assay.evaluation.results import CaseResult
-from assay.findings.review import Review
 from assay.models.handoff import OpenTask, Waiting
 from assay.pipeline.build_job import build_job
 from assay.pipeline.job import Job, LoadedTarget, Progress
@@ -44,19 +43,31 @@ def review_all(
     return results
 
 
-def by_assay(database: Database) -> Reviewer:
-    return lambda case, job: _result(case, run_review(job, database), database)
+def by_assay(database: Database, case: Case, job: Job) -> CaseResult:
+    review = run_review(job, database)
+    fields = Comment.model_fields.keys() - {"defect"}
+    placed = (
+        f for f in review.findings if f.kind == "issue" and f.disposition != "merged" and f.dropped_by != "grounding"
+    )
+    usages = [stored.usage for task in review.tasks if (stored := load_answer(database, task.id))]
+    return CaseResult(
+        case=case,
+        comments=tuple(Comment(**finding.model_dump(include=fields)) for finding in placed),
+        review_id=review.id,
+        problem=" ".join(review.coverage.gaps) or None,
+        calls=sum(usage.calls for usage in usages),
+        waves=max((task.wave for task in review.tasks), default=0),
+        input_characters=sum(task.characters for task in review.tasks),
+        tokens=sum(usage.input_tokens + usage.output_tokens for usage in usages),
+    )
 
 
-def from_file(reviews: Mapping[str, OtherReview]) -> Reviewer:
-    def look_up(case: Case, job: Job) -> CaseResult:
-        if case.id not in reviews:
-            return CaseResult(case=case, problem="The findings file has no row for it.")
-        review = reviews[case.id]
-        comments = tuple(comment.but(defect=None) for comment in review.findings)
-        return CaseResult(case=case, comments=comments, calls=review.calls, input_characters=review.input_characters)
-
-    return look_up
+def from_file(reviews: Mapping[str, OtherReview], case: Case, job: Job) -> CaseResult:
+    if case.id not in reviews:
+        return CaseResult(case=case, problem="The findings file has no row for it.")
+    review = reviews[case.id]
+    comments = tuple(comment.but(defect=None) for comment in review.findings)
+    return CaseResult(case=case, comments=comments, calls=review.calls, input_characters=review.input_characters)
 
 
 def _locate(case: Case, clones: Path) -> Git:
@@ -76,21 +87,3 @@ def _open(case: Case, git: Git, settings: Settings) -> Iterator[Job]:
         checkout = revisions.checkout if settings.prove else None
         change = replace(read_change(revisions, settings.exclude), checkout=checkout)
         yield build_job(Request(), LoadedTarget(change, settings))
-
-
-def _result(case: Case, review: Review, database: Database) -> CaseResult:
-    fields = Comment.model_fields.keys() - {"defect"}
-    placed = (
-        f for f in review.findings if f.kind == "issue" and f.disposition != "merged" and f.dropped_by != "grounding"
-    )
-    usages = [stored.usage for task in review.tasks if (stored := load_answer(database, task.id))]
-    return CaseResult(
-        case=case,
-        comments=tuple(Comment(**finding.model_dump(include=fields)) for finding in placed),
-        review_id=review.id,
-        problem=" ".join(review.coverage.gaps) or None,
-        calls=sum(usage.calls for usage in usages),
-        waves=max((task.wave for task in review.tasks), default=0),
-        input_characters=sum(task.characters for task in review.tasks),
-        tokens=sum(usage.input_tokens + usage.output_tokens for usage in usages),
-    )

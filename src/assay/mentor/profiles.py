@@ -5,7 +5,6 @@ ever replaced.
 """
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import NamedTuple
 from assay.findings.finding import Finding
 from assay.findings.record import digest
 from assay.mentor.files import PROFILES_FOLDER, plain_file
+from assay.resources import read_toml
 
 _TEMPLATE = Path(__file__).with_name("data") / "profile.md"
 _STATISTICS = "통계 (Statistics)"
@@ -22,7 +22,7 @@ _CATEGORIES = "카테고리별 이력 (History by Category)"
 _COUNT, _LAST, _STRENGTHS, _WATCH = "총 리뷰 횟수", "마지막 리뷰", "주요 강점", "주의 영역"
 _PRAISED = "**잘한 점**:"
 _REACT, _OTHER = "React Patterns", "Other"
-_TOPICS: dict[str, str] = tomllib.loads(_TEMPLATE.with_name("topics.toml").read_text(encoding="utf-8"))
+_TOPICS: dict[str, str] = read_toml("mentor/data/topics.toml")
 _KNOWN_TOPICS = {topic.lower() for topic in (*_TOPICS.values(), _REACT, _OTHER, "-", "")}
 _DATE = r"(\d{4}[/.-]\d\d[/.-]\d\d)"
 _REVIEW = re.compile(rf"###\s+{_DATE}\s*[-–]\s*\[([^\]]+)\]\s*(.*)")

@@ -22,6 +22,11 @@ def answer_tokens(window: int) -> int:
     return min(window // 4, 16_000)
 
 
+def prompt_characters(window: int) -> int:
+    """A prompt gets three quarters of what the reply leaves. The rest is for the schema, the tools and their output."""
+    return int((window - answer_tokens(window)) * 0.75) * CHARACTERS_PER_TOKEN
+
+
 class ModelFailure(Exception):
     """A task got no reply. It becomes the task's outcome."""
 

@@ -2,23 +2,16 @@
 
 import json
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from assay.models.task import Task
+from assay.resources import template_environment
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
-
-@cache
-def _templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    return Environment(loader=PackageLoader("assay.models"), undefined=StrictUndefined, trim_blocks=True)
+_templates = cache(template_environment)
 
 
 def render_instruction(name: str, **values: object) -> str:
-    return _templates().get_template(f"{name}.md.j2").render(values)
+    return _templates("models/templates").get_template(f"{name}.md.j2").render(values)
 
 
 def full_prompt(task: Task[Any], route: str, **values: object) -> str:

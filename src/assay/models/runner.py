@@ -14,13 +14,12 @@ from assay.errors import AssayError, UsageError
 from assay.findings.record import digest
 from assay.findings.review import Usage
 from assay.models.exchange import (
-    CHARACTERS_PER_TOKEN,
     Conversation,
     ModelBackend,
     ModelFailure,
     TooLarge,
     TransientFailure,
-    answer_tokens,
+    prompt_characters,
 )
 from assay.models.handoff import Handoff
 from assay.models.instructions import render_instruction
@@ -33,8 +32,6 @@ from assay.store.answers import StoredAnswer, load_answer, save_answer
 from assay.store.database import Database
 
 FIRST_PAUSE_SECONDS = 0.5
-_PROMPT_SHARE = 0.75
-"""Of the window that the reply leaves. The rest is for the schema, the tools and what they return."""
 
 
 class CachedTaskRunner:
@@ -74,8 +71,7 @@ class CachedTaskRunner:
 
     @property
     def prompt_budget(self) -> int:
-        window = self._settings.context_window
-        return int((window - answer_tokens(window)) * _PROMPT_SHARE) * CHARACTERS_PER_TOKEN
+        return prompt_characters(self._settings.context_window)
 
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Outcome[Answer]]:
         masked = [self._masked(task) for task in tasks]

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from assay.findings.review import Review
@@ -15,6 +15,7 @@ from assay.report.excerpts import suggestion_diff, transcript
 from assay.report.plain import clip
 from assay.report.template_names import FOLDER
 from assay.report.wording import Wording, by_importance
+from assay.resources import template_environment
 
 
 def render_template(name: str, review: Review, **values: Any) -> str:
@@ -26,14 +27,7 @@ def render_template(name: str, review: Review, **values: Any) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(FOLDER),
-        autoescape=True,
-        finalize=_escape,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = template_environment(FOLDER, autoescape=True, finalize=_escape)
     environment.filters |= {
         "block": _as_filter(safe.block),
         "inline": _as_filter(safe.inline),

@@ -1,4 +1,4 @@
-"""The work tree, files and pull request that every phase of a round needs."""
+"""The request, work tree, files and pull request that every phase of a round needs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 from assay.change.git import Git
 from assay.forge.protocol import Forge, PullDetails
 from assay.mentor.files import plain_file, read_if_any, save
+from assay.pulls.discussion import Discussion
 from assay.rounds.artifacts import Artifacts, now
 from assay.rounds.document import Document
-from assay.rounds.record import Decision, Meta
-from assay.rounds.states import Status, next_status
+from assay.rounds.record import Decision, Meta, Status, next_status
+from assay.rounds.request import RoundRequest
 from assay.settings.schema import Settings
 
 
@@ -21,7 +22,9 @@ class RoundContext:
     artifacts: Artifacts
     forge: Forge
     details: PullDetails
+    discussion: Discussion
     settings: Settings
+    request: RoundRequest
 
     @property
     def number(self) -> int:

@@ -10,7 +10,6 @@ from assay.fix.edits import Unfit
 from assay.fix.fixer import open_fixer
 from assay.fix.plan import FixPlan, drop_unapproved, plan_fixes
 from assay.fix.rollback import tentative_edits
-from assay.pulls.discussion import Discussion
 from assay.report.markdown import render_template
 from assay.rounds.artifacts import NAMES, Journal, now
 from assay.rounds.bot_comments import latest_comments, new_rows
@@ -18,11 +17,10 @@ from assay.rounds.context import RoundContext
 from assay.rounds.document import render_blocks
 from assay.rounds.record import Decision, Meta
 from assay.rounds.repository import ticket_in
-from assay.rounds.request import RoundRequest
 from assay.store.database import Database
 
 
-def draft_round(context: RoundContext, review: Review, discussion: Discussion, earlier: Sequence[Decision]) -> None:
+def draft_round(context: RoundContext, review: Review, earlier: Sequence[Decision]) -> None:
     details, artifacts, source = context.details, context.artifacts, context.settings.default_review_source
     meta = Meta(
         round_number=context.number,
@@ -36,23 +34,22 @@ def draft_round(context: RoundContext, review: Review, discussion: Discussion, e
         head_sha=details.head_sha,
         review_id=review.id,
         review_source=source,
-        **latest_comments(discussion, source).model_dump(),
+        **latest_comments(context.discussion, source).model_dump(),
         artifact_dir=artifacts.name,
         artifacts={key: f"{artifacts.name}/{file}" for key, file in NAMES.items()},
         # Relative, because the document is pushed.
         worktree={"path": os.path.relpath(context.work.folder, artifacts.root), "push_remote": context.remote},
     )
-    rows = new_rows(discussion, source, review, earlier)
+    rows = new_rows(context.discussion, source, review, earlier)
     findings = selection.fixable(review)
     heading = render_template("round.md.j2", review, number=context.number, findings=findings, rows=rows)
     artifacts.save_journal(Journal(folder=str(context.work.folder), coverage=review.coverage.status))
     log.append(context.document_path, f"{heading}\n{render_blocks(meta, rows)}")
 
 
-def plan_round_fixes(
-    context: RoundContext, request: RoundRequest, review: Review, database: Database, journal: Journal
-) -> FixPlan:
+def plan_round_fixes(context: RoundContext, review: Review, database: Database, journal: Journal) -> FixPlan:
     """Whole files are committed later, so one that holds the user's uncommitted edits is left alone."""
+    request = context.request
     own = [finding for finding in selection.fixable(review) if request.fix_self and finding.owner == "fix_self"]
     findings = {finding.id: finding for finding in [*selection.named_findings(review, request.findings), *own]}
     with request.working() as progress:

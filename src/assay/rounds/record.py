@@ -1,4 +1,4 @@
-"""The two blocks that record a round, and whether they still fit the pull request."""
+"""The two blocks that record a round, the moves between its statuses, and whether it still fits the pull request."""
 
 import re
 from collections import Counter
@@ -7,10 +7,29 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
+from assay.errors import UsageError
 from assay.findings.audit import ReviewBot
 from assay.findings.record import Record
-from assay.rounds.states import Status
 from assay.settings.mentor import ReviewSource
+
+Status = Literal["draft", "dry-run-verified", "mutation-partial", "live-posted", "blocked"]
+
+_NEXT: dict[Status, set[Status]] = {
+    "draft": {"dry-run-verified"},
+    "dry-run-verified": {"live-posted", "mutation-partial", "blocked"},
+    "mutation-partial": {"live-posted"},
+    "live-posted": set(),
+    "blocked": {"draft"},  # Only a person makes this change, by editing the document.
+}
+
+
+def next_status(status: Status, wanted: Status) -> Status:
+    """A change that is not allowed is ignored, unless it stands for a write to the forge, which is refused."""
+    if wanted == status or wanted in _NEXT[status]:
+        return wanted
+    if wanted in ("mutation-partial", "live-posted"):
+        raise UsageError(f"A round that is {status} cannot become {wanted}.")
+    return status
 
 
 def _normalize_word(value: object) -> object:

@@ -25,6 +25,10 @@ class RoundRequest:
     working: Callable[[], AbstractContextManager[Progress]]
     """This shows progress around slow work, during which the user is asked nothing."""
 
+    @property
+    def wants_fixes(self) -> bool:
+        return self.fix_self or bool(self.findings)
+
     def changes_source(self, recorded: str) -> bool:
         """A round keeps its source when the flag is left out."""
         return (self.overrides.values.get("default_review_source") or recorded).strip().lower() != recorded

@@ -16,19 +16,18 @@ from assay.mentor.save_records import save_records
 from assay.pipeline.job import Job
 from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
-from assay.pulls.discussion import Discussion
 from assay.pulls.load import read_pull
 from assay.rounds import live
 from assay.rounds.artifacts import Journal
 from assay.rounds.context import RoundContext
 from assay.rounds.draft import apply_round_fixes, draft_round, plan_round_fixes
 from assay.rounds.push import PendingPush, pending_push, uncommitted_edits
-from assay.rounds.record import Meta
+from assay.rounds.record import Decision, Meta
 from assay.rounds.replies import Step
 from assay.rounds.repository import document_name, head_remote, ticket_in
 from assay.rounds.request import RoundRequest
 from assay.rounds.sidecar import write_sidecar
-from assay.rounds.start import OpenedRound, open_round
+from assay.rounds.start import open_round
 from assay.settings.repository import find_repository
 from assay.store.database import Database
 from assay.store.locks import file_lock
@@ -63,13 +62,9 @@ def run_round(request: RoundRequest) -> RoundResult:
         with request.working() as progress:
             job, pull = stack.enter_context(open_job(review, progress))
             assert pull
-            forge, details, discussion = pull.forge, pull.details, pull.discussion()
-            opened_round = open_round(request, git, forge, details, job.settings, discussion)
-        return (
-            _begin_round(request, opened_round, job, discussion)
-            if opened_round.is_new
-            else _resume_round(request, opened_round.context, discussion)
-        )
+            discussion = pull.discussion()
+            context, is_new, earlier = open_round(request, git, pull.forge, pull.details, job.settings, discussion)
+        return _begin_round(context, job, earlier) if is_new else _resume_round(context)
 
 
 def _checked_reference(request: RoundRequest, git: Git) -> tuple[Reference, str]:
@@ -99,56 +94,51 @@ def _round_lock(git: Git, number: int) -> Iterator[None]:
         yield
 
 
-def _begin_round(request: RoundRequest, opened_round: OpenedRound, job: Job, discussion: Discussion) -> RoundResult:
+def _begin_round(context: RoundContext, job: Job, earlier: Sequence[Decision]) -> RoundResult:
     """Whatever can wait for an agent comes before the round is written."""
-    context = opened_round.context
-    write_sidecar(context, discussion)
+    write_sidecar(context)
     with Database(job.settings.database_url) as database:
-        with request.working() as progress:
+        with context.request.working() as progress:
             review = run_review(job, database, progress)
         if review.coverage.status == "failed":
             raise AssayError(f"The review failed, so no round was begun. {' '.join(review.coverage.gaps)}")
-        wants_fixes = request.fix_self or request.findings
-        plan = plan_round_fixes(context, request, review, database, Journal()) if wants_fixes else None
+        plan = plan_round_fixes(context, review, database, Journal()) if context.request.wants_fixes else None
     # A document that exists may hold a person's words, so a later review goes among the artifacts.
     document = context.artifacts.path("review.md") if context.document().text.strip() else context.document_path
     saved = save_records(review, job.settings, document)
-    draft_round(context, review, discussion, opened_round.earlier)
-    result = _preview_or_go_live(request, context, discussion, plan)
+    draft_round(context, review, earlier)
+    result = _preview_or_go_live(context, plan)
     notes = [*review.notes, *review.coverage.gaps, *saved, *result.notes]
     return replace(result, notes=notes, incomplete=result.incomplete or review.coverage.status == "partial")
 
 
-def _resume_round(request: RoundRequest, context: RoundContext, discussion: Discussion) -> RoundResult:
+def _resume_round(context: RoundContext) -> RoundResult:
     meta, journal = context.meta(), context.artifacts.journal()
     if meta.status == "live-posted" or journal.finished:
         result = _result(context)
         return replace(result, meta=meta.but(status="live-posted"), notes=["Nothing is new since this round."])
-    if request.changes_source(meta.review_source):
+    if context.request.changes_source(meta.review_source):
         raise UsageError(
             f"Round {context.number} began with --review-source {meta.review_source}. Keep it, or add --new-round."
         )
     plan = None
-    wants_fixes = (request.fix_self or request.findings) and meta.status != "mutation-partial"
-    if wants_fixes and not live.verify(context, discussion, live=request.live):
+    if context.request.wants_fixes and meta.status != "mutation-partial" and not live.verify(context):
         with Database(context.settings.database_url) as database:
             review = load_review(database, meta.review_id or "?")
-            plan = plan_round_fixes(context, request, review, database, journal)
-    return _preview_or_go_live(request, context, discussion, plan)
+            plan = plan_round_fixes(context, review, database, journal)
+    return _preview_or_go_live(context, plan)
 
 
-def _preview_or_go_live(
-    request: RoundRequest, context: RoundContext, discussion: Discussion, plan: FixPlan | None
-) -> RoundResult:
-    is_pushed = live.verify(context, discussion, live=request.live)
+def _preview_or_go_live(context: RoundContext, plan: FixPlan | None) -> RoundResult:
+    is_pushed = live.verify(context)
     if plan and plan.fixes:
         apply_round_fixes(context, plan)
-    rows, steps = live.preview(context, discussion)
+    rows, steps = live.preview(context)
     meta = context.meta()
     push = None if is_pushed or meta.status == "mutation-partial" else pending_push(context, meta)
     incomplete = bool(plan and plan.model_failed)
-    if request.live and not incomplete:
-        steps = live.go_live(context, rows, push, request.consent)
+    if context.request.live and not incomplete:
+        steps = live.go_live(context, rows, push)
     return replace(
         _result(context),
         pending=[row.comment_id for row in rows if row.verdict == "pending"],

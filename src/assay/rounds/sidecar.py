@@ -16,8 +16,9 @@ from assay.rounds.context import RoundContext
 from assay.rounds.record import LatestBotComments
 
 
-def write_sidecar(context: RoundContext, discussion: Discussion) -> None:
-    details, artifacts, source = context.details, context.artifacts, context.settings.default_review_source
+def write_sidecar(context: RoundContext) -> None:
+    details, discussion, artifacts = context.details, context.discussion, context.artifacts
+    source = context.settings.default_review_source
     comments, latest = discussion.comments(source), latest_comments(discussion, source)
     selected = {id for ids in latest.latest_comment_ids.values() for id in ids}
     names = [name for name in latest.provider_review_ids if source in ("all", name)]

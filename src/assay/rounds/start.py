@@ -40,7 +40,7 @@ def open_round(
     document = _current_document(git, worktrees.existing(git, request.worktree, pull.number), name, details)
     last = document.latest(pull.repository, pull.number)
     journal = Artifacts(git.folder, pull.number, last.round_number).journal() if last else Journal()
-    is_new = not last or _needs_new_round(request, last, journal, details, discussion, settings)
+    is_new = not last or _needs_new_round(request, last, journal, details.head_sha, discussion, settings)
     number = last.round_number if last else 0
     if is_new:
         number = max(next_round_number(document.text), number + 1)
@@ -56,11 +56,13 @@ def open_round(
     worktrees.check_branch(work, details, may_be_detached=request.worktree is not None)
     if is_new:
         worktrees.fast_forward(work, details.head_sha)
-    context = RoundContext(work, head_remote(git, details), name, artifacts, forge, details, settings)
+    context = RoundContext(
+        work, head_remote(git, details), name, artifacts, forge, details, discussion, settings, request
+    )
     if document.text and (created or not context.document_path.exists()):
         save(context.document_path, document.text)
     exclude_from_git(git.folder, f"{FOLDER}/")
-    artifacts.write("worktree.json", _worktree_record(git, context, created=created))
+    artifacts.write("worktree.json", _worktree_record(context, created=created))
     return OpenedRound(context, is_new, earlier)
 
 
@@ -74,15 +76,10 @@ def _current_document(git: Git, previous: Path | None, name: str, details: PullD
 
 
 def _needs_new_round(
-    request: RoundRequest,
-    last: Meta,
-    journal: Journal,
-    details: PullDetails,
-    discussion: Discussion,
-    settings: Settings,
+    request: RoundRequest, last: Meta, journal: Journal, head: str, discussion: Discussion, settings: Settings
 ) -> bool:
     """A round starts only if something is new, so that repeating a command never piles up rounds."""
-    has_moved = details.head_sha not in (last.head_sha, journal.commit)
+    has_moved = head not in (last.head_sha, journal.commit)
     if last.status == "live-posted" or journal.finished:
         latest = latest_comments(discussion, settings.default_review_source).provider_review_ids
         return has_moved or any(id not in (None, last.provider_review_ids.get(name)) for name, id in latest.items())
@@ -109,14 +106,14 @@ def _check_not_elsewhere(artifacts: Artifacts, folder: Path, *, is_new: bool) ->
         raise UsageError(f"Round {artifacts.round_number} is kept in {journal.folder}. Go on there, with {flag}.")
 
 
-def _worktree_record(git: Git, context: RoundContext, *, created: bool) -> dict[str, object]:
+def _worktree_record(context: RoundContext, *, created: bool) -> dict[str, object]:
     return {
         "status": "ready",
-        "repo_path": git.folder,
+        "repo_path": context.artifacts.root,
         "worktree_path": context.work.folder,
         "review_doc_path": context.document_path,
         "created": created,
-        "reused": not created and context.work.folder != git.folder,
+        "reused": not created and context.work.folder != context.artifacts.root,
         "push_remote": context.remote,
         "push_branch": context.details.head_branch,
         "expected_head_sha": context.details.head_sha,

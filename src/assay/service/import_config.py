@@ -1,18 +1,17 @@
 """Reading claude-code-reviewer's `config.yaml` as Assay's settings."""
 
 import json
-import tomllib
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from assay.errors import UsageError
 from assay.findings.record import first_problem
+from assay.resources import read_toml
 from assay.settings.schema import Settings
 
-_KEYS = tomllib.loads((Path(__file__).with_name("data") / "imported_settings.toml").read_text("utf-8"))
+_KEYS = read_toml("service/data/imported_settings.toml")
 
 
 class ImportedSettings(NamedTuple):

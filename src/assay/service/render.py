@@ -1,25 +1,18 @@
 """The templates of `assay why` and of the pages."""
 
-import tomllib
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import select_autoescape
 from jinja2.environment import TemplateModule
 
+from assay.resources import read_toml, template_environment
 from assay.service.times import dated, relative
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("assay.service"),
-    autoescape=select_autoescape(["html"]),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.globals.update(tomllib.loads((Path(__file__).with_name("data") / "explanations.toml").read_text("utf-8")))
+_TEMPLATES = template_environment("service/templates", autoescape=select_autoescape(["html"]))
+_TEMPLATES.globals.update(read_toml("service/data/explanations.toml"))
 _TEMPLATES.filters["short"] = lambda sha: sha[:7] if sha else "none"
 _TEMPLATES.filters["median_seconds"] = lambda runs: median(run.seconds for run in runs) if runs else 0
 # Titles and error messages may hold a terminal's control codes.

@@ -3,6 +3,7 @@
 import threading
 import uuid
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -27,20 +28,16 @@ class _StaleSnapshot(Exception):
     """Another job read the forge meanwhile, and may have seen something newer."""
 
 
+@dataclass(eq=False)
 class Work:
-    def __init__(
-        self,
-        database: Database,
-        settings: ServiceSettings,
-        backend: Backend,
-        worker: str,
-        clock: Callable[[], datetime] = utc_now,
-    ) -> None:
-        self.database, self.settings, self.backend = database, settings, backend
-        self.worker, self.clock = worker, clock
-        self.stopping = threading.Event()
-        self.attempts: set[Attempt] = set()
-        """The attempts that this worker is running now."""
+    database: Database
+    settings: ServiceSettings
+    backend: Backend
+    worker: str
+    clock: Callable[[], datetime] = utc_now
+    stopping: threading.Event = field(default_factory=threading.Event)
+    attempts: set[Attempt] = field(default_factory=set)
+    """The attempts that this worker is running now."""
 
     def recheck_states(self) -> None:
         """Run this at start-up, since new settings may lift a skip and a new token may end an outage."""
