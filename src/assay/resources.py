@@ -15,6 +15,11 @@ def read_toml(path: str) -> dict[str, Any]:
     return tomllib.loads((_ROOT / path).read_text(encoding="utf-8"))
 
 
+def read_patterns(path: str) -> dict[str, str]:
+    """A regular expression for each list of alternatives in a TOML file."""
+    return {name: "|".join(alternatives) for name, alternatives in read_toml(path).items()}
+
+
 def template_environment(folder: str | Path, **options: Any) -> "Environment":
     """An unknown name in a template is an error, and a line that holds only a tag prints nothing."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined  # Many runs need no template.

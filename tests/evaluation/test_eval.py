@@ -89,3 +89,9 @@ def test_mining_finds_blamed_and_named_commits(repo, assay):
     assert (defect["path"], defect["start_line"], "crash on zero" in defect["summary"]) == ("a.py", 2, True)
     assert (cases[named]["language"], cases[named]["defects"][0]["labelled_by"]) == ("Go", "named by a fix")
     assert cases[sound]["defects"] == []
+
+
+def test_a_result_that_is_not_json_is_refused_without_an_empty_key(assay, tmp_path):
+    (tmp_path / "run.json").write_text("not JSON")
+    refused = assay("eval", "compare", tmp_path, tmp_path)
+    assert "is not the result of `assay eval`: Invalid JSON" in " ".join(refused.err.split())

@@ -13,26 +13,12 @@ from assay.context.language_base import TestFunction
 from assay.context.languages import language_of
 from assay.context.nodes import line_of, text_of, walk
 from assay.context.symbols import WORD, parse
+from assay.resources import read_patterns
 
-_ALWAYS_TRUE = re.compile(
-    r"assert[ (]+(?:True|true|1|(\w+) == \1)\)?[ \t]*(?:[,;#]|\r?$)"
-    r"|(?:assertTrue|assert\.ok|assert!|assert\.isTrue)\((?:True|true|1)[,)]"
-    r"|(?:assert|require)\.True\(t, true\)"
-    r"|(?:assertEquals?|assert_eq!|assert\.(?:strictE|e)qual)\((\w+), \2\)"
-    r"|expect\((\w+)\)\.(?:toBe|toEqual|toStrictEqual|to\.equal)\(\3\)"
-    r"|expect\(true\)\.toBeTruthy\(\)",
-    re.MULTILINE,
-)
-_ASSERTS = re.compile(
-    r"assert|expect|verif|check|should|must|ensure|validate|compare|match|snapshot|fail|raise|throw|reject|warns"
-    r"|panic|unwrap|skip|todo|benchmark|deprecated_call|wait_?for|(?:get|find)(?:all)?by|^(?:done|cy|require|t|then)$",
-    re.IGNORECASE,
-)
-_MEANT_TO_ONLY_RUN = re.compile(
-    r"smoke|(?:not?|n['_]?t|never|without)[ _-]?(?:\w+[ _])?(?:rais|throw|crash|error|exception|fail|panic|hang|leak)"
-    r"|ts-expect-error|should_panic|expected ?=|timeout|xfail|@Disabled|@Ignore|mark\.skip|\.skip\b",
-    re.IGNORECASE,
-)
+_PATTERNS = read_patterns("checks/data/empty_tests.toml")
+_ALWAYS_TRUE = re.compile(_PATTERNS["always_true"], re.MULTILINE)
+_ASSERTS = re.compile(_PATTERNS["asserts"], re.IGNORECASE)
+_MEANT_TO_ONLY_RUN = re.compile(_PATTERNS["meant_to_only_run"], re.IGNORECASE)
 _BODY = "It passes whatever the code returns. Assert on the result, or say in its name that it must only not fail."
 _NOT_ASSERTIONS = re.compile(r"\bt\.(?:Parallel|Logf?|Helper)\(")
 

@@ -19,17 +19,12 @@ from assay.checks.ruff import run_ruff
 from assay.context.languages import language_of
 from assay.context.nodes import walk
 from assay.context.symbols import parse, syntax_tree
+from assay.resources import read_toml
 
-_is_broken_on_purpose = matcher(
-    ["fixtures/", "__fixtures__/", "testdata/", "test-data/", "**/test*/data/", "*invalid*", "*malformed*"]
-)
-_is_template = matcher(["templates/", "template/", "*{{*", "*.tmpl.*", "*.tpl.*", "*.template.*"])
-_WITH_COMMENTS = (
-    "*.jsonc tsconfig*.json jsconfig*.json .vscode/ .devcontainer/ .zed/ *devcontainer.json .*rc.json deno.json "
-    "biome.json turbo.json tslint.json typedoc.json api-extractor*.json appsettings*.json launchSettings.json "
-    "renovate.json rush.json cspell.json pyrightconfig.json language-configuration.json"
-)
-_allows_comments = matcher(_WITH_COMMENTS.split())
+_GLOBS = read_toml("checks/data/syntax.toml")
+_is_broken_on_purpose = matcher(_GLOBS["broken_on_purpose"])
+_is_template = matcher(_GLOBS["templates"])
+_allows_comments = matcher(_GLOBS["with_comments"])
 _TEMPLATE_TAG = re.compile(r"(?<!\$)\{\{[-\s.]|\{%|<%")
 _JSON_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _JSON_COMMENT = re.compile(_JSON_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)

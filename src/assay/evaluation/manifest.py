@@ -63,7 +63,7 @@ def read_rows(path: Path, shape: type[Row]) -> list[Row]:
         try:
             rows += [shape.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
-            raise UsageError(f"{path}, line {number}: {describe_errors(error).removeprefix('``: ')}") from None
+            raise UsageError(f"{path}, line {number}: {describe_errors(error)}") from None
     if not rows:
         raise UsageError(f"{path} lists no changes.")
     repeated, count = Counter(row.id for row in rows).most_common(1)[0]

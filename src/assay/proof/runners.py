@@ -14,6 +14,7 @@ from assay.findings.record import digest
 from assay.proof.dependencies import Dependencies
 from assay.proof.executables import output_of
 from assay.proof.process import ProcessResult
+from assay.resources import read_patterns
 from assay.settings.folders import data_folder
 
 
@@ -183,20 +184,11 @@ def _compiled_go_library(go: Path, env: Mapping[str, str], version: str) -> Path
     return cache
 
 
-_PYTHON = _Runner(
-    _python,
-    r"^(?:\S+: No module named .*|ERROR: (?:usage|not found|file or directory not found).*"
-    r"|[= ]*(?:no tests ran|(?:\d+ warnings?, )?\d+ errors?)(?= in \d.*\s*\Z))",
-)
-_NODE = _Runner(
-    _node,
-    r"Cannot find (?:module|package) .*|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|Failed to (?:load|resolve) .*"
-    r"|SyntaxError: .*(?=\n\s+at .*node:(?:internal/(?:modules|vm)|vm))|Test suite failed to run|Failed Suites"
-    r"|No tests? (?:files )?found|Startup Error|require is not defined in ES module",
-)
+_LOAD_FAILURES = read_patterns("proof/data/load_failures.toml")
+_NODE = _Runner(_node, _LOAD_FAILURES["node"])
 _RUNNERS = {
-    ".py": _PYTHON,
-    ".go": _Runner(_go, r"\[(?:build|setup) failed\]|^# command-line-arguments|^go: .*|no required module"),
+    ".py": _Runner(_python, _LOAD_FAILURES["python"]),
+    ".go": _Runner(_go, _LOAD_FAILURES["go"]),
     **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), _NODE),
 }
 

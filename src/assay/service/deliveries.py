@@ -63,7 +63,7 @@ def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSett
     try:
         event = _read_event(name, kind, payload, settings)
     except ValidationError as error:
-        raise UsageError(f"This is not a webhook payload: {describe_errors(error).removeprefix('``: ')}") from None
+        raise UsageError(f"This is not a webhook payload: {describe_errors(error)}") from None
     return event if event and settings.tracks(event.pull.repository) else None
 
 

@@ -87,7 +87,7 @@ def describe_errors(error: ValidationError) -> str:
     problems = (
         f"`{'.'.join(map(str, item['loc']))}`: {item['msg'].removeprefix('Value error, ')}" for item in error.errors()
     )
-    return "; ".join(problems)
+    return "; ".join(problem.removeprefix("``: ") for problem in problems)  # A whole document has no key.
 
 
 def _layers(overrides: Overrides, base: Tree | None, checkout: Path | None) -> Iterator[_Layer]:

@@ -7,32 +7,20 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from assay.checks.description.parse import blocks, source_of
+from assay.checks.description.parse import WORDS, blocks, source_of
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
-_EXTENSIONS = (
-    "py pyi js jsx mjs cjs ts tsx mts vue svelte astro go rs java kt kts scala rb php cs swift c h cc cpp hpp dart ex "
-    "exs lua sh sql html css scss less md mdx rst txt json yaml yml toml ini cfg xml csv lock proto graphql prisma tf "
-    "gradle svg png jpg gif"
-)
-_FILE_NAME = re.compile(
-    rf".+\.(?:{_EXTENSIONS.replace(' ', '|')})|Dockerfile|Makefile|\.env[\w.]*|\.\w+(?:ignore|rc)", re.I
-)
+_FILE_NAME = re.compile(rf".+\.(?:{WORDS['extensions']})|Dockerfile|Makefile|\.env[\w.]*|\.\w+(?:ignore|rc)", re.I)
 _PATH = re.compile(r"[\w@.$+*/\[\](){},…-]{1,300}")
 _NOT_A_PATH = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai)/|@|\.\./|/.*/$")
 _LIBRARY = re.compile(r"(?:node|next|nuxt|vue|react|nest|express|three|chart|d3|day|moment|ember|video|pdf)\.js", re.I)
-_CHANGE_WORDS = (
-    r"(?:add|new|creat|modif|updat|chang|edit|touch|delet|remov|renam|mov|refactor)\w*"
-    r"|files?|추가|신규|수정|변경|삭제|이동|파일|변경된|수정된"
-)
+_CHANGE_WORDS = WORDS["change"]
 _LEAD_IN = re.compile(rf"(?:[^\w`.*\[(/]|\*\*|\[[ x]\]|[\[(]?(?:{_CHANGE_WORDS}|[AMDR])[\])]?(?=[:*\s])){{0,12}}", re.I)
 _NEXT_NAME = re.compile(r"\**\[?`([^`]+)`(?:\]\([^)]*\))?\**|\[([^\]\s]+)\]\([^)]*\)|(\S+)")
 _SEPARATOR = re.compile(r"\s*(?:,|and\b|&|->|=>|→|<br\s*/?>|\n)*\s*")
-_UNCHANGED = re.compile(
-    r"unchanged|untouched|not (?:changed|modified|touched)|no changes?\b|변경 ?없\w*|미변경", re.IGNORECASE
-)
+_UNCHANGED = re.compile(WORDS["unchanged"], re.IGNORECASE)
 _ABOUT_FILES = re.compile(r"files?\b|changes?\b|파일|변경", re.IGNORECASE)
 _BRANCHES = re.compile(r"(?:[\s│├└─┣┗┃━|📦📂📁📜📄]|[`+\\]?--+|[-+*~AMDR](?=\s))*")
 _PLAIN_FENCES = {"", "text", "txt", "plain", "plaintext", "tree", "diff"}

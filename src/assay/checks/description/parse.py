@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from assay.resources import read_patterns
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
 MAX_CHARACTERS = 200_000
+WORDS = read_patterns("checks/data/description.toml")
 LOGIN = r"[A-Za-z0-9][\w.-]{0,38}(?:\[bot\])?"
 
 _BOTS = r"(?:github )?(?:coderabbit\w*|copilot|sourcery|cursor|bugbot|greptile|cubic)\b"
@@ -24,13 +27,7 @@ _BOT_START = re.compile(r"\s*<!--\s*(?:this is an )?auto-generated comment", re.
 _BOT_END = re.compile(r"<!--\s*end of auto-generated comment", re.IGNORECASE)
 _BYLINE = re.compile(rf"(.*\S) by (?:(@)|[`<*]*)({LOGIN})[`>*]*", re.IGNORECASE | re.ASCII)
 _FEATURES = re.compile(r"features?\b|acceptance|기능", re.IGNORECASE)
-_ASIDE = re.compile(
-    r"^\W*(?:test(?:ing|ed| plan)|how (?:to|has|was|did)|steps|verif|qa\b|check ?list|screenshot|related|refer|see also"
-    r"|links?\b|to ?do|follow|future|next step|known|out of scope|non-goal|not |unchanged|motivation|background|why\b"
-    r"|context|problem|before\b|notes?\b|types? of|usage|example|reviewer"
-    r"|테스트 ?(?:방법|계획|결과)|체크|스크린샷|관련|참고|배경|추후|후속|리뷰)",
-    re.IGNORECASE,
-)
+_ASIDE = re.compile(rf"^\W*(?:{WORDS['aside']})", re.IGNORECASE)
 _NOT_A_STATEMENT = re.compile(
     r"\[ \]|(?:fix|clos|resolv|ref|see|relate|part of)\w*(?: to)?:? \S*(?:#|-|/)\d+\W*$", re.IGNORECASE
 )
