@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from assay.change.globs import matcher
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.introduced import UNPARSED, lint_check, read_texts
+from assay.checks.introduced import UNPARSED, files_where, lint_check, read_texts
 from assay.checks.linters import DATA, run_linter
 
 is_workflow = matcher(["/.github/workflows/*.yml", "/.github/workflows/*.yaml"])
@@ -29,9 +29,5 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
             yield Problem(path, line, f"actionlint/{row['kind']}", title, body, "major", category, confidence=0.8)
 
 
-CHECK = lint_check(
-    "actionlint",
-    lambda change: [file for file in change.reviewable if is_workflow(file.path)],
-    _lint,
-    "Put actionlint on PATH, from your package manager or its releases.",
-)
+_INSTALL = "Put actionlint on PATH, from your package manager or its releases."
+CHECK = lint_check("actionlint", files_where(is_workflow), _lint, _INSTALL)

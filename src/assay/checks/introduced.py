@@ -14,17 +14,18 @@ UNPARSED = "syntax"
 """The rule under which a linter says that it could not read a file."""
 
 Lint = Callable[[Tree, list[str]], Iterable[Problem]]
+Select = Callable[[Change], list[FileChange]]
 
 
 def read_texts(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
     return {path: tree.text(path) or "" for path in paths}
 
 
-def changed_files(change: Change, *suffixes: str) -> list[FileChange]:
-    return [file for file in change.reviewable if file.path.lower().endswith(suffixes)]
+def files_where(is_wanted: Callable[[str], bool]) -> Select:
+    return lambda change: [file for file in change.reviewable if is_wanted(file.path)]
 
 
-def lint_check(name: str, select: Callable[[Change], list[FileChange]], lint: Lint, install: str = "") -> Check:
+def lint_check(name: str, select: Select, lint: Lint, install: str = "") -> Check:
     """A check that runs a linter over some of the files. With `install`, it needs the program called `name`."""
     check = problem_check(name, lambda change: _introduced(change, select(change), lint))
     return replace(check, program=name if install else None, install=install)

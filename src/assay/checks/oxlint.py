@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from assay.change.globs import is_test
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.introduced import UNPARSED, changed_files, lint_check, read_texts
+from assay.checks.introduced import UNPARSED, files_where, lint_check, read_texts
 from assay.checks.linters import DATA, run_linter
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+_select = files_where(lambda path: path.lower().endswith(_SUFFIXES))
 _CONFIG = DATA / "oxlint.json"
 _USUAL_IN_TESTS = ("no-self-assign", "no-constant-binary-expression", "no-unreachable", "no-unsafe-optional-chaining")
 
@@ -28,4 +29,4 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
             yield Problem(path, line, rule, row["message"].rstrip("."), f"oxlint reports {rule}. {row.get('help', '')}")
 
 
-CHECK = lint_check("oxlint", lambda change: changed_files(change, *_SUFFIXES), _lint, "Run: npm install -g oxlint")
+CHECK = lint_check("oxlint", _select, _lint, "Run: npm install -g oxlint")

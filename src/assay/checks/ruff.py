@@ -8,10 +8,11 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from assay.change.globs import is_test
 from assay.checks.check import Problem
-from assay.checks.introduced import UNPARSED, changed_files, lint_check, read_texts
+from assay.checks.introduced import UNPARSED, files_where, lint_check, read_texts
 from assay.checks.linters import run_linter
 from assay.resources import read_toml
 
+python_files = files_where(lambda path: path.lower().endswith(".py"))
 _RULES = read_toml("checks/data/rules.toml")["ruff"]
 # These are gettext's built-in, a constant shell command, and a debugger that is imported but not started.
 _HARMLESS = re.compile(r"`_`|seems safe|^Import for")
@@ -43,6 +44,4 @@ def _problem(row: dict[str, Any], path: str) -> Problem | None:
     return None
 
 
-CHECK = lint_check(
-    "ruff", lambda change: changed_files(change, ".py"), lambda tree, paths: run_ruff(read_texts(tree, paths))
-)
+CHECK = lint_check("ruff", python_files, lambda tree, paths: run_ruff(read_texts(tree, paths)))

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from assay.change.globs import is_test, matcher
-from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.introduced import changed_files, lint_check
+from assay.checks.introduced import files_where, lint_check
 from assay.checks.linters import DATA, INSTALL_EXTRA, run_linter
 from assay.resources import read_toml
 
@@ -16,9 +15,8 @@ _is_other = matcher(["*down.sql", "*mysql*", "*sqlite*", "*mariadb*", "*mssql*",
 _ROLLBACK = re.compile(r"^-- *(?:\+goose|\+migrate|migrate:) *down", re.IGNORECASE | re.MULTILINE)
 
 
-def _select(change: Change) -> list[FileChange]:
-    files = changed_files(change, ".sql")
-    return [file for file in files if _is_migration(file.path) and not _is_other(file.path) and not is_test(file.path)]
+def _is_postgres_migration(path: str) -> bool:
+    return path.lower().endswith(".sql") and _is_migration(path) and not _is_other(path) and not is_test(path)
 
 
 def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
@@ -34,4 +32,4 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
             yield Problem(path, row["line"] + 1, rule, title, body, severities[rule], confidence=0.75)
 
 
-CHECK = lint_check("squawk", _select, _lint, INSTALL_EXTRA)
+CHECK = lint_check("squawk", files_where(_is_postgres_migration), _lint, INSTALL_EXTRA)

@@ -8,8 +8,9 @@ from assay.change.globs import is_test
 from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.check import Problem
-from assay.checks.introduced import UNPARSED, changed_files, lint_check, read_texts
+from assay.checks.introduced import UNPARSED, lint_check, read_texts
 from assay.checks.linters import DATA, INSTALL_EXTRA, run_linter
+from assay.checks.ruff import python_files
 from assay.context.languages.python import PythonModules, imported_modules
 from assay.context.symbols import read_symbols
 from assay.resources import read_toml
@@ -19,7 +20,7 @@ _BUILT_IN_TYPE = re.compile(r"Object of type `(?:(?:str|bytes|int)`|(?:list|dict
 
 
 def _select(change: Change) -> list[FileChange]:
-    files = changed_files(change, ".py")
+    files = python_files(change)
     with_new_signature = {
         found.owner if found.name == "__init__" and found.owner else found.name
         for file in files

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from assay.change.globs import matcher
-from assay.change.model import Change, FileChange
 from assay.change.tree import Tree
 from assay.checks.actionlint import is_workflow
 from assay.checks.check import Problem
-from assay.checks.introduced import lint_check, read_texts
+from assay.checks.introduced import files_where, lint_check, read_texts
 from assay.checks.linters import INSTALL_EXTRA, run_linter
 from assay.checks.sarif import read_results
 from assay.errors import AssayError
@@ -15,10 +14,6 @@ from assay.errors import AssayError
 _is_action = matcher(["action.yml", "action.yaml"])
 # Most projects go without this hardening, and its absence is not a vulnerability by itself.
 _LEFT_OUT = ("zizmor/unpinned-uses", "zizmor/unpinned-images", "zizmor/artipacked", "zizmor/secrets-inherit")
-
-
-def _select(change: Change) -> list[FileChange]:
-    return [file for file in change.reviewable if is_workflow(file.path) or _is_action(file.path)]
 
 
 def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
@@ -34,4 +29,4 @@ def _lint(tree: Tree, paths: list[str]) -> Iterator[Problem]:
             yield problem._replace(path=output.tree_path(problem.path), category="security")
 
 
-CHECK = lint_check("zizmor", _select, _lint, INSTALL_EXTRA)
+CHECK = lint_check("zizmor", files_where(lambda path: is_workflow(path) or _is_action(path)), _lint, INSTALL_EXTRA)

@@ -1,32 +1,18 @@
 """Claims about a symbol that a look-up can test: unused, never defined, never handled."""
 
 import re
-from typing import Literal
 
 from assay.change.globs import is_test
 from assay.change.tree import Match, Tree
 from assay.context.render import clip_line, safe_name
 from assay.context.symbols import WORD, Definition, Symbols, read_symbols
 from assay.findings.finding import Claim, Finding
+from assay.resources import read_toml
 
 _MAX_MATCHES, _MAX_SHOWN = 200, 6
 _NAME = r"`(?P<symbol>[\w$.]+)(?:\(\))?`"
 _NOUN = r"(?:(?:the|new|function|method|class|helper|variable|constant|name|import|exception|error) )*"
-# The whole title must be the claim: "`close` is never called on the error path" says something else.
-_WORDINGS: dict[Literal["unused", "undefined", "unhandled"], tuple[str, ...]] = {
-    "unused": (
-        rf"{_NOUN}{_NAME} (?:is (?:defined but )?(?:unused|dead code|(?:never|not) (?:used|called))|has no callers)",
-        rf"(?:unused|dead) {_NOUN}{_NAME}",
-    ),
-    "undefined": (
-        rf"{_NOUN}{_NAME} (?:is (?:(?:used|called) but )?(?:undefined|(?:never|not) defined)|does not exist)",
-        rf"(?:call to )?undefined {_NOUN}{_NAME}",
-    ),
-    "unhandled": (
-        rf"{_NOUN}{_NAME} is (?:unhandled|uncaught|(?:never|not) (?:handled|caught))",
-        rf"(?:unhandled|uncaught|no caller (?:handles|catches)|nothing (?:handles|catches)) {_NOUN}{_NAME}",
-    ),
-}
+_WORDINGS = read_toml("proof/data/claims.toml")
 _HANDLER = re.compile(r"\b(?:except|catch|rescue|suppress|instanceof|errors\.(?:Is|As))\b")
 
 
@@ -34,7 +20,7 @@ def claim_of(finding: Finding) -> Claim | None:
     if finding.claim:
         return finding.claim
     for kind, wordings in _WORDINGS.items():
-        for wording in wordings:
+        for wording in (each.replace("NAME", _NOUN + _NAME) for each in wordings):
             if found := re.fullmatch(rf"{wording}(?: anywhere)?\.?", finding.title.strip(), re.IGNORECASE):
                 return Claim(kind=kind, symbol=found["symbol"])
     return None
