@@ -106,6 +106,9 @@ def test_an_app_signs_in_and_renews_its_token(github, pull, monkeypatch):
         assert forge.viewer() == Account("assay[bot]", True)
         github.expire_tokens()
         assert forge.comment(1, "Hello").author == forge.viewer()
+        pull.repo.check_run(pull.head_sha, "tests", "failure")
+        github.expire_tokens()
+        assert forge.ci_state(pull.head_sha) == "failing"
     assert len(pull.issue_comments) == 1
     monkeypatch.setenv("GITHUB_APP_PRIVATE_KEY", "-----BEGIN nonsense")
     with connect("acme/shop") as forge, pytest.raises(UsageError, match="PEM"):

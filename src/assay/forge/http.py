@@ -22,9 +22,11 @@ DEADLINE_SECONDS = 30.0
 LONGEST_WAIT_SECONDS = 120
 _READ_PAUSES = (0.5, 2.0)
 _MAX_REDIRECTS = 5
-_MAX_PAGES = 1_000
+MAX_PAGES = 1_000
 
 Result = TypeVar("Result")
+Token = Callable[[], str | None]
+Renew = Callable[[], None]
 
 
 def pause(seconds: float) -> None:
@@ -56,8 +58,8 @@ def parse_json(response: httpx2.Response) -> Any:
 
 
 class Api:
-    def __init__(self, root: str, token: Callable[[], str | None], headers: Mapping[str, str]) -> None:
-        self._root, self._token = root, token
+    def __init__(self, root: str, token: Token, headers: Mapping[str, str], renew: Renew | None = None) -> None:
+        self._root, self.token, self._renew = root, token, renew
         self.read_pauses: tuple[float, ...] = _READ_PAUSES
         self._sockets: WeakSet[socket.socket] = WeakSet()
         self._hang_ups = 0
@@ -86,12 +88,12 @@ class Api:
 
     def pages(self, path: str, **query: str | int) -> Iterator[Any]:
         url: str | None = str(httpx2.URL(self._url(path), params=query))
-        for _ in range(_MAX_PAGES):
+        for _ in range(MAX_PAGES):
             if url is None:
                 return
             page, url = self.retrying(partial(self._page, url))
             yield page
-        raise ForgeError(f"{path} has more than {_MAX_PAGES:,} pages.", 400)
+        raise ForgeError(f"{path} has more than {MAX_PAGES:,} pages.", 400)
 
     def _page(self, url: str) -> tuple[Any, str | None]:
         response = self.send("GET", url)
@@ -99,10 +101,13 @@ class Api:
         return parse_json(response), following and str(response.url.join(following))
 
     def send(self, method: str, path: str, body: object = None) -> httpx2.Response:
-        """Send once, with no retry. `path` is relative to the API's root, or a full address on the same origin."""
+        """A fault is not retried. `path` is relative to the API's root, or a full address on the same origin."""
         url = self._url(path)
         for _ in range(_MAX_REDIRECTS):
             response = self._request(method, url, body)
+            if response.status_code == 401 and self._renew:  # A 401 had no effect, so even a write may be sent again.
+                self._renew()
+                response = self._request(method, url, body)
             keeps_method = method == "GET" or response.status_code in (307, 308)
             if not (response.has_redirect_location and keeps_method):
                 break
@@ -118,7 +123,7 @@ class Api:
         home = origin_of(self._root)
         if origin_of(url) != home:
             raise ForgeError(f"{home} pointed to another host, {origin_of(url)}. Assay does not follow.", 421)
-        token = self._token()
+        token = self.token()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         hang_ups, watchdog = self._hang_ups, threading.Timer(DEADLINE_SECONDS, self._hang_up)
 

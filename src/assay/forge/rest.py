@@ -5,6 +5,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +13,7 @@ from assay.errors import UsageError
 from assay.forge import http
 from assay.forge.github import shapes
 from assay.forge.github.shapes import Json
-from assay.forge.protocol import Comment, ForgeError, Host, Permission, PullDetails
+from assay.forge.protocol import Account, Comment, ForgeError, Host, Permission, PullDetails, Refusal, ReviewRefused
 
 _CLOSING = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.IGNORECASE)
 _MAX_ISSUES = 10
@@ -20,19 +21,20 @@ _PERMISSIONS: dict[str, Permission] = {"owner": "admin", "admin": "admin", "writ
 
 
 class RestForge(ABC):
-    def __init__(
-        self, host: Host, repository: str, token: Callable[[], str | None], headers: Mapping[str, str], read_only: bool
-    ) -> None:
+    """The paths that its methods take lie under the repository's own."""
+
+    _details = staticmethod(shapes.pull_details)
+
+    def __init__(self, host: Host, repository: str, api: http.Api, read_only: bool) -> None:
         self.host, self.repository, self.read_only = host.name, repository, read_only
-        self._host, self._root, self._token = host, f"/repos/{repository}", token
-        self._api = http.Api(host.api, token, headers)
+        self._host, self._root, self._api = host, f"/repos/{repository}", api
 
     @abstractmethod
     def _how_to_sign_in(self) -> str: ...
 
     @abstractmethod
     def _list(self, path: str, **query: str) -> list[Json]:
-        """Every page of a list under the repository."""
+        """Every page of a list."""
 
     def close(self) -> None:
         self._api.close()
@@ -41,15 +43,23 @@ class RestForge(ABC):
         self._api.read_pauses = ()
 
     def check_signed_in(self) -> None:
-        if not self._token():
+        if not self._api.token():
             raise UsageError(f"Writing to {self.host} needs a token. {self._how_to_sign_in()}")
 
+    def viewer(self) -> Account | None:
+        return self._viewer if self._api.token() else None
+
+    @cached_property
+    def _viewer(self) -> Account | None:
+        """A token that may not ask fails here, since Assay could not know its own reviews and would repeat them."""
+        return shapes.account(self._api.get("/user"))
+
     def permission(self, login: str) -> Permission:
-        found = self._find(f"{self._root}/collaborators/{quote(login, safe='')}/permission")
+        found = self._find(f"/collaborators/{quote(login, safe='')}/permission")
         return _PERMISSIONS.get(found["permission"], "none") if found else "none"
 
     def git_environment(self, url: str) -> dict[str, str]:
-        if http.origin_of(url) != self._host.origin or not (token := self._token()):
+        if http.origin_of(url) != self._host.origin or not (token := self._api.token()):
             return {}
         header = f"Authorization: Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}"
         # The empty value clears a header that the clone has of its own, as one made by actions/checkout does.
@@ -61,11 +71,11 @@ class RestForge(ABC):
         return env
 
     def open_pulls(self) -> list[PullDetails]:
-        return [self._details(data) for data in self._list("/pulls", state="open")]
+        return [self._details(self._host, self.repository, data) for data in self._list("/pulls", state="open")]
 
     def pull(self, number: int) -> PullDetails:
         try:
-            return self._details(self._get(f"{self._root}/pulls/{number}"))
+            return self._details(self._host, self.repository, self._get(f"/pulls/{number}"))
         except ForgeError as error:
             if error.status == 404:
                 problem = f"{self.repository}#{number} does not exist on {self.host}, or it is private to this token."
@@ -76,7 +86,7 @@ class RestForge(ABC):
             raise ForgeError(f"{problem} {self._how_to_sign_in()}", error.status) from None
 
     def read_file(self, path: str, commit: str) -> bytes | None:
-        data = self._find(f"{self._root}/contents/{quote(path)}", ref=commit)
+        data = self._find(f"/contents/{quote(path)}", ref=commit)
         content = data.get("content") if isinstance(data, dict) else None
         return None if content is None else base64.b64decode(content)
 
@@ -84,7 +94,7 @@ class RestForge(ABC):
         issues = self._issues_linked_by_hand(details)
         for number in list(dict.fromkeys(map(int, _CLOSING.findall(details.description))))[:_MAX_ISSUES]:
             try:
-                issues[number] = issues.get(number) or self._get(f"{self._root}/issues/{number}")
+                issues[number] = issues.get(number) or self._get(f"/issues/{number}")
             except ForgeError as error:
                 if not error.permanent:
                     raise
@@ -93,14 +103,20 @@ class RestForge(ABC):
     def comment(self, number: int, body: str) -> Comment:
         return shapes.comment(self._write("POST", f"/issues/{number}/comments", {"body": body}))
 
-    def _details(self, data: Json) -> PullDetails:
-        return shapes.pull_details(self._host, self.repository, data)
+    def _post_review(self, number: int, request: Json, refusal: Callable[[str], Refusal]) -> Any:
+        """`refusal` tells from the forge's message what it objects to."""
+        try:
+            return self._write("POST", f"/pulls/{number}/reviews", request)
+        except ForgeError as error:
+            if error.status == 422:
+                raise ReviewRefused(str(error), refusal(str(error))) from None
+            raise
 
     def _issues_linked_by_hand(self, details: PullDetails) -> dict[int, Json]:
         return {}
 
     def _get(self, path: str, **query: str) -> Any:
-        return self._api.get(path, **query)
+        return self._api.get(self._root + path, **query)
 
     def _find(self, path: str, **query: str) -> Any:
         """None for what does not exist."""

@@ -1,8 +1,7 @@
 """Gitea. It accepts much that GitHub refuses, so a review is checked before it is sent and read back after."""
 
 from contextlib import suppress
-from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 from assay.change.model import CiState, FileChange
 from assay.errors import UsageError
@@ -12,30 +11,20 @@ from assay.forge.gitea import shapes
 from assay.forge.github import shapes as github_shapes
 from assay.forge.github.shapes import Json
 from assay.forge.hosts import gitea_at, read_token
-from assay.forge.protocol import (
-    Abilities,
-    Account,
-    Comment,
-    ForgeError,
-    Host,
-    PostedReview,
-    PullDetails,
-    ReviewRefused,
-    Thread,
-)
+from assay.forge.protocol import Abilities, Account, Comment, ForgeError, Host, PostedReview, ReviewRefused, Thread
 from assay.forge.rest import RestForge
 
-_MAX_PAGES = 1_000
 _CATCH_UP_PAUSES = (0.5, 1, 2, 4, 8, 0)
 _OWN_COMMENT = "<!-- assay:"
 
 
 class Gitea(RestForge):
     abilities = Abilities(one_click_suggestions=False, thread_writes=False)
+    _details = staticmethod(shapes.pull_details)
 
     def __init__(self, host: Host, repository: str, *, read_only: bool = False) -> None:
         token = read_token("GITEA_TOKEN")
-        super().__init__(host, repository, lambda: token, {"Accept": "application/json"}, read_only)
+        super().__init__(host, repository, http.Api(host.api, lambda: token, {"Accept": "application/json"}), read_only)
 
     @staticmethod
     def find_host(origin: str | None) -> Host | None:
@@ -46,14 +35,6 @@ class Gitea(RestForge):
         if not read_token("GITEA_TOKEN"):
             raise UsageError(f"Set GITEA_TOKEN for {host.name}.")
         return f"A token is set for the Gitea at {host.name}."
-
-    def viewer(self) -> Account | None:
-        return self._viewer
-
-    @cached_property
-    def _viewer(self) -> Account | None:
-        """A token without `read:user` fails here, since Assay could not know its own reviews and would repeat them."""
-        return github_shapes.account(self._get("/user")) if self._token() else None
 
     def files(self, number: int) -> list[FileChange]:
         self._wait_for_push(number)
@@ -66,17 +47,14 @@ class Gitea(RestForge):
     def _wait_for_push(self, number: int) -> None:
         """Gitea names a new head at once, but its diff and its comments follow a ref that moves a little later."""
         for seconds in _CATCH_UP_PAUSES:
-            details, refs = self.pull(number), self._get(f"{self._root}/git/refs/pull/{number}/head")
+            details, refs = self.pull(number), self._get(f"/git/refs/pull/{number}/head")
             if details.pull.state != "open" or refs[0]["object"]["sha"] == details.head_sha:
                 return
             http.pause(seconds)
         raise ForgeError(f"{self.host} has not yet taken the last push into #{number}. Run the command again.")
 
     def ci_state(self, commit: str) -> CiState:
-        states = {status["status"] for status in self._list(f"/commits/{commit}/status")}
-        if states & {"failure", "error"}:
-            return "failing"
-        return "pending" if "pending" in states else "passing" if states else "none"
+        return github_shapes.ci_state({status["status"] for status in self._list(f"/commits/{commit}/status")})
 
     def reviews(self, number: int) -> list[PostedReview]:
         reviews = shapes.posted_reviews(self._list(f"/pulls/{number}/reviews"))
@@ -89,12 +67,12 @@ class Gitea(RestForge):
         return shapes.threads(published, comments, self._diff(number)) if comments else []
 
     def review_dismissers(self, number: int) -> dict[int, Account]:
-        timeline = self._get(f"{self._root}/issues/{number}/timeline") or []  # In pages, 1.25 leaves reviews out.
+        timeline = self._get(f"/issues/{number}/timeline") or []  # In pages, 1.25 leaves reviews out.
         events = (event for event in timeline if event["type"] == "dismiss_review")
         return {event["review_id"]: github_shapes.account(event["user"]) for event in events}
 
     def conversation(self, number: int) -> list[Comment]:
-        return [github_shapes.comment(data) for data in self._get(f"{self._root}/issues/{number}/comments")]
+        return [github_shapes.comment(data) for data in self._get(f"/issues/{number}/comments")]
 
     def create_review(self, number: int, draft: ReviewDraft) -> PostedReview:
         self._before_writing()
@@ -103,14 +81,13 @@ class Gitea(RestForge):
         if self._clear_leftovers(number):
             raise ReviewRefused("Gitea would publish this account's pending review with the new one.", "draft")
         try:
-            [posted] = shapes.posted_reviews([self._write("POST", f"/pulls/{number}/reviews", request)])
+            answer = self._post_review(number, request, lambda _: "other" if draft.verdict == "comment" else "verdict")
         except ForgeError as error:
             if error.status:  # With no answer, Gitea may still be at work on the draft.
                 with suppress(ForgeError):
                     self._clear_leftovers(number)
-            if error.status == 422:
-                raise ReviewRefused(str(error), "other" if draft.verdict == "comment" else "verdict") from None
             raise
+        [posted] = shapes.posted_reviews([answer])
         if posted.state == "pending":
             raise ForgeError(f"{self.host} kept the review as a draft. Submit or discard it there.", 409)
         return posted
@@ -119,7 +96,7 @@ class Gitea(RestForge):
         commit = draft.commit
         if commit == self.pull(number).head_sha:
             return
-        if not self._find(f"{self._root}/git/commits/{commit}", stat="false", files="false", verification="false"):
+        if not self._find(f"/git/commits/{commit}", stat="false", files="false", verification="false"):
             raise ReviewRefused(f"{self.host} does not have the commit {commit[:7]}.", "commit")
         if draft.comments:
             raise ReviewRefused("Gitea can only comment on the lines of the newest commit.", "anchors")
@@ -159,21 +136,15 @@ class Gitea(RestForge):
     def _how_to_sign_in(self) -> str:
         return "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."
 
-    def _details(self, data: Json) -> PullDetails:
-        details = super()._details(data)
-        # Gitea's base is always the branch's tip, which after a merge holds the change itself.
-        base = data["merge_base"] if data["merged"] else details.base_sha
-        return replace(details, pull=details.pull.but(forge="gitea"), base_sha=base)
-
     def _comments_of(self, number: int, review_id: int) -> list[Json]:
-        return list(self._get(f"{self._root}/pulls/{number}/reviews/{review_id}/comments"))
+        return list(self._get(f"/pulls/{number}/reviews/{review_id}/comments"))
 
     def _list(self, path: str, **query: str) -> list[Json]:
         """Not every list has a `Link` header, and a short page need not be the last: others' drafts are taken out."""
         items: list[Json] = []
-        for number in range(1, _MAX_PAGES):
-            answer = self._get(self._root + path, page=str(number), limit="50", **query)
+        for number in range(1, http.MAX_PAGES):
+            answer = self._get(path, page=str(number), limit="50", **query)
             if not (page := answer["statuses"] if isinstance(answer, dict) else answer):
                 return items
             items += page
-        raise ForgeError(f"{path} has more than {_MAX_PAGES:,} pages.", 400)
+        raise ForgeError(f"{path} has more than {http.MAX_PAGES:,} pages.", 400)

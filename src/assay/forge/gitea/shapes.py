@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from assay.change.diff import Side, parse_hunks, split_lines
 from assay.change.git import decode
@@ -10,11 +11,19 @@ from assay.change.model import FileChange, FileStatus
 from assay.change.skip_rules import NO_PATCH
 from assay.findings.draft import ReviewDraft
 from assay.forge.github.shapes import Json, account, comment, posted_review
-from assay.forge.protocol import PostedReview, ReviewRefused, Thread
+from assay.forge.github.shapes import pull_details as github_pull_details
+from assay.forge.protocol import Host, PostedReview, PullDetails, ReviewRefused, Thread
 
 _EVENTS = {"comment": "COMMENT", "approve": "APPROVED", "request_changes": "REQUEST_CHANGES"}
 _STATES = {"COMMENT": "commented", "APPROVED": "approved", "REQUEST_CHANGES": "changes_requested", "PENDING": "pending"}
 _VERDICTS = ("APPROVED", "REQUEST_CHANGES")
+
+
+def pull_details(host: Host, repository: str, data: Json) -> PullDetails:
+    details = github_pull_details(host, repository, data)
+    # Gitea's base is always the branch's tip, which after a merge holds the change itself.
+    base = data["merge_base"] if data["merged"] else details.base_sha
+    return replace(details, pull=details.pull.but(forge="gitea"), base_sha=base)
 
 
 def parse_diff(diff: bytes) -> list[FileChange]:

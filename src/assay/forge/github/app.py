@@ -32,6 +32,7 @@ class Installation:
             return self._token
 
     def expire(self) -> None:
+        """For a token that GitHub has ended early."""
         self._renew_at = 0.0
 
     def _request_token(self) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from assay.change.diff import parse_hunks
-from assay.change.model import FileChange, FileStatus
+from assay.change.model import CiState, FileChange, FileStatus
 from assay.change.skip_rules import NO_PATCH
 from assay.findings.draft import InlineComment, ReviewDraft
 from assay.findings.review import Pull
@@ -12,6 +12,7 @@ from assay.forge.protocol import Account, Comment, Host, PostedReview, PullDetai
 Json = dict[str, Any]
 
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+_FAILED = {"failure", "error", "timed_out", "action_required", "startup_failure"}
 _STATUSES: dict[str, FileStatus] = {"added": "added", "copied": "added", "removed": "deleted", "renamed": "renamed"}
 _REFUSALS: dict[Refusal, tuple[str, ...]] = {
     "draft": ("one pending review",),
@@ -34,6 +35,10 @@ def review_request(draft: ReviewDraft) -> Json:
 
 def refusal(message: str) -> Refusal:
     return next((kind for kind, texts in _REFUSALS.items() if any(text in message.lower() for text in texts)), "other")
+
+
+def ci_state(states: set[str]) -> CiState:
+    return "failing" if states & _FAILED else "pending" if "pending" in states else "passing" if states else "none"
 
 
 def account(user: Json | None) -> Account:
@@ -135,21 +140,19 @@ def threads_without_state(comments: list[Json]) -> list[Thread]:
     grouped: dict[int, list[Json]] = {}
     for data in sorted(comments, key=lambda data: data["id"]):
         grouped.setdefault(data.get("in_reply_to_id") or data["id"], []).append(data)
-    threads = []
-    for group in grouped.values():
-        first = group[0]
-        on_file = first.get("subject_type") == "file"
-        threads.append(
-            Thread(
-                id=None,
-                path=first["path"],
-                line=None if on_file else first.get("line") or first.get("original_line"),
-                start_line=first.get("start_line" if first.get("line") else "original_start_line"),
-                side=first.get("side") or "RIGHT",
-                resolved=False,
-                outdated=not on_file and not first.get("line"),
-                diff_hunk=first.get("diff_hunk", ""),
-                comments=tuple(map(comment, group)),
-            )
-        )
-    return threads
+    return list(map(_thread_without_state, grouped.values()))
+
+
+def _thread_without_state(comments: list[Json]) -> Thread:
+    first, on_file = comments[0], comments[0].get("subject_type") == "file"
+    return Thread(
+        id=None,
+        path=first["path"],
+        line=None if on_file else first.get("line") or first.get("original_line"),
+        start_line=first.get("start_line" if first.get("line") else "original_start_line"),
+        side=first.get("side") or "RIGHT",
+        resolved=False,
+        outdated=not on_file and not first.get("line"),
+        diff_hunk=first.get("diff_hunk", ""),
+        comments=tuple(map(comment, comments)),
+    )
