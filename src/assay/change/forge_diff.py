@@ -6,7 +6,7 @@ from dataclasses import replace
 from assay.change.diff import Hunk, Side
 from assay.change.model import FileChange
 from assay.change.reader import check_size
-from assay.change.secrets import lines_with_new_secrets, mask
+from assay.change.secrets import mask
 from assay.change.skip_rules import BINARY, EXCLUDED, GUESSED, SkipRules, has_binary_suffix
 
 _MAX_FETCHED_FILES = 50
@@ -35,15 +35,14 @@ def _inspected(file: FileChange, rules: SkipRules, fetch: Callable[[str, Side], 
         old, new = _shown_part(file, "LEFT"), _shown_part(file, "RIGHT")
     if file.skipped and not (old or new) and has_binary_suffix(file.path):  # Only the name is left to go by.
         reason = reason or BINARY
-    reason = reason or rules.reason_from_content(file, old, new) or file.skipped
-    hunks = () if reason else tuple(map(_masked, file.hunks))
-    secret_lines = () if reason == BINARY else lines_with_new_secrets(old, new)
-    return replace(file, hunks=hunks, skipped=reason, secret_lines=secret_lines)
+    inspected = rules.inspected(replace(file, skipped=reason), old, new)
+    reason = inspected.skipped or file.skipped
+    return replace(inspected, hunks=() if reason else tuple(map(_masked, file.hunks)), skipped=reason)
 
 
 def _shown_part(file: FileChange, side: Side) -> bytes:
     """One version of the file, with blank lines in place of those that the diff leaves out."""
-    shown = {number: line.text for hunk in file.hunks for line in hunk.lines if (number := line.number(side))}
+    shown = file.shown(side)
     lines = (shown.get(number, "") for number in range(1, max(shown, default=0) + 1))
     return "\n".join(lines).encode(errors="replace")
 

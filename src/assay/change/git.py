@@ -46,8 +46,7 @@ class Git:
             raise UsageError(f"{folder} is not a folder.")
         git = cls(folder)
         try:
-            bare = git.text("rev-parse", "--is-bare-repository") == "true"
-            return cls(git.path("rev-parse", "--absolute-git-dir" if bare else "--show-toplevel"))
+            return cls(git.path("rev-parse", "--absolute-git-dir" if git.is_bare() else "--show-toplevel"))
         except GitError as error:
             raise UsageError(
                 f"{folder.resolve()} is not a usable git repository (choose one with -C). {error}"

@@ -34,6 +34,10 @@ class FileChange:
     def spans(self) -> list[Span]:
         return [hunk.span for hunk in self.hunks]
 
+    def shown(self, side: Side) -> dict[int, str]:
+        """One version's lines that the hunks hold, by number."""
+        return {number: line.text for hunk in self.hunks for line in hunk.lines if (number := line.number(side))}
+
     @cached_property
     def added(self) -> dict[int, str]:
         """Added lines by their number in the new file."""
@@ -104,5 +108,4 @@ class Change:
         if self.source_read:
             whole = self.head.lines(path) if side == "RIGHT" else self.base.lines(file.old_path if file else path)
             return dict(enumerate(whole, 1))
-        shown = (line for hunk in (file.hunks if file else ()) for line in hunk.lines)
-        return {number: line.text for line in shown if (number := line.number(side))}
+        return file.shown(side) if file else {}

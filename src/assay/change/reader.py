@@ -2,16 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from assay.change.diff import Hunk, Line, parse_hunks
 from assay.change.git import decode
 from assay.change.model import Change, Commit, FileChange, FileStatus
 from assay.change.revisions import Revisions
-from assay.change.secrets import MASK, lines_with_new_secrets, mask, passwords_in, searchable
-from assay.change.skip_rules import BINARY, EXCLUDED, GUESSED, LONG_LINE, SkipRules, oversized_reason
+from assay.change.secrets import MASK, mask, passwords_in, searchable
+from assay.change.skip_rules import EXCLUDED, GUESSED, LONG_LINE, SkipRules, oversized_reason
 from assay.change.tree import MAX_FILE_BYTES, MAX_INSPECTED_BYTES, SUBMODULE, SYMLINK, Objects, Tree
 from assay.errors import UsageError
 
@@ -31,6 +30,9 @@ _DIFF_TREE = (
     *("diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"),
 )
 
+_Blobs = tuple[str, str]
+"""A file's old and new object id. A side on which it is absent has zeros."""
+
 
 class ChangeTooLarge(UsageError):
     def __init__(self, amount: int, limit: int, unit: str) -> None:
@@ -40,19 +42,14 @@ class ChangeTooLarge(UsageError):
         )
 
 
-class _Entry(NamedTuple):
-    file: FileChange
-    modes: tuple[str, str]
-    blobs: tuple[str, str]
-
-
 def read_change(revisions: Revisions, exclude: Sequence[str] = ()) -> Change:
     gitattributes = revisions.base.text(".gitattributes") or ""
     rules = SkipRules(exclude, gitattributes, revisions.base.all_paths(), revisions.head.all_paths())
     base, head = revisions.base.hiding(rules.is_excluded), revisions.head.hiding(rules.is_excluded)
-    entries = _inspect_all(_list_entries(revisions), rules, revisions.objects)
-    patches = _read_patches(revisions, [entry for entry in entries if not entry.file.skipped])
-    files = {entry.file.path: entry.file for entry in entries}
+    listed = _list_files(revisions, rules)
+    files = {file.path: file for file in _inspect_all(listed, rules, revisions.objects)}
+    wanted = {file.path: blobs for file, blobs in listed.items() if not files[file.path].skipped}
+    patches = _read_patches(revisions, wanted)
     for path in check_size({path: _CHANGED_LINE.findall(patch) for path, patch in patches.items()}, rules):
         files[path] = replace(files[path], skipped=GUESSED)
         del patches[path]
@@ -90,10 +87,11 @@ def check_size(changed_lines: Mapping[str, Sequence[str | bytes]], rules: SkipRu
     return guessed if size > MAX_GUESSED_LINES else set()
 
 
-def _list_entries(revisions: Revisions) -> list[_Entry]:
+def _list_files(revisions: Revisions, rules: SkipRules) -> dict[FileChange, _Blobs]:
+    """Each changed file, skipped already if its mode or its path is reason enough."""
     output = revisions.objects.git.run(*_DIFF_TREE, "-z", "--raw", revisions.base.id, revisions.head.id)
     fields = map(decode, output.split(b"\0")[:-1])
-    entries = []
+    listed = {}
     for description in fields:
         old_mode, new_mode, old_blob, new_blob, letter = description[1:].split()
         status = _STATUSES.get(letter[0], "modified")
@@ -101,40 +99,34 @@ def _list_entries(revisions: Revisions) -> list[_Entry]:
         path = next(fields) if status == "renamed" else old_path
         if old_mode in (SYMLINK, SUBMODULE):  # Git shows a file that replaces one of these as new.
             old_blob = "0" * len(old_blob)
-        entries.append(_Entry(FileChange(path, old_path, status), (old_mode, new_mode), (old_blob, new_blob)))
-    return entries
+        file = FileChange(path, old_path, status)
+        reason = _SPECIAL_MODES.get(file.sides(old_mode, new_mode)[-1]) or rules.reason_from_path(file)
+        listed[replace(file, skipped=reason)] = old_blob, new_blob
+    return listed
 
 
-def _inspect_all(entries: list[_Entry], rules: SkipRules, objects: Objects) -> list[_Entry]:
-    """Fill in why each file is skipped, and where it gained a secret."""
-    reasons = {entry: _reason_from_listing(entry, rules) for entry in entries}
-    edited = (entry for entry, reason in reasons.items() if not reason and entry.blobs[0] != entry.blobs[1])
-    own = {entry for entry in edited if not rules.has_suspect_name(entry.file.path)}
+def _inspect_all(listed: Mapping[FileChange, _Blobs], rules: SkipRules, objects: Objects) -> Iterator[FileChange]:
+    """Each file, with what its size and its content show."""
+    edited = {file for file, (old, new) in listed.items() if old != new}
+    own = {file.path for file in edited if not file.skipped and not rules.has_suspect_name(file.path)}
     if len(own) > MAX_FILES:
         raise ChangeTooLarge(len(own), MAX_FILES, "files")
-    inspected, total = [], 0
-    for entry, reason in reasons.items():
-        file = replace(entry.file, skipped=reason)
-        if reason not in (EXCLUDED, *_SPECIAL_MODES.values()) and entry.blobs[0] != entry.blobs[1]:
-            size = max(objects.size(blob) for blob in entry.blobs if blob.strip("0"))
+    total = 0
+    for file, blobs in listed.items():
+        if file in edited and file.skipped not in (EXCLUDED, *_SPECIAL_MODES.values()):
+            size = max(objects.size(blob) for blob in blobs if blob.strip("0"))
             if size <= MAX_INSPECTED_BYTES:
-                old, new = (objects.read(blob) if blob.strip("0") else b"" for blob in entry.blobs)
-                reason = reason or rules.reason_from_content(file, old, new)
-                file = replace(file, secret_lines=() if reason == BINARY else lines_with_new_secrets(old, new))
-            file = replace(file, skipped=reason or (oversized_reason(file.path) if size > MAX_FILE_BYTES else None))
-            if entry in own and not file.skipped and (total := total + size) > MAX_TOTAL_BYTES:
+                file = rules.inspected(file, *(objects.read(blob) if blob.strip("0") else b"" for blob in blobs))
+            if size > MAX_FILE_BYTES and not file.skipped:
+                file = replace(file, skipped=oversized_reason(file.path))
+            if file.path in own and not file.skipped and (total := total + size) > MAX_TOTAL_BYTES:
                 raise ChangeTooLarge(total, MAX_TOTAL_BYTES, "bytes")
-        inspected.append(entry._replace(file=file))
-    return inspected
+        yield file
 
 
-def _reason_from_listing(entry: _Entry, rules: SkipRules) -> str | None:
-    return _SPECIAL_MODES.get(entry.file.sides(*entry.modes)[-1]) or rules.reason_from_path(entry.file)
-
-
-def _read_patches(revisions: Revisions, entries: list[_Entry]) -> dict[str, bytes]:
+def _read_patches(revisions: Revisions, wanted: Mapping[str, _Blobs]) -> dict[str, bytes]:
     """Each file's patch. Sections are matched by their blob ids, which spares reading git's quoted paths."""
-    if not entries:
+    if not wanted:
         return {}
     output = revisions.objects.git.run(*_DIFF_TREE, "-p", "-U3", "--full-index", revisions.base.id, revisions.head.id)
     sections = {
@@ -142,7 +134,7 @@ def _read_patches(revisions: Revisions, entries: list[_Entry]) -> dict[str, byte
         for section in output.split(b"\ndiff --git ")
         if (found := _BLOBS_OF_SECTION.search(section))
     }
-    return {entry.file.path: b"@@" + sections[entry.blobs] for entry in entries if sections.get(entry.blobs)}
+    return {path: b"@@" + sections[blobs] for path, blobs in wanted.items() if sections.get(blobs)}
 
 
 def _passwords(base: Tree, head: Tree, read: list[FileChange], files: list[FileChange]) -> tuple[str, ...]:

@@ -6,10 +6,12 @@ A file is skipped on evidence, such as a setting or its content. A name such as 
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from assay.change.diff import split_lines
 from assay.change.globs import PATHS, is_valid, matcher
 from assay.change.model import FileChange
+from assay.change.secrets import lines_with_new_secrets
 from assay.change.tree import MAX_FILE_BYTES, is_binary
 
 # Stored reviews hold these reasons, so none of them may be reworded.
@@ -81,7 +83,12 @@ class SkipRules:
             return VENDORED
         return next((reason for reason, matches in self._evidence.items() if matches(path)), None)
 
-    def reason_from_content(self, file: FileChange, old: bytes, new: bytes) -> str | None:
+    def inspected(self, file: FileChange, old: bytes, new: bytes) -> FileChange:
+        """Fill in what the file's two versions show: a reason to skip it, if it has none, and any new secrets."""
+        reason = file.skipped or self._reason_from_content(file, old, new)
+        return replace(file, skipped=reason, secret_lines=() if reason == BINARY else lines_with_new_secrets(old, new))
+
+    def _reason_from_content(self, file: FileChange, old: bytes, new: bytes) -> str | None:
         """Here too evidence must hold on both sides: adding a header exempts nothing."""
         contents = file.sides(old, new)
         if any(map(is_binary, contents)):
