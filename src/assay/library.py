@@ -6,6 +6,7 @@ from typing import Any
 
 from assay.errors import UsageError
 from assay.findings.review import Review
+from assay.pipeline.job import Progress
 from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
 from assay.settings.load import Overrides
@@ -31,8 +32,10 @@ def review(
     if unknown := settings.keys() - Settings.model_fields.keys():
         raise UsageError(f"There is no setting {min(unknown)!r}.")
     overrides = Overrides({"model": model, "preset": preset, **settings})
-    with (
-        open_job(Request(target, Path(repo_path), overrides, fresh=fresh)) as (job, _),
-        Database(job.settings.database_url) as db,
-    ):
-        return run_review(job, db)
+    return run_request(Request(target, Path(repo_path), overrides, fresh=fresh))[0]
+
+
+def run_request(request: Request, progress: Progress = lambda status: None) -> tuple[Review, Settings]:
+    """The stored review and its settings, for a caller that has no further use for the job or the forge."""
+    with open_job(request, progress) as (job, _), Database(job.settings.database_url) as database:
+        return run_review(job, database, progress), job.settings

@@ -4,27 +4,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from functools import partial
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from typing import NamedTuple
 
 from assay.change.model import Change
 from assay.change.secrets import mask
-from assay.checks import (
-    actionlint,
-    conflicts,
-    custom_rules,
-    dangling_imports,
-    dangling_names,
-    empty_tests,
-    oxlint,
-    ruff,
-    secrets,
-    shellcheck,
-    squawk,
-    syntax,
-    ty,
-    zizmor,
-)
 from assay.checks.check import Check
 from assay.checks.linters import find_program
 from assay.findings.finding import Finding
@@ -33,13 +18,11 @@ from assay.settings.schema import Settings
 TIMEOUT = 150
 ENTRY_POINTS = "assay.checks"
 
-BUILT_IN = tuple(
-    module.CHECK
-    for module in (
-        *(secrets, conflicts, syntax, dangling_imports, dangling_names, ruff, empty_tests, custom_rules),
-        *(ty, oxlint, shellcheck, zizmor, actionlint, squawk),
-    )
+_MODULES = (
+    *("secrets", "conflicts", "syntax", "dangling_imports", "dangling_names", "ruff", "empty_tests", "custom_rules"),
+    *("ty", "oxlint", "shellcheck", "zizmor", "actionlint", "squawk"),
 )
+BUILT_IN: tuple[Check, ...] = tuple(import_module(f"assay.checks.{name}").CHECK for name in _MODULES)
 """Where two make the same kind of finding on one line, the earlier one speaks."""
 
 

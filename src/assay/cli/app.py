@@ -16,28 +16,12 @@ from assay import __version__
 from assay.change.secrets import mask
 from assay.errors import AssayError, UsageError
 
-COMMANDS = {
-    "review": "review",
-    "show": "show",
-    "list": "list_",
-    "post": "post",
-    "triage": "triage",
-    "scorecard": "scorecard",
-    "fix": "fix",
-    "round": "round_",
-    "history": "history",
-    "serve": "serve",
-    "why": "why",
-    "retry": "retry",
-    "import": "import_",
-    "eval": "eval_",
-    "learn": "learn",
-    "init": "init",
-    "doctor": "doctor",
-    "mcp": "mcp",
-    "action": "action",
-}
-"""Each command's module in this package, which has a function of the same name."""
+_MODULES = (
+    *("review", "show", "list_", "post", "triage", "scorecard", "fix", "round_", "history"),
+    *("serve", "why", "retry", "import_", "eval_", "learn", "init", "doctor", "mcp", "action"),
+)
+COMMANDS = {module.removesuffix("_"): module for module in _MODULES}
+"""Each command's module in this package, which has a function of the same name. One that returns None exits with 0."""
 
 _ALIASES = {"--triage-only": "triage", "--history": "history", "--auto": "round"}
 _INTERRUPTED, _BROKEN_PIPE = 130, 141

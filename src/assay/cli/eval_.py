@@ -53,7 +53,7 @@ def run(
 
 
 @eval_.command
-def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: TextOrJson = "text") -> int:
+def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: TextOrJson = "text") -> None:
     """Compare two runs on the changes that both have.
 
     Args:
@@ -73,11 +73,10 @@ def compare(first: Path, second: Path, /, *, plot: Path | None = None, format: T
         write_file(plot, render("plot.svg.j2", runs=[comparison.first, comparison.second]))
     values = comparison._asdict()
     print(to_json(values, indent=2).decode() if format == "json" else render("comparison.md.j2", **values))
-    return 0
 
 
 @eval_.command
-def mine(*, repo_path: RepoPath = None, commits: Count = 2_000, limit: Count = 50, clean: Count = 20) -> int:
+def mine(*, repo_path: RepoPath = None, commits: Count = 2_000, limit: Count = 50, clean: Count = 20) -> None:
     """Print a manifest built from a repository's history: changes that a later fix names or blames.
 
     Args:
@@ -99,4 +98,3 @@ def mine(*, repo_path: RepoPath = None, commits: Count = 2_000, limit: Count = 5
         print(case.model_dump_json())
     faulty = sum(bool(case.defects) for case in cases)
     output.say(f"{faulty} changes with a defect, {len(cases) - faulty} without. Use --clones {git.folder.parent}")
-    return 0

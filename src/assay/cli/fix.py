@@ -53,7 +53,6 @@ def fix(
     from assay.fix import selection
     from assay.fix.apply import FixResult, apply_fixes
     from assay.fix.commits import check_can_commit
-    from assay.fix.fixer import open_fixer
     from assay.fix.plan import drop_unapproved, plan_fixes
     from assay.fix.rollback import offer_restore
     from assay.report.plain import one_line
@@ -81,8 +80,7 @@ def fix(
             check_can_commit(git)
         findings = _chosen(review, fixing, take_all=fixing.yes or dry_run)
         with output.working(format) as progress:
-            fixer = open_fixer(git, review, settings, database, progress)
-            plan = plan_fixes(git, review, findings, settings, fixer)
+            plan = plan_fixes(git, review, findings, settings, database, progress)
     if not dry_run:
         drop_unapproved(plan, consent)
     if format == "text":

@@ -3,7 +3,7 @@
 from assay.cli.options import Config, RepoPath, TextOrJson
 
 
-def history(login: str, /, *, repo_path: RepoPath = None, format: TextOrJson = "text", config: Config = None) -> int:
+def history(login: str, /, *, repo_path: RepoPath = None, format: TextOrJson = "text", config: Config = None) -> None:
     """Show what mentor reviews have found in one author's work.
 
     Args:
@@ -28,7 +28,7 @@ def history(login: str, /, *, repo_path: RepoPath = None, format: TextOrJson = "
     profile = Profile(path.stem, read_user_file(path))
     if format == "text":
         print(printable(profile.body))
-        return 0
+        return
     output.print_json(
         {
             "login": path.stem,
@@ -39,4 +39,3 @@ def history(login: str, /, *, repo_path: RepoPath = None, format: TextOrJson = "
             "categories": {topic: [entry._asdict() for entry in found] for topic, found in profile.topics.items()},
         }
     )
-    return 0

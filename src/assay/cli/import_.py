@@ -10,7 +10,7 @@ from assay.errors import UsageError
 _MAX_BYTES = 64_000_000
 
 
-def import_(file: Path, /, *, config: Config = None) -> int:
+def import_(file: Path, /, *, config: Config = None) -> None:
     """Bring in claude-code-reviewer's state.json or config.yaml, or a review payload.
 
     Args:
@@ -28,7 +28,6 @@ def import_(file: Path, /, *, config: Config = None) -> int:
         _import_config(document, file, config)
     else:
         raise _unknown_shape(file)
-    return 0
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from assay.errors import UsageError
 _PACKAGE = Path(__file__).parents[1]
 
 
-def init(*, repo_path: RepoPath = None, skill: bool = False, skills_folder: Path = Path(".claude/skills")) -> int:
+def init(*, repo_path: RepoPath = None, skill: bool = False, skills_folder: Path = Path(".claude/skills")) -> None:
     """Write a starter `.assay.toml`. A file that exists is left alone.
 
     Args:
@@ -23,7 +23,6 @@ def init(*, repo_path: RepoPath = None, skill: bool = False, skills_folder: Path
     if skill:
         _copy(_PACKAGE / "mcp" / "skill" / "SKILL.md", root / skills_folder.expanduser() / "assay-review" / "SKILL.md")
     print("Next: `assay doctor`, then `assay review`.")
-    return 0
 
 
 def _copy(source: Path, path: Path) -> None:

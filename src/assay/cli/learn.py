@@ -5,7 +5,7 @@ from pathlib import Path
 from assay.cli.options import Config, RepoPath
 
 
-def learn(*, repo_path: RepoPath = None, min_count: int = 1, config: Config = None) -> int:
+def learn(*, repo_path: RepoPath = None, min_count: int = 1, config: Config = None) -> None:
     """Propose suppressions and conventions from dismissed findings, as a diff to `.assay.toml`. It changes nothing.
 
     Args:
@@ -32,7 +32,6 @@ def learn(*, repo_path: RepoPath = None, min_count: int = 1, config: Config = No
     proposed = propose(text, settings, dismissed, min_count)
     if proposed == text:
         output.say(f"Nothing to propose from {len(dismissed)} dismissed finding(s) in {len(reviews)} stored review(s).")
-        return 0
+        return
     print(as_patch(REPOSITORY_FILE, path.read_bytes().decode() if path.exists() else None, proposed), end="")
     output.say("To take it: assay learn | git apply. It takes effect once it is on the base branch.")
-    return 0

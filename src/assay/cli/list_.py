@@ -13,7 +13,7 @@ def list_(
     limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=100_000))] = 20,
     format: TextOrJson = "text",
     config: Config = None,
-) -> int:
+) -> None:
     """List stored reviews, newest first.
 
     Args:
@@ -30,7 +30,7 @@ def list_(
     if format == "json":
         fields = {"id", "created_at", "verdict", "coverage", "target", "preset", "model"}
         output.print_json([r.model_dump(mode="json", include=fields) | {"shown": len(r.shown)} for r in reviews])
-        return 0
+        return
     if not reviews:
         print("No review is stored yet. Run `assay review`.")
     for review in reviews:
@@ -39,4 +39,3 @@ def list_(
             f"{review.id}  {review.created_at.astimezone():%Y-%m-%d %H:%M}  {review.verdict:15}  "
             f"{review.coverage.status:11}  {len(review.shown):2} shown  {subject}"
         )
-    return 0

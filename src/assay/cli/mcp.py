@@ -8,7 +8,7 @@ from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath
 from assay.errors import missing_extra
 
 
-def mcp(*, repo_path: RepoPath = None, allow_post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> int:
+def mcp(*, repo_path: RepoPath = None, allow_post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> None:
     """Serve coding agents over MCP, on stdio. Where no model is set, the agent answers the tasks itself.
 
     Args:
@@ -23,4 +23,3 @@ def mcp(*, repo_path: RepoPath = None, allow_post: bool = False, models: ModelOp
     if "model" not in load_settings(models.overrides()).settings.model_fields_set:
         models = replace(models, model="agent")
     build_server(Tools(repo_path or Path(), models.overrides()), allow_post=allow_post).run()
-    return 0

@@ -3,7 +3,7 @@
 from assay.cli.options import Config, own_settings
 
 
-def retry(pr: str, /, *, force: bool = False, config: Config = None) -> int:
+def retry(pr: str, /, *, force: bool = False, config: Config = None) -> None:
     """Clear a pull request's failures, and have the service look at it again.
 
     Args:
@@ -26,4 +26,3 @@ def retry(pr: str, /, *, force: bool = False, config: Config = None) -> int:
         print(f"As last seen, the `{found.blocking_gate}` gate still blocks it. {advice}")
     if not found.workers:
         print("No worker is running on this database. Start `assay serve`.")
-    return 0

@@ -3,7 +3,7 @@
 from assay.cli.options import Config, TextOrJson, own_settings
 
 
-def scorecard(*, format: TextOrJson = "text", config: Config = None) -> int:
+def scorecard(*, format: TextOrJson = "text", config: Config = None) -> None:
     """Show how the comments of each bot, person and persona have fared in stored triages and reviews.
 
     Args:
@@ -21,10 +21,10 @@ def scorecard(*, format: TextOrJson = "text", config: Config = None) -> int:
         rows = read_scorecard(database)
     if format == "json":
         output.print_json([row._asdict() for row in rows])
-        return 0
+        return
     if not rows:
         print("No comment is stored yet. Run `assay triage PR`.")
-        return 0
+        return
     figures = (Column(name, justify="right", no_wrap=True) for name in ("Comments", "Valid", "Duplicates", "Acted on"))
     table = Table(Column("Source", overflow="fold"), Column("Kind", no_wrap=True), *figures, box=None, pad_edge=False)
     for row in rows:
@@ -32,4 +32,3 @@ def scorecard(*, format: TextOrJson = "text", config: Config = None) -> int:
         acted_on = f"{row.acted_on / row.comments:.0%}"
         table.add_row(one_line(row.source), row.kind, str(row.comments), valid, str(row.duplicates), acted_on)
     Console(markup=False, emoji=False, highlight=False).print(table)
-    return 0

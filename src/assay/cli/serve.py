@@ -16,7 +16,7 @@ def serve(
     preset: str | None = None,
     dry_run: bool = False,
     model: ModelOptions = NO_MODEL_OPTIONS,
-) -> int:
+) -> None:
     """Review pull requests as they arrive, by webhook or by polling.
 
     Args:

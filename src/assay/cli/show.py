@@ -15,7 +15,7 @@ def show(
     format: Format = "text",
     role: str | None = None,
     config: Config = None,
-) -> int:
+) -> None:
     """Print a stored review, with each dropped finding and its reason.
 
     Args:
@@ -37,10 +37,9 @@ def show(
         review = load_review(database, id, repo_path and Git.discover(repo_path).folder)
         if role is None:
             output.print_review(review, format, settings, everything=True)
-            return 0
+            return
         names = dict.fromkeys(task.name for task in review.tasks)
         if role not in names:
             raise UsageError(f"{role!r} had no part in this review. These had: {', '.join(names) or 'none'}.")
         answers = (load_answer(database, task.id) for task in review.tasks if task.name == role)
         output.print_json([json.loads(stored.answer) for stored in answers if stored])
-    return 0

@@ -27,18 +27,12 @@ def triage(
         format: How to print the triage.
     """
     from assay.cli import output
+    from assay.library import run_request
     from assay.pipeline.request import Request
-    from assay.pipeline.run import run_review
-    from assay.store.database import Database
-    from assay.targets import open_job
 
     overrides = models.overrides(preset="triage", default_review_source=review_source)
     request = Request(pull, repo_path or Path(), overrides, needs_pull=True, fresh=fresh, all_bot_reviews=all_rounds)
-    with (
-        output.working(format) as progress,
-        open_job(request, progress) as (job, _),
-        Database(job.settings.database_url) as database,
-    ):
-        result = run_review(job, database, progress)
-    output.print_review(result, format, job.settings)
+    with output.working(format) as progress:
+        result, settings = run_request(request, progress)
+    output.print_review(result, format, settings)
     return output.exit_code(result)

@@ -3,7 +3,7 @@
 from assay.cli.options import Config, TextOrJson
 
 
-def why(pr: str, /, *, format: TextOrJson = "text", config: Config = None) -> int:
+def why(pr: str, /, *, format: TextOrJson = "text", config: Config = None) -> None:
     """Explain why the service is, or is not, reviewing a pull request.
 
     Args:
@@ -16,4 +16,3 @@ def why(pr: str, /, *, format: TextOrJson = "text", config: Config = None) -> in
 
     found = explain(pr, Overrides(config_file=config))
     print(found.model_dump_json(indent=2) if format == "json" else render("why.txt", found.at, d=found).rstrip())
-    return 0

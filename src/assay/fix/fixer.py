@@ -1,6 +1,6 @@
 """Asking a model for the edits that a finding without a usable suggestion needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
@@ -9,7 +9,6 @@ from assay.change.reader import read_change
 from assay.change.revisions import open_commits
 from assay.findings.finding import Finding
 from assay.findings.review import Review
-from assay.models.routes import parse_route
 from assay.models.runner import CachedTaskRunner
 from assay.models.task import Outcome, Task
 from assay.pipeline.job import Progress
@@ -31,22 +30,17 @@ class FixerAnswer(BaseModel):
     edits: list[Replacement]
 
 
-Fixer = Callable[[Sequence[Finding]], list[Outcome[FixerAnswer]]]
-
-
-def open_fixer(git: Git, review: Review, settings: Settings, database: Database, progress: Progress) -> Fixer | None:
-    """None without a model. The model reads the checkout as it is now, masked and without excluded files."""
-
-    def ask(findings: Sequence[Finding]) -> list[Outcome[FixerAnswer]]:
-        head = git.commit("HEAD") or git.empty_tree()
-        base = git.commit(review.target.base) or head
-        with open_commits(git, base, head, review.target.label, "uncommitted") as revisions:
-            change = read_change(revisions, settings.exclude)
-            tasks = [_task(finding, change.head.lines(finding.path or ""), review) for finding in findings]
-            with CachedTaskRunner(settings, database, change, progress=progress) as asker:
-                return asker.ask(tasks)
-
-    return None if parse_route(settings.model).kind == "none" else ask
+def ask_fixer(
+    git: Git, review: Review, findings: Sequence[Finding], settings: Settings, database: Database, progress: Progress
+) -> list[Outcome[FixerAnswer]]:
+    """The model reads the checkout as it is now, masked and without excluded files."""
+    head = git.commit("HEAD") or git.empty_tree()
+    base = git.commit(review.target.base) or head
+    with open_commits(git, base, head, review.target.label, "uncommitted") as revisions:
+        change = read_change(revisions, settings.exclude)
+        tasks = [_task(finding, change.head.lines(finding.path or ""), review) for finding in findings]
+        with CachedTaskRunner(settings, database, change, progress=progress) as asker:
+            return asker.ask(tasks)
 
 
 def _task(finding: Finding, lines: Sequence[str], review: Review) -> Task[FixerAnswer]:

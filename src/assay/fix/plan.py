@@ -15,13 +15,16 @@ from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.findings.suggestion_flaws import find_flaw
 from assay.fix.edits import Edit, Unfit, edited, exact_edit, find_again, is_applied
-from assay.fix.fixer import Fixer, FixerAnswer
+from assay.fix.fixer import FixerAnswer, ask_fixer
 from assay.mentor.files import plain_file
+from assay.models.routes import parse_route
 from assay.models.task import Outcome
+from assay.pipeline.job import Progress
 from assay.proof.suggestions import is_utf8_text
 from assay.proof.syntax import breaks_syntax
 from assay.report.locales import translate
 from assay.settings.schema import Settings
+from assay.store.database import Database
 
 
 class Consent(Protocol):
@@ -78,7 +81,7 @@ class FixPlan:
 
 
 def plan_fixes(
-    git: Git, review: Review, findings: Sequence[Finding], settings: Settings, fixer: Fixer | None
+    git: Git, review: Review, findings: Sequence[Finding], settings: Settings, database: Database, progress: Progress
 ) -> FixPlan:
     """Where two fixes meet, a tested suggestion wins over another, and a suggestion over a fixer's edit."""
     planner, unsuggested = _Planner(git, FixPlan(review), settings), []
@@ -86,13 +89,14 @@ def plan_fixes(
         try:
             if fix := planner.suggested(finding):
                 planner.add(fix)
-            elif fixer:
+            elif parse_route(settings.model).kind != "none":
                 unsuggested.append(finding)
             else:
                 raise Unfit("no_suggestion")
         except Unfit as why:
             planner.plan.skip(finding, why)
-    for finding, outcome in zip(unsuggested, fixer(unsuggested) if fixer and unsuggested else (), strict=True):
+    outcomes = ask_fixer(git, review, unsuggested, settings, database, progress) if unsuggested else []
+    for finding, outcome in zip(unsuggested, outcomes, strict=True):
         try:
             planner.add(planner.proposed(finding, outcome))
         except Unfit as why:

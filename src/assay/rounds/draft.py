@@ -7,7 +7,6 @@ from assay.findings.review import Review
 from assay.fix import commits, log, selection
 from assay.fix.check_command import check_command, run_check
 from assay.fix.edits import Unfit
-from assay.fix.fixer import open_fixer
 from assay.fix.plan import FixPlan, drop_unapproved, plan_fixes
 from assay.fix.rollback import tentative_edits
 from assay.report.markdown import render_template
@@ -53,9 +52,8 @@ def plan_round_fixes(context: RoundContext, review: Review, database: Database, 
     own = [finding for finding in selection.fixable(review) if request.fix_self and finding.owner == "fix_self"]
     findings = {finding.id: finding for finding in [*selection.named_findings(review, request.findings), *own]}
     with request.working() as progress:
-        fixer = open_fixer(context.work, review, context.settings, database, progress)
         wanted = [finding for finding in findings.values() if finding.id not in journal.findings]
-        plan = plan_fixes(context.work, review, wanted, context.settings, fixer)
+        plan = plan_fixes(context.work, review, wanted, context.settings, database, progress)
     for fix in plan.fixes:
         for path in fix.paths:
             entry, blob = commits.committed(context.work, path), commits.store(context.work, path, plan.originals[path])

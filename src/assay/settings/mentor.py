@@ -79,13 +79,9 @@ def parse_mentor_file(text: str, origin: str) -> dict[str, Any]:
             if value is None:
                 raise UsageError(f"{where}: choose `ko` or `en`.")
         elif key in MentorSettings.model_fields:
-            _check(key, value, where)
+            try:
+                MentorSettings.model_validate({key: value})
+            except ValidationError as error:
+                raise UsageError(f"{where}: {first_problem(error)}.") from None
         values[key] = value
     return values
-
-
-def _check(key: str, value: object, where: str) -> None:
-    try:
-        MentorSettings.model_validate({key: value})
-    except ValidationError as error:
-        raise UsageError(f"{where}: {first_problem(error)}.") from None
