@@ -73,6 +73,14 @@ def test_a_dismissed_secret_is_known_by_its_value(github, pull, review, git_acce
     assert (pull.decision, len(pull.threads)) == ("CHANGES_REQUESTED", 2)
 
 
+def test_a_secret_is_not_posted_again_by_an_older_review(pull, review, assay):
+    pull.push({"keys.py": f'TOKEN = "{DUMMY}"\n'})
+    older = assay("review", pull.url, "--format", "json").json
+    push_elsewhere(pull)
+    review(findings=[])
+    assert (assay("post", older["id"], "--yes").code, len(pull.comments)) == (0, 1)
+
+
 def many_defects(count):
     lines = [f"step_{number:03} = {number} / 0" for number in range(count)]
     return lines, [

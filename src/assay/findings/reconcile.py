@@ -46,11 +46,7 @@ def catch_up(review: Review, posted: Sequence[EarlierFinding], *, own: bool = Fa
     the same command gives the same report.
     """
     known = {finding.id for finding in review.earlier}
-    unknown = [
-        old.but(start_line=None) if old.hides_secret and old.seen_at != review.target.head else old
-        for old in posted
-        if old.id not in known
-    ]
+    unknown = [old for old in posted if old.id not in known]
     repeats = find_repeats(review.findings, unknown, by_id=True)
     if own:
         twins = [*repeats.values(), *(_unaccounted_twin(finding, unknown) for finding in review.findings)]

@@ -15,7 +15,7 @@ _NEARBY_LINES = 5
 
 def relocate(earlier: EarlierFinding, change: Change) -> EarlierFinding:
     """Where its code stands now. It has no lines if that code is gone."""
-    if not earlier.path or not earlier.quote.strip() or earlier.hides_secret:  # See pulls/recall.py for those.
+    if not earlier.path or not earlier.quote.strip() or earlier.hides_secret:  # See pulls/secret_lines.py for those.
         return earlier
     paths = [earlier.path]
     if not change.lines(earlier.path, earlier.side):  # The file may have been renamed.

@@ -12,6 +12,7 @@ from assay.forge.connect import FORGES
 from assay.forge.protocol import Forge, PullDetails
 from assay.pulls.history import History, OwnReview, read_history
 from assay.pulls.news import has_news
+from assay.pulls.secret_lines import follow_secrets
 from assay.report.locales import translate
 from assay.report.posted import draft_review
 from assay.settings.presets import load_preset
@@ -97,7 +98,9 @@ def prepare_review(review: Review, forge: Forge, settings: Settings, *, allow_ap
     # The same head can return after others were reviewed, whose findings and fixes this review knows nothing of.
     overtaken = review.fingerprint and review.builds_on != history.latest_of(review.target.base, review.target.head)[1]
     is_stale = has_moved(review, details) or bool(overtaken)
-    review = _caught_up(review, history, settings, is_stale)
+    review = _caught_up(
+        review, follow_secrets(history.findings(settings), review.target.head, forge), settings, is_stale
+    )
     if not has_moved(review, details):
         review = review.but(files=tuple(file.but(hunks=hunks.get(file.path, ())) for file in review.files))
     prepared = PreparedReview(review, settings, details, history, wanted_verdict(review, settings), is_stale)
@@ -130,13 +133,13 @@ def _has_one_click(review: Review) -> bool:
     return not review.target.pull or FORGES[review.target.pull.forge].abilities.one_click_suggestions
 
 
-def _caught_up(review: Review, history: History, settings: Settings, is_stale: bool) -> Review:
+def _caught_up(review: Review, on_pull: list[EarlierFinding], settings: Settings, is_stale: bool) -> Review:
     """A stored review may be posted after another one, or after one of its earlier findings was dismissed."""
-    posted = {finding.id: finding for finding in history.findings(settings)}
+    posted = {finding.id: finding for finding in on_pull}
     earlier = tuple(_newer(ours, posted[ours.id]) if ours.id in posted else ours for ours in review.earlier)
-    current = catch_up(review.but(earlier=earlier), list(posted.values()))
+    current = catch_up(review.but(earlier=earlier), on_pull)
     if is_stale:  # What it makes of earlier findings was true of other code, so it must not be recorded.
-        current = current.but(earlier=tuple(each.but(seen_at="") for each in posted.values() if each.is_tracked))
+        current = current.but(earlier=tuple(each.but(seen_at="") for each in on_pull if each.is_tracked))
     if current.earlier == review.earlier and review.verdict != "approve":
         return current
     return current.but(verdict=recommend(current, settings.confidence_floor))

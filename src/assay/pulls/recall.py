@@ -1,17 +1,13 @@
 """What a pull request's history means for its next review: what was raised before, and what is left to read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import takewhile
 
-from assay.change.diff import split_lines
-from assay.change.git import Git, GitError, decode
+from assay.change.git import Git, GitError
 from assay.change.interdiff import new_since
 from assay.change.model import Change, FileChange
 from assay.change.reader import ChangeTooLarge, read_change
 from assay.change.revisions import open_commits
-from assay.change.secrets import MASK, mask
 from assay.findings.earlier import EarlierFinding
 from assay.findings.record import digest
 from assay.forge.clones import fetch_commit
@@ -20,6 +16,7 @@ from assay.pipeline.fingerprint import Fingerprint
 from assay.pipeline.job import Recalled
 from assay.pipeline.request import Request
 from assay.pulls.history import OwnReview, read_history
+from assay.pulls.secret_lines import follow_secrets
 from assay.report.locales import translator
 from assay.report.markers import ReviewMarker
 from assay.settings.schema import Settings
@@ -37,10 +34,7 @@ class Recall:
         history, t = read_history(self.forge, self.details), translator(self.settings.output_language)
         latest, builds_on = history.latest_of(change.base_sha, change.head_sha)
         same = [own for own in latest if own.marker.fingerprint == fingerprint.whole and not self.request.fresh]
-        read = cache(lambda path, commit: decode(self.forge.read_file(path, commit) or b""))
-        earlier = [
-            _follow_secret(each, change.head_sha, read) for each in history.findings(self.settings, without=same)
-        ]
+        earlier = follow_secrets(history.findings(self.settings, without=same), change.head_sha, self.forge)
         own = history.findings(self.settings) if same else []
         notes = [t("earlier.no_thread_state")] if any(each.id is None for each in history.threads.values()) else []
         complete = _last_complete_review([own for own in history.reviews if own not in same], fingerprint.method)
@@ -76,17 +70,3 @@ def _last_complete_review(reviews: Sequence[OwnReview], method: str) -> ReviewMa
         if marker.overflow or "fixed" in marker.statuses.values():
             break
     return None
-
-
-def _follow_secret(finding: EarlierFinding, head: str, read: Callable[[str, str], str]) -> EarlierFinding:
-    """Find its lines again by their unmasked text, so that no marker has to hold anything derived from a secret."""
-    if not (finding.hides_secret and finding.path and finding.start_line) or finding.seen_at == head:
-        return finding
-    text, start = read(finding.path, finding.seen_at) if finding.seen_at else "", finding.start_line
-    end = finding.end_line or start
-    rest_of_key = takewhile(lambda line: MASK in line, split_lines(mask(text))[end:])
-    wanted = [line.strip() for line in split_lines(text)[start - 1 : end + len(list(rest_of_key))]]
-    lines = [line.strip() for line in split_lines(read(finding.path, head))]
-    places = [at + 1 for at in range(len(lines)) if wanted and lines[at : at + len(wanted)] == wanted]
-    line = min(places, key=lambda place: abs(place - start), default=None)
-    return finding.but(start_line=line, end_line=line and line + end - start)

@@ -1,12 +1,10 @@
 """Reviewing by dimensions: the brief, fitted to a change, and the sibling files to compare it with."""
 
 import posixpath
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from assay.change.globs import is_documentation, is_test, matcher
@@ -14,6 +12,7 @@ from assay.change.model import Change, FileChange
 from assay.context.render import safe_name
 from assay.findings.mentor import Dimension
 from assay.findings.review import Language
+from assay.resources import read_toml
 from assay.reviewers.personas import Persona
 from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import clip, render_prompt
@@ -99,4 +98,4 @@ def _siblings(change: Change, files: Sequence[FileChange]) -> list[str]:
 
 @cache
 def _data() -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).with_name("data") / "mentor" / "dimensions.toml").read_text(encoding="utf-8"))
+    return read_toml("reviewers/data/mentor/dimensions.toml")

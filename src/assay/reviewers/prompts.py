@@ -1,11 +1,11 @@
 """Prompts, from the templates beside this file."""
 
 from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 
 from assay.context.render import fenced
+from assay.resources import template_environment
 
 
 def render_prompt(template: str, /, **values: object) -> str:
@@ -18,7 +18,6 @@ def clip(text: str, limit: int) -> str:
 
 @cache
 def _environment() -> Environment:
-    loader = FileSystemLoader(Path(__file__).with_name("templates"))
-    environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment = template_environment("reviewers/templates")
     environment.filters |= {"fenced": fenced, "clip": clip}
     return environment
