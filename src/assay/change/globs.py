@@ -1,14 +1,14 @@
 """Path patterns. Everywhere in Assay they are gitignore patterns."""
 
 import re
-import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
-from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-PATHS: dict[str, list[str]] = tomllib.loads((Path(__file__).with_name("data") / "paths.toml").read_text("utf-8"))
+from assay.resources import read_toml
+
+PATHS: dict[str, list[str]] = read_toml("change/data/paths.toml")
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:

@@ -6,11 +6,11 @@ quickly, and uses possessive repeats, which never backtrack.
 
 import os
 import re
-import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
+
+from assay.resources import read_toml
 
 MASK = "[masked secret]"
 
@@ -20,7 +20,7 @@ URL_PASSWORD = "password in a URL"
 ASSIGNED = "password or token"
 OWN_CREDENTIAL = "credential of this environment"
 
-_KNOWN = tomllib.loads((Path(__file__).with_name("data") / "secrets.toml").read_text("utf-8"))
+_KNOWN = read_toml("change/data/secrets.toml")
 
 
 class Secret(NamedTuple):

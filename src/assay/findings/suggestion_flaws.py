@@ -1,17 +1,16 @@
 """Signs that a model's replacement is not code to apply. They hold for any language, and err towards refusing."""
 
 import re
-import tomllib
-from pathlib import Path
 from typing import Literal
 
 from assay.change.globs import is_documentation, matcher
 from assay.findings.quotes import squeeze
+from assay.resources import read_toml
 
 Flaw = Literal["prose", "placeholder", "diff", "escape", "fragment"]
 
 _is_plain_text = matcher(["*.txt", "*.tex", "README", "!CMakeLists.txt", "!*requirements*", "!constraints*"])
-_PATTERNS = tomllib.loads((Path(__file__).with_name("data") / "suggestion_flaws.toml").read_text("utf-8"))
+_PATTERNS = read_toml("findings/data/suggestion_flaws.toml")
 _FLAGS = re.MULTILINE | re.VERBOSE
 _STRING_OR_COMMENT: re.Pattern[str] = re.compile(_PATTERNS["string_or_comment"], _FLAGS)
 _PROSE = re.compile(_PATTERNS["prose"].replace("VERB", f"(?:{'|'.join(_PATTERNS['verbs'])})"), _FLAGS)

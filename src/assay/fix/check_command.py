@@ -5,13 +5,13 @@ import os
 import re
 import subprocess
 import tempfile
-import tomllib
 from pathlib import Path
 from uuid import uuid4
 
 from assay.change.git import decode
 from assay.change.secrets import mask
 from assay.errors import AssayError
+from assay.resources import read_toml
 from assay.settings.schema import Settings
 
 _WITHHELD = re.compile(
@@ -20,7 +20,7 @@ _WITHHELD = re.compile(
     re.IGNORECASE,
 )
 _DATA = Path(__file__).with_name("data")
-_KNOWN = tomllib.loads((_DATA / "check_commands.toml").read_text("utf-8"))
+_KNOWN = read_toml("fix/data/check_commands.toml")
 _SHOWN_CHARACTERS = 3_000
 
 

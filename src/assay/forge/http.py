@@ -140,7 +140,7 @@ class Api:
                 return response
         except httpx2.RequestError as error:
             if self._hang_ups == hang_ups:
-                raise ForgeError(mask(f"No answer from {home}: {error or type(error).__name__}")) from None
+                raise ForgeError(mask(f"No answer from {home}: {str(error) or type(error).__name__}")) from None
         finally:
             watchdog.cancel()
         raise ForgeError(f"{home} did not finish an answer within {DEADLINE_SECONDS:g} s.")

@@ -2,12 +2,10 @@
 
 import os
 import time
-import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
 from operator import getitem
-from pathlib import Path
 from typing import Any
 
 from assay.change.model import CiState, FileChange
@@ -21,8 +19,9 @@ from assay.forge.github.shapes import Json
 from assay.forge.hosts import find_token, host_at, how_to_sign_in
 from assay.forge.protocol import Abilities, Account, Comment, ForgeError, Host, PostedReview, PullDetails, Thread
 from assay.forge.rest import RestForge
+from assay.resources import read_toml
 
-_QUERIES = tomllib.loads(Path(__file__).with_name("queries.toml").read_text("utf-8"))
+_QUERIES = read_toml("forge/github/queries.toml")
 _GRAPHQL_STATUSES = {"FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "NOT_FOUND": 404, "UNPROCESSABLE": 422}
 _SECONDS_BETWEEN_WRITES = 1.0
 
