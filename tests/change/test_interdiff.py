@@ -15,7 +15,13 @@ def change(base, **heads):
     def file(path, head):
         return FileChange(path, path, "modified", parse_hunks("\n".join(unified_diff(base, head, lineterm=""))))
 
-    return Change(MemoryTree({}), MemoryTree({}), "", "", tuple(file(*pair) for pair in heads.items()))
+    return Change(
+        MemoryTree(dict.fromkeys(heads, "\n".join(base).encode())),
+        MemoryTree({}),
+        "",
+        "",
+        tuple(file(*pair) for pair in heads.items()),
+    )
 
 
 def added(files):
@@ -52,3 +58,9 @@ def test_a_line_that_moved_or_went_is_read_again():
 
 def test_a_file_that_was_taken_back_reopens_everything():
     assert new_since(change(BASE, a=BASE[1:], b=BASE[2:]), change(BASE, a=BASE[1:])) is None
+
+
+def test_an_edit_that_moves_between_look_alike_places_is_read():
+    twins = [line for name in ("wipe", "ping") for line in (f"def {name}():", *BASE[:10])]
+    before, now = (change(twins, a=inserted(twins, position, "guard()")) for position in (5, 16))
+    assert added(new_since(before, now)) == {"guard()"}

@@ -70,3 +70,13 @@ def test_a_result_is_placed_where_its_path_can_mean_one_file_and_noted_otherwise
     assert [finding.path for finding in findings] == ([placed] if placed else [])
     assert [f"lint at {uri}:1" in note for note in notes] == ([] if placed else [True])
     assert tools == ("check:lint", "check:calm")
+
+
+def test_a_result_on_a_new_line_of_a_skipped_file_counts_unless_the_file_is_excluded(make_change, tmp_path):
+    names = ["yarn.lock", "private.lock"]
+    change = make_change(dict.fromkeys(names, "a@1\n"), dict.fromkeys(names, "a@1\nb@2\n"), exclude=names[1:])
+    results = [result(name, line) for name in names for line in (1, 2)]
+    (tmp_path / "r.sarif").write_text(
+        json.dumps({"runs": [{"tool": {"driver": {"name": "scan"}}, "results": results}]})
+    )
+    assert [finding.location for finding in read_sarif(tmp_path / "r.sarif", change).findings] == ["yarn.lock:2"]

@@ -30,6 +30,7 @@ ACCOUNTED_FOR = [
 OBSTACLES = [
     (READ.but(read=False), "comment"),
     (READ.but(read=None, scope="out"), "comment"),
+    (READ.but(read=None, skipped="vendored"), "comment"),
     (READ.but(skipped="a reason from a later release"), "comment"),
     (CRASH, "request_changes"),
     (CRASH.but(severity="major"), "comment"),

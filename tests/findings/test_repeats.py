@@ -14,7 +14,8 @@ NEW = Finding(id="new", title="Callers crash on this", severity="major", **PLACE
     [
         ({}, True),
         ({"quote": "if not user:\n    return None", "start_line": 9}, True),
-        ({"quote": "if not user:", "start_line": 8, "end_line": 8, "title": "A missing user is masked"}, True),
+        ({"quote": "if not user:", "start_line": 8, "end_line": 8, "title": "A missing user is masked"}, False),
+        ({"quote": "if x:", "start_line": 8, "end_line": 8, "title": OLD.title, "severity": "minor"}, True),
         ({"start_line": 50, "end_line": 50}, False),
         ({"severity": "minor"}, True),
         ({"severity": "critical"}, False),

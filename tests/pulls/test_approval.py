@@ -44,8 +44,8 @@ def always(*findings):
     return lambda task, prompt: {"findings": list(findings) if task["name"] == "bug-hunter" else []}
 
 
-def sarif(path, *lines):
-    places = ({"physicalLocation": {"artifactLocation": {"uri": "page.py"}, "region": {"startLine": n}}} for n in lines)
+def sarif(path, *lines, file="page.py"):
+    places = ({"physicalLocation": {"artifactLocation": {"uri": file}, "region": {"startLine": n}}} for n in lines)
     results = [{"ruleId": "P1", "level": "error", "message": {"text": "Tainted"}, "locations": [at]} for at in places]
     path.write_text(
         json.dumps({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "lint"}}, "results": results}]})
@@ -66,7 +66,7 @@ def test_a_dismissed_secret_is_known_by_its_value(github, pull, review, git_acce
     pull.push({"keys.py": f'TOKEN = "{DUMMY}"\n'})
     review(findings=[])
     pull.threads[0].reply("reviewer", "False positive, it is a dummy.")
-    pull.push({"keys.py": f'import os\n\nHOME = os.sep\nTOKEN = "{DUMMY}"\n'})
+    pull.push({"keys.py": f'import os\n\nHOME = os.sep\nFAKE = "{DUMMY}"\n'})
     assert (review(findings=[])["verdict"], len(pull.comments)) == ("approve", 2)
     pull.push({"keys.py": f'import os\n\nHOME = os.sep\nTOKEN = "{REAL}"\n'})
     review(findings=[])
@@ -431,3 +431,35 @@ def test_an_approval_does_not_outlive_a_change_of_base(github, assay, review):
     other.edit(base="old")
     assay("review", other.url, "--post", "--yes")
     assert [each.state for each in other.reviews] == ["DISMISSED", "COMMENTED"]
+
+
+def test_a_dismissed_secret_stays_dismissed_when_its_file_is_renamed(pull, review):
+    pull.push({"keys.py": f'TOKEN = "{DUMMY}"\n'})
+    review(findings=[])
+    pull.threads[0].reply("reviewer", "False positive.")
+    pull.push({"keys.py": None, "fakes.py": f'TOKEN = "{DUMMY}"\n'})
+    assert (review(findings=[])["verdict"], len(pull.threads)) == ("approve", 1)
+
+
+def test_a_dismissal_does_not_cover_a_like_finding_on_a_neighbouring_line(pull, review):
+    review()
+    pull.threads[0].reply("reviewer", "Not a bug.")
+    pull.push({"cart.py": AFTER["cart.py"] + "\n\ndef share(total, people):\n    return total / people\n"})
+    review(findings=[CRASH | {"quote": "return total / people", "title": "An empty group divides by zero"}])
+    assert (pull.decision, len(pull.threads)) == ("CHANGES_REQUESTED", 2)
+
+
+@pytest.mark.parametrize("ruling", [{"status": "Open"}, {"status": "still open", "reason": "Same."}, {"id": "e9"}])
+def test_a_ruling_that_is_not_plainly_fixed_leaves_a_rewritten_line_open(pull, review, ruling):
+    review()
+    pull.push({"cart.py": FILLER + MEAN.replace("items", "goods")})
+    assert statuses(review(script=seeing(follow_up=lambda prompt: {"earlier": [{"id": "e1"} | ruling]}))) == ["open"]
+
+
+def test_findings_about_a_lock_file_can_be_cleared(pull, review, tmp_path):
+    pull.push({"yarn.lock": "left-pad@0.1\n"})
+    flags = sarif(tmp_path / "scan.sarif", 1, file="yarn.lock")
+    report = review("--no-judge", *flags, script=always(CRASH | {"path": "yarn.lock", "quote": "left-pad@0.1"}))
+    assert (report["verdict"], "Tainted" in pull.reviews[0].body + pull.comments[0].body) == ("comment", True)
+    pull.push({"yarn.lock": "left-pad@1.3\n"})
+    assert review("--fresh", *sarif(tmp_path / "scan.sarif"), findings=[])["verdict"] == "approve"

@@ -7,7 +7,7 @@ from assay.change.diff import Hunk, Side
 from assay.change.model import FileChange
 from assay.change.reader import check_size
 from assay.change.secrets import mask
-from assay.change.skip_rules import BINARY, EXCLUDED, GUESSED, SkipRules, has_binary_suffix
+from assay.change.skip_rules import BINARY, EXCLUDED, GUESSED, MOVED_OUT, SkipRules, has_binary_suffix
 
 _MAX_FETCHED_FILES = 50
 
@@ -26,7 +26,7 @@ def read_forge_diff(
 
 def _inspected(file: FileChange, rules: SkipRules, fetch: Callable[[str, Side], bytes | None] | None) -> FileChange:
     reason = rules.reason_from_path(file)
-    if reason == EXCLUDED:
+    if reason in (EXCLUDED, MOVED_OUT):
         return replace(file, hunks=(), skipped=reason)
     if fetch:
         old = b"" if file.status == "added" else fetch(file.old_path, "LEFT") or b""

@@ -1,6 +1,6 @@
 """Which parts of a pull request are new since an earlier version of it was reviewed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -9,6 +9,7 @@ from assay.change.diff import Hunk, Line, Span
 from assay.change.model import Change, FileChange
 
 _MARGIN = 3
+Edit = tuple[str, str, int | None]
 
 
 def new_since(before: Change, now: Change) -> tuple[FileChange, ...] | None:
@@ -20,13 +21,23 @@ def new_since(before: Change, now: Change) -> tuple[FileChange, ...] | None:
         old = before.by_path.get(file.path)
         if old is None or old.skipped:
             fresh.append(file)
-        elif _edits(old) != _edits(file):
-            fresh.append(replace(file, hunks=_differing(old, file) or file.hunks))
+            continue
+        edits = _edits(old, _renumbering(before.base.lines(old.old_path), now.base.lines(file.old_path)))
+        if edits != _edits(file):
+            fresh.append(replace(file, hunks=_differing(edits, file) or file.hunks))
     return tuple(fresh)
 
 
-def _edits(file: FileChange) -> list[tuple[str, str]]:
-    return [(line.mark, line.text) for line in _significant(file)]
+def _edits(file: FileChange, renumbered: Mapping[int, int] | None = None) -> list[Edit]:
+    """With each line's number in the base, because the same edit between the same lines can be in another function."""
+    numbers = renumbered or {}
+    return [(line.mark, line.text, line.old and numbers.get(line.old, line.old)) for line in _significant(file)]
+
+
+def _renumbering(old_base: list[str], new_base: list[str]) -> dict[int, int]:
+    """Where a rebase has moved each line of the base."""
+    blocks = SequenceMatcher(None, old_base, new_base).get_matching_blocks() if old_base != new_base else []
+    return {old + n: new + n for old, new, size in blocks for n in range(1, size + 1)}
 
 
 def _significant(file: FileChange) -> list[Line]:
@@ -42,10 +53,10 @@ def _significant(file: FileChange) -> list[Line]:
     ]
 
 
-def _differing(old: FileChange, new: FileChange) -> tuple[Hunk, ...]:
+def _differing(old: list[Edit], new: FileChange) -> tuple[Hunk, ...]:
     lines = _significant(new)
     touched: set[Line] = set()
-    for tag, _, _, start, stop in SequenceMatcher(None, _edits(old), _edits(new)).get_opcodes():
+    for tag, _, _, start, stop in SequenceMatcher(None, old, _edits(new)).get_opcodes():
         if tag == "delete":
             around = lines[max(start - 1, 0) : start + 1]
             if all(line.mark == " " for line in around):

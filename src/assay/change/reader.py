@@ -10,7 +10,7 @@ from assay.change.git import decode
 from assay.change.model import Change, Commit, FileChange, FileStatus
 from assay.change.revisions import Revisions
 from assay.change.secrets import MASK, mask, passwords_in, searchable
-from assay.change.skip_rules import EXCLUDED, GUESSED, LONG_LINE, SkipRules, oversized_reason
+from assay.change.skip_rules import EXCLUDED, GUESSED, LONG_LINE, MOVED_OUT, SkipRules, oversized_reason
 from assay.change.tree import MAX_FILE_BYTES, MAX_INSPECTED_BYTES, SUBMODULE, SYMLINK, Objects, Tree
 from assay.errors import UsageError
 
@@ -113,7 +113,7 @@ def _inspect_all(listed: Mapping[FileChange, _Blobs], rules: SkipRules, objects:
         raise ChangeTooLarge(len(own), MAX_FILES, "files")
     total = 0
     for file, blobs in listed.items():
-        if file in edited and file.skipped not in (EXCLUDED, *_SPECIAL_MODES.values()):
+        if file in edited and file.skipped not in (EXCLUDED, MOVED_OUT, *_SPECIAL_MODES.values()):
             size = max(objects.size(blob) for blob in blobs if blob.strip("0"))
             if size <= MAX_INSPECTED_BYTES:
                 file = rules.inspected(file, *(objects.read(blob) if blob.strip("0") else b"" for blob in blobs))

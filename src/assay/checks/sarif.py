@@ -4,12 +4,13 @@ import json
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from assay.change.model import Change
+from assay.change.model import Change, FileChange
 from assay.change.secrets import mask
 from assay.checks.check import Problem, as_finding
 from assay.errors import UsageError
@@ -43,19 +44,27 @@ def read_sarif(path: Path, change: Change) -> SarifResults:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(f"{path} is not SARIF 2.1.0 ({type(error).__name__}: {error}).") from None
     places = _repository_paths({problem.path for _, problem in results}, change)
-    findings, unplaced = [], []
+    findings, unplaced, added = [], [], cache(partial(_added_lines, change))
     for tool, problem in results:
         changed = change.by_path.get(places.get(problem.path, ""))
         last = max(problem.end_line or 0, problem.line)
         if problem.path not in places:
             unplaced.append(f"{tool} at {problem.path}:{problem.line}")
-        elif changed and any(problem.line <= line <= last for line in changed.added):
+        elif changed and any(problem.line <= line <= last for line in added(changed)):
             findings.append(as_finding(problem._replace(path=changed.path), tool, change))
     note = (
         f"{len(unplaced)} result(s) in the SARIF file {Path(path).name} matched no file, or several, and were left "
         f"out, such as {mask(', '.join(unplaced[:3]))[:500]}. Run the tool from the repository's root."
     )
     return SarifResults(tuple(findings), (note,) if unplaced else (), tuple(tools))
+
+
+def _added_lines(change: Change, file: FileChange) -> Collection[int]:
+    """A skipped file has no diff, but scanners report on lock files and the like. An excluded one has no lines."""
+    if not file.skipped:
+        return file.added
+    old = set(change.base.lines(file.old_path))
+    return [number for number, text in enumerate(change.head.lines(file.path), 1) if text not in old]
 
 
 def _repository_paths(reported: set[str], change: Change) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from assay.change.skip_rules import is_skipped_on_evidence
+from assay.change.skip_rules import GENERATED, VENDORED, is_skipped_on_evidence
 from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import DroppedBy, Finding
 from assay.findings.review import Review, ReviewedFile, Verdict
@@ -48,9 +48,11 @@ def outstanding(review: Review) -> Sequence[Entry]:
 
 
 def _is_accounted_for(file: ReviewedFile) -> bool:
+    """A review stored by 0.1.0 has no `read`. It read what was in scope, and skipped some files by name alone."""
     if file.skipped:
-        return is_skipped_on_evidence(file.skipped)
-    # A review stored by 0.1.0 does not say. It read whatever was in scope, unless its coverage says otherwise.
+        return is_skipped_on_evidence(file.skipped) and not (
+            file.read is None and file.skipped in (VENDORED, GENERATED)
+        )
     return file.scope == "in" if file.read is None else file.read
 
 

@@ -56,10 +56,12 @@ def catch_up(review: Review, posted: Sequence[EarlierFinding], *, own: bool = Fa
 
 
 def _found_again(old: EarlierFinding, new: Finding, head: str) -> EarlierFinding:
-    """It takes the new place, or a later review would miss its old code and call it fixed."""
+    """If its code was rewritten it takes the new place, or a later review would miss its old code and call it fixed."""
     if old.status == "fixed" and new.confidence >= SHOWN_FROM:
         old = old.with_status("open", "It was found again.")
-    place = new.model_dump(include={"path", "side", "start_line", "end_line", "quote"})
+    place = (
+        new.model_dump(include={"path", "side", "start_line", "end_line", "quote"}) if old.start_line is None else {}
+    )
     return old.but(**place, seen_at=head) if old.is_outstanding else old
 
 

@@ -8,7 +8,7 @@ from assay.findings.filters import SHOWN_FROM
 from assay.findings.finding import Finding
 from assay.findings.merge import similar_titles
 from assay.findings.quotes import find_quote, squeeze
-from assay.findings.severity import rank, tier
+from assay.findings.severity import is_serious, rank, tier
 
 _NEARBY_LINES = 5
 
@@ -88,7 +88,7 @@ def _distance(new: Finding, old: EarlierFinding) -> int | None:
 def _same_place(new: Finding, old: EarlierFinding) -> bool:
     ours, theirs = squeeze(new.quote), squeeze(old.quote)
     shares_a_line = bool(set(map(squeeze, new.quote.split("\n"))) & set(map(squeeze, old.quote.split("\n"))) - {""})
-    return _distance(new, old) == 0 and (shares_a_line or theirs in ours)
+    return _distance(new, old) == 0 and (shares_a_line or theirs in ours or old.rule == "secret")
 
 
 def _same_check_elsewhere(new: Finding, old: EarlierFinding) -> bool:
@@ -104,4 +104,6 @@ def _same_words(new: Finding, old: EarlierFinding) -> bool:
         return False
     if new.evidence == "checked":
         return distance is None and new.title.startswith(old.title)
-    return (distance is None or distance <= _NEARBY_LINES) and similar_titles(new.title, old.title)
+    # While the old code stands, the same words on other lines may be a second defect, which only a judge can tell.
+    is_near = distance is None or (distance <= _NEARBY_LINES and not is_serious(new.severity))
+    return is_near and similar_titles(new.title, old.title)

@@ -15,6 +15,7 @@ _FLAGS = re.MULTILINE | re.VERBOSE
 _STRING_OR_COMMENT: re.Pattern[str] = re.compile(_PATTERNS["string_or_comment"], _FLAGS)
 _PROSE = re.compile(_PATTERNS["prose"].replace("VERB", f"(?:{'|'.join(_PATTERNS['verbs'])})"), _FLAGS)
 _MARKS: dict[Flaw, re.Pattern[str]] = {flaw: re.compile(mark, _FLAGS) for flaw, mark in _PATTERNS["marks"].items()}
+_ONLY_WORDS = re.compile(_PATTERNS["only_words"], _FLAGS)
 _TEXT_LINE = re.compile(r"\s*[A-Z][a-z]+[\w ,.'!?:]*")
 _RETURN_OR_ASSIGNMENT = re.compile(r"(?:return |[^=(]+ [-+*/|:]?= )(?P<value>.*)")
 _STATEMENT = re.compile(r"(?:assert|await|del|for|if|raise|return|throw|while|with|yield)\b|.* [-+*/|:]?= ")
@@ -32,6 +33,8 @@ def find_flaw(path: str, old: str, new: str, above: str = "") -> Flaw | None:
     swaps_code_for_a_comment = old_code.strip() and new.strip() and not new_code.strip()
     is_inline_markdown = re.fullmatch(r"\s*`[^`$]+`\s*", new) and "`" not in old
     if _PROSE.search(new_code) or is_inline_markdown or (swaps_code_for_a_comment and squeeze(old) not in squeeze(new)):
+        return "prose"
+    if _ONLY_WORDS.fullmatch(new) and new.split()[:1] != old.split()[:1]:  # `USER root` may become `USER app`.
         return "prose"
     return "fragment" if _keeps_only_a_value(old_code.strip(), new_code.strip()) else None
 

@@ -10,13 +10,15 @@ from assay.pulls.history import OwnReview
 _STATES = {"approve": "approved", "request_changes": "changes_requested"}
 
 
-def has_news(review: Review, verdict: Verdict, posted: Sequence[OwnReview]) -> bool:
+def has_news(review: Review, verdict: Verdict, posted: Sequence[OwnReview], *, is_stale: bool) -> bool:
     """`review` has been caught up with the pull request, and `verdict` is the one that it would post."""
     same = [own.marker for own in posted if own.marker.id == review.id]
     new = [f for f in (*review.shown, *review.unsure) if f.kind != "praise"]
     new += [finding for finding in review.findings if finding.is_unaccounted]
     if same and same[-1].coverage != "partial":  # What did not fit the first time is not posted piecemeal.
         new = [finding for finding in new if is_serious(finding.severity) and not same[-1].overflow]
+    if is_stale:  # It gives no verdict, so only a finding is worth posting.
+        return bool(new) and not same
     status, known = review.coverage.status, {own.marker.coverage for own in posted}
     new_status = any(earlier.changed for earlier in review.earlier)
     fuller = status not in ("partial", *known) and "complete" not in known

@@ -52,7 +52,7 @@ class PreparedReview:
         if self.is_stale:
             peers = [own for own in self.history.reviews if own.marker.head == target.head]
         same = [own for own in peers if own.marker.id == review.id]
-        if peers and ((same and self.is_stale) or not has_news(review, self.verdict, peers)):
+        if peers and not has_news(review, self.verdict, peers, is_stale=self.is_stale):
             return (same or peers)[-1]
         return None
 
@@ -98,9 +98,8 @@ def prepare_review(review: Review, forge: Forge, settings: Settings, *, allow_ap
     # The same head can return after others were reviewed, whose findings and fixes this review knows nothing of.
     overtaken = review.fingerprint and review.builds_on != history.latest_of(review.target.base, review.target.head)[1]
     is_stale = has_moved(review, details) or bool(overtaken)
-    review = _caught_up(
-        review, follow_secrets(history.findings(settings), review.target.head, forge), settings, is_stale
-    )
+    on_pull = follow_secrets(history.findings(settings), review.target.head, review.files, forge)
+    review = _caught_up(review, list(on_pull), settings, is_stale)
     if not has_moved(review, details):
         review = review.but(files=tuple(file.but(hunks=hunks.get(file.path, ())) for file in review.files))
     prepared = PreparedReview(review, settings, details, history, wanted_verdict(review, settings), is_stale)

@@ -34,7 +34,8 @@ class Recall:
         history, t = read_history(self.forge, self.details), translator(self.settings.output_language)
         latest, builds_on = history.latest_of(change.base_sha, change.head_sha)
         same = [own for own in latest if own.marker.fingerprint == fingerprint.whole and not self.request.fresh]
-        earlier = follow_secrets(history.findings(self.settings, without=same), change.head_sha, self.forge)
+        posted = history.findings(self.settings, without=same)
+        earlier = list(follow_secrets(posted, change.head_sha, change.files, self.forge))
         own = history.findings(self.settings) if same else []
         notes = [t("earlier.no_thread_state")] if any(each.id is None for each in history.threads.values()) else []
         complete = _last_complete_review([own for own in history.reviews if own not in same], fingerprint.method)

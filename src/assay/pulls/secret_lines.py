@@ -1,30 +1,49 @@
-"""Finding an earlier finding's secret again. Masked, all secrets look alike, so their real lines are compared."""
+"""Finding an earlier finding's secret again. Masked, all secrets look alike, so the real ones are compared."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import takewhile
 
 from assay.change.diff import split_lines
 from assay.change.git import decode
-from assay.change.secrets import MASK, mask
+from assay.change.model import FileChange
+from assay.change.secrets import find_secrets
 from assay.findings.earlier import EarlierFinding
+from assay.findings.review import ReviewedFile
 from assay.forge.protocol import PullReader
 
-
-def follow_secrets(findings: Iterable[EarlierFinding], head: str, forge: PullReader) -> list[EarlierFinding]:
-    """Give each secret its lines at `head`, or none if it is gone. No marker has to hold anything derived from it."""
-    read = cache(lambda path, commit: decode(forge.read_file(path, commit) or b""))
-    return [_follow(finding, head, read) for finding in findings]
+_MAX_NEW_NAMES = 30
 
 
-def _follow(finding: EarlierFinding, head: str, read: Callable[[str, str], str]) -> EarlierFinding:
-    if not (finding.hides_secret and finding.path and finding.start_line) or finding.seen_at == head:
-        return finding
-    text, start = read(finding.path, finding.seen_at) if finding.seen_at else "", finding.start_line
-    end = finding.end_line or start
-    rest_of_key = takewhile(lambda line: MASK in line, split_lines(mask(text))[end:])
-    wanted = [line.strip() for line in split_lines(text)[start - 1 : end + len(list(rest_of_key))]]
-    lines = [line.strip() for line in split_lines(read(finding.path, head))]
-    places = [at + 1 for at in range(len(lines)) if wanted and lines[at : at + len(wanted)] == wanted]
-    line = min(places, key=lambda place: abs(place - start), default=None)
-    return finding.but(start_line=line, end_line=line and line + end - start)
+def follow_secrets(
+    findings: Iterable[EarlierFinding], head: str, files: Sequence[FileChange | ReviewedFile], forge: PullReader
+) -> Iterator[EarlierFinding]:
+    """Give each secret its place at `head`, or none if it is gone. No marker has to hold anything derived from it."""
+    read = cache(lambda path, commit: decode(forge.read_file(path, commit) or b"") if commit else "")
+    new_files = [file.path for file in files if file.status in ("added", "renamed")][:_MAX_NEW_NAMES]
+    for finding in findings:
+        if not (finding.hides_secret and finding.path and (start := finding.start_line)) or finding.seen_at == head:
+            yield finding
+            continue
+        length = (finding.end_line or start) - start + 1
+        wanted = _identities(read(finding.path, finding.seen_at), finding, length).get(start)
+        places = (
+            (path, line)
+            for path in ([finding.path] if read(finding.path, head) else new_files)  # It may have been renamed.
+            for line, identity in _identities(read(path, head), finding, length).items()
+            if identity == wanted
+        )
+        path, line = min(places, key=lambda place: abs(place[1] - start), default=(finding.path, 0))
+        yield finding.but(path=path, start_line=line or None, end_line=line + length - 1 if line else None)
+
+
+def _identities(text: str, finding: EarlierFinding, length: int) -> Mapping[int, object]:
+    """By line: the secrets there or, for a finding that only happens to quote one, the lines that start there."""
+    if finding.rule != "secret":
+        lines = [line.strip() for line in split_lines(text)]
+        return {at + 1: lines[at : at + length] for at in range(len(lines))}
+    values: dict[int, set[str]] = defaultdict(set)
+    for secret in find_secrets(text):
+        for start, _ in secret.spans:
+            values[text.count("\n", 0, start) + 1].add("".join(text[slice(*span)] for span in secret.spans))
+    return values

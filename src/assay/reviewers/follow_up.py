@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from assay.change.model import Change, FileChange
 from assay.context.render import numbered_lines, render_diff
@@ -28,6 +28,12 @@ class Resolution(BaseModel):
     reason: str
     status: Literal["fixed", "open"]
     repeated_by: list[str] = Field([], description="ids of new findings that make the same point")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, values: Any) -> Any:
+        is_object = isinstance(values, dict)
+        return {"reason": "", **values, "status": str(values.get("status")).strip().lower()} if is_object else values
 
 
 class FollowUpAnswer(BaseModel):
@@ -81,6 +87,9 @@ def follow_up(
             result.failed |= {finding.id for finding in batch.values()}
             result.notes.append(f"{len(batch)} earlier finding(s) could not be checked again: {outcome.error}")
             continue
+        if outcome.answer.earlier:  # An answer that garbles or leaves out a ruling must not pass for a fix.
+            ruled = {each.id for each in outcome.answer.earlier if each}
+            result.failed |= {finding.id for handle, finding in batch.items() if handle not in ruled}
         for resolution in outcome.answer.earlier:
             if resolution and (finding := batch.get(resolution.id)):
                 result.rulings[finding.id] = resolution.status, clip(resolution.reason, 300)
