@@ -239,6 +239,7 @@ def test_an_unplaced_finding_holds_up_approval_until_its_file_is_read_again(pull
     assert CRASH["title"] in pull.reviews[0].body and INVENTED["quote"] not in pull.reviews[0].body
     review("--no-judge", script=always(INVENTED))
     assert len(pull.reviews) == 1
+    assert review("--no-judge", "--fresh", script=always(INVENTED))["verdict"] == "comment"
     push_elsewhere(pull)
     assert review(findings=[])["verdict"] == "comment"
     pull.push(FIXED)

@@ -30,7 +30,7 @@ def dismissals(reviews: Iterable[Review]) -> list[Dismissal]:
     for review in reviews:
         where = review.target.label
         removed = [finding for finding in review.findings if finding.dropped_by == "person"]
-        states = [*((finding, True) for finding in removed), *((e, e.status == "wont_fix") for e in review.earlier)]
+        states = [*((finding, True) for finding in removed), *((e, e.is_dismissed_by_person) for e in review.earlier)]
         for finding, dismissed in states:
             latest.setdefault((where, finding.id), Dismissal(finding, where) if dismissed else None)
     issues = (each for each in latest.values() if each and each.finding.kind == "issue")

@@ -46,6 +46,10 @@ class EarlierFinding(Finding):
         return self.is_open or (self.status == "wont_fix" and not self.confirmed)
 
     @property
+    def is_dismissed_by_person(self) -> bool:
+        return self.status == "wont_fix" and not (self.dismissal and self.dismissal.how == "settings")
+
+    @property
     def is_tracked(self) -> bool:
         """Unsure findings, questions and notes are not repeated either, but nothing waits for them to be fixed."""
         return self.kind == "issue" and self.disposition == "shown"

@@ -11,6 +11,8 @@ from assay.findings.repeats import find_repeats, is_doubtful
 from assay.findings.review import Review
 from assay.findings.severity import tier
 
+FOUND_AGAIN = "It was found again."
+
 
 def with_earlier(
     review: Review,
@@ -31,7 +33,7 @@ def with_earlier(
             new = new.dropped("earlier_review", f"Already {fate} in an earlier review, as {old.id}.")
             new = new.but(unaccounted=is_guess)
         if old := _unaccounted_twin(new, earlier):
-            known[old.id] = old.with_status("open", "It was found again.").but(seen_at=review.target.head)
+            known[old.id] = old.with_status("open", FOUND_AGAIN).but(seen_at=review.target.head)
             new = new.dropped("earlier_review", f"Already raised in an earlier review, as {old.id}.")
         return new
 
@@ -58,7 +60,7 @@ def catch_up(review: Review, posted: Sequence[EarlierFinding], *, own: bool = Fa
 def _found_again(old: EarlierFinding, new: Finding, head: str) -> EarlierFinding:
     """If its code was rewritten it takes the new place, or a later review would miss its old code and call it fixed."""
     if old.status == "fixed" and new.confidence >= SHOWN_FROM:
-        old = old.with_status("open", "It was found again.")
+        old = old.with_status("open", FOUND_AGAIN)
     place = (
         new.model_dump(include={"path", "side", "start_line", "end_line", "quote"}) if old.start_line is None else {}
     )

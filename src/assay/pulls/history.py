@@ -76,9 +76,8 @@ class History:
         if finding.status == "fixed" or not finding.is_tracked:
             return finding
         policy = Policy(settings.severity_threshold, None, settings.path_rules, settings.suppressions)
-        if apply_policy(finding, policy).dropped_by in ("threshold", "suppression") or matcher(settings.exclude)(
-            finding.path or ""
-        ):
+        is_filtered = apply_policy(finding, policy).dropped_by in ("threshold", "suppression")
+        if is_filtered or matcher(settings.exclude)(finding.path or ""):
             return finding.dismissed(Dismissal(how="settings", by="the settings", role="admin"), "admin")
         if dismissal := self.dismissals.get(finding.id):
             return finding.dismissed(dismissal, settings.who_may_dismiss)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from assay.findings.earlier import EarlierFinding
-from assay.findings.reconcile import catch_up, with_earlier
+from assay.findings.reconcile import FOUND_AGAIN, catch_up, with_earlier
 from assay.findings.repeats import code_is_gone, find_repeats, is_doubtful, relocate
 from assay.findings.review import Review
 from assay.pipeline.job import Run
@@ -19,7 +19,7 @@ def reconcile_previous(run: Run, review: Review) -> Review:
     repeats = {id: old for id, old in repeats.items() if id not in answer.different} | answer.repeats
     review = with_earlier(review, earlier, repeats, answer.repeats).adding(notes=answer.notes)
     raised_again = {old.id for old in repeats.values()} | {
-        now.id for now in review.earlier if now.unaccounted and now not in earlier
+        old.id for old in review.earlier if old.reason == FOUND_AGAIN
     }
     settled = (old if old.id in raised_again else _settle(old, answer, run, review) for old in review.earlier)
     return catch_up(review.but(earlier=tuple(settled)), run.job.recalled.own, own=True)
@@ -48,8 +48,7 @@ def _ask(
 def _settle(old: EarlierFinding, answer: FollowUp, run: Run, review: Review) -> EarlierFinding:
     """The status of an earlier finding that this review did not raise again."""
     head, file = review.target.head, run.change.by_path.get(old.path or "")
-    is_visible = run.change.head.text(old.path or "") is not None or not (file and file.skipped) or old.hides_secret
-    gone = code_is_gone(old) and is_visible and (run.change.source_read or old.in_diff)
+    gone = code_is_gone(old) and (run.change.source_read or old.in_diff)
     if not old.is_outstanding:
         # People also resolve a thread once they have fixed it. Unlike a dismissed finding, that one can come back.
         resolved = old.changed and old.dismissal and old.dismissal.how == "thread"
@@ -57,7 +56,8 @@ def _settle(old: EarlierFinding, answer: FollowUp, run: Run, review: Review) -> 
     said = (each.text[:50] for each in (review.git_truth.claims if review.git_truth else ()))
     if (old.rule or "").startswith("claim-") and not any(text in old.title for text in said):
         return old.with_status("fixed", "The description no longer says so.")
-    if old.id in answer.failed or (file and file.skipped and old.evidence != "checked" and not old.unaccounted):
+    is_unread = file and file.skipped and old.evidence != "checked" and not old.unaccounted
+    if old.id in answer.failed or is_unread:
         return old
     # Without a push a model's finding cannot have been fixed, whatever another reading makes of it.
     if old.seen_at == head and old.evidence != "checked" and not (old.unaccounted and run.job.fresh):
@@ -78,9 +78,7 @@ def _fixed_by_silence(old: EarlierFinding, gone: bool, run: Run, review: Review)
         read_again = job.recalled.unreviewed is None or any(file.path == old.path for file in job.to_read)
         return "Its code was read again, and it was not raised." if run.model and read_again else None
     if old.evidence == "checked":
-        file, ran = run.change.by_path.get(old.path or ""), set(old.sources) <= set(review.checks)
-        is_unseen = file and file.skipped
-        return "The check no longer reports it." if gone or (ran and not is_unseen) else None
+        return "The check no longer reports it." if gone or set(old.sources) <= set(review.checks) else None
     if gone and run.model and (job.to_read or not run.settings.judge):
         return "Its code was changed, and the review of the new code did not raise it."
     return None
