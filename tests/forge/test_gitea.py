@@ -235,6 +235,15 @@ def test_replies_and_resolving_on_the_web_page_are_read(gitea, pull, forge):
     assert two.resolved_by.login == "author"
 
 
+@pytest.mark.parametrize(("reviews", "replies"), [([["One"], ["Two"]], [1, 0]), ([["One", "Two"]], [0, 0])])
+def test_a_reply_on_a_line_with_two_findings_counts_only_for_its_own(gitea, pull, forge, reviews, replies):
+    first, *_ = [forge.create_review(1, payload(pull, *map(inline, bodies))) for bodies in reviews]
+    form = {"origin": "timeline", "side": "proposed", "line": 16, "path": "cart.py", "latest_commit_id": pull.head}
+    address = f"/{pull.repository}/pulls/1/files/reviews/comments"
+    gitea.submit("reviewer", address, **form, reply=first.id, single_review="true", content="False positive.")
+    assert [len(thread.comments) - 1 for thread in forge.threads(1)[:2]] == replies
+
+
 def test_reading_with_write_access_only(gitea, repo, monkeypatch):
     before = {"gone.py": "x = 1\n", "old name.py": FILLER, "crlf.txt": b"a\r\n"}
     after = {

@@ -87,17 +87,25 @@ def _login(data: Json) -> str:
 
 
 def threads(reviews: Mapping[int, Json], comments: Sequence[Json], files: Sequence[FileChange]) -> list[Thread]:
-    """Gitea has no threads, only comments that share a line. Two findings on one line must stay apart."""
+    """Gitea has no threads, only comments that share a line.
+
+    Two findings on one line must stay apart, and a reply that could be meant for either counts for neither.
+    """
     groups: list[list[Json]] = []
-    latest: dict[object, list[Json]] = {}
+    by_place: dict[object, list[list[Json]]] = {}
     for data in sorted(comments, key=lambda data: data["id"]):
         place = (data["path"], data["position"], data["original_position"], _commented_text(data))
-        group = latest.get(place)
-        if group and (_login(data) != _login(group[0]) or _came_later(data, reviews)):
-            group.append(data)
+        here = by_place.setdefault(place, [])
+        answered = [group for group in here if _login(data) != _login(group[0]) or _came_later(data, reviews)]
+        same_review = [
+            group for group in answered if group[0]["pull_request_review_id"] == data["pull_request_review_id"]
+        ]
+        if len(candidates := same_review or answered) == 1:
+            candidates[0].append(data)
         else:
-            latest[place] = [data]
-            groups.append(latest[place])
+            groups.append([data])
+            if not candidates:
+                here.append(groups[-1])
     return [_thread(group, reviews[group[0]["pull_request_review_id"]], files) for group in groups]
 
 
