@@ -1,9 +1,11 @@
+import os
 import re
 import subprocess
 import sys
 
 import pytest
 
+from assay.change.reader import MAX_CHANGED_LINES
 from assay.findings.finding import Finding
 from assay.report.annotations import annotations
 from tests.support.action import ROOT, run_step
@@ -46,6 +48,14 @@ def test_a_read_only_token_still_reports_and_says_why(github, job, fork, code, w
     assert why in summary
     assert why in done.stdout
     assert "missing" in summary
+
+
+def test_a_change_too_large_to_review_does_not_keep_the_old_approval(github, job, assay):
+    pull = github.pull(BEFORE, {"a.py": "x = 2\n"})
+    assay.answering(lambda task, prompt: {"findings": []}, "review", pull.url, "--post", "--yes", "--verdict", "auto")
+    pull.push({"big.py": "a = 1\n" * (MAX_CHANGED_LINES + 1)})
+    done, _, _ = job(pull, inputs={"token": os.environ["GITHUB_TOKEN"]})
+    assert (done.returncode, [review.state for review in pull.reviews]) == (2, ["DISMISSED"])
 
 
 def test_an_event_without_a_pull_request_is_refused(job):

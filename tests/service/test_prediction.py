@@ -77,7 +77,7 @@ class World:
         change = Change(MemoryTree({}), MemoryTree({}), "base", self.seen.head_sha, files)
         yield Opened(build_job(Request(fresh=fresh), LoadedTarget(change, Settings())))
 
-    def withdraw_approvals(self, pull):
+    def withdraw_approvals(self, pull, of_head):
         pass
 
     def review(self, job, cancellation, spent):

@@ -79,25 +79,55 @@ def test_it_approves_only_where_allowed(serve, pull, allowed, state):
     assert [review.state for review in pull.reviews] == [state]
 
 
-def test_a_new_base_branch_is_reviewed_again(serve, github):
+@pytest.fixture
+def stacked(github):
+    """A pull request whose base can be changed to the branch `old`."""
     repo = github.repo(PULL.repository)
     repo.move("old", repo.commit({"first.txt": "1\n"}))
-    pull = github.pull(BEFORE, AFTER)
+    return github.pull(BEFORE, AFTER)
+
+
+def test_a_new_base_branch_is_reviewed_again(serve, stacked):
     service = serve(allow_approve=True)
     service.settle()
-    pull.edit(base="old")
+    stacked.edit(base="old")
     service.settle()
-    assert [review.state for review in pull.reviews] == ["APPROVED", "APPROVED"]
+    assert [review.state for review in stacked.reviews] == ["APPROVED", "APPROVED"]
 
 
-@pytest.mark.parametrize("trouble", ["too large", "the model fails"])
-def test_a_commit_that_gets_no_review_does_not_keep_the_old_approval(serve, pull, model, trouble):
-    service = serve(allow_approve=True, max_diff_lines=3)
+def test_a_base_branch_that_changed_in_a_draft_is_reviewed_once_it_is_ready(serve, stacked):
+    service = serve(allow_approve=True)
+    for step in (lambda: None, lambda: stacked.set_draft(True), lambda: stacked.edit(base="old")):
+        step()
+        service.settle()
+    assert [review.state for review in stacked.reviews] == ["DISMISSED"]
+    stacked.set_draft(False)
+    service.settle()
+    assert [review.state for review in stacked.reviews] == ["DISMISSED", "APPROVED"]
+
+
+def test_a_review_whose_base_changed_before_it_was_posted_is_made_again(serve, stacked, github):
+    service = serve(allow_approve=True)
+    github.fail("POST", "/reviews$", faults.Refuse(403, "No"), times=1)
+    assert service.settle().last_error.phase == "comment_post"
+    stacked.edit(base="old")
+    service.settle(3600)
+    assert [review.state for review in stacked.reviews] == ["APPROVED"]
+
+
+@pytest.mark.parametrize("trouble", ["too large", "the model fails", "work in progress", "a new base"])
+def test_a_change_that_gets_no_review_does_not_keep_the_old_approval(serve, stacked, model, trouble):
+    service = serve(allow_approve=True, max_diff_lines=9)
     service.settle()
     model.script = lambda prompt: Fail(400)
-    pull.push({"more.txt": "line\n" * (9 if trouble == "too large" else 1)})
+    if trouble == "work in progress":
+        stacked.edit(title="WIP: more")
+    if trouble == "a new base":
+        stacked.edit(base="old")
+    else:
+        stacked.push({"more.txt": "line\n" * (19 if trouble == "too large" else 1)})
     service.settle()
-    assert [review.state for review in pull.reviews] == ["DISMISSED"]
+    assert [review.state for review in stacked.reviews] == ["DISMISSED"]
 
 
 def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, pull, github, model, database):

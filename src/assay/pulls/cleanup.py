@@ -26,11 +26,11 @@ def clean_up(prepared: PreparedReview, posted: PostedReview | None, forge: Forge
     return notes
 
 
-def withdraw_old_approvals(forge: Forge, number: int, language: Language) -> None:
-    """For when the newest commit gets no review at all."""
+def withdraw_old_approvals(forge: Forge, number: int, language: Language, *, of_head: bool = False) -> None:
+    """For when the newest commit gets no review at all. After a change of base, those `of_head` are old too."""
     head = forge.pull(number).head_sha
     for own in own_reviews(forge.reviews(number), forge.viewer()):
-        if own.posted.state == "approved" and own.marker.head != head:
+        if own.posted.state == "approved" and (of_head or own.marker.head != head):
             forge.dismiss_review(number, own.posted.id, translate(language, "posting.withdrawn"))
 
 

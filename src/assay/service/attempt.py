@@ -65,7 +65,7 @@ class Attempt:
                 self._change(lambda state: transitions.wait_for_rate_limit(state, failure, wait))
             else:
                 self._change(lambda state: transitions.record_failure(state, failure))
-                self.backend.withdraw_approvals(pull)
+                self._withdraw_approvals()
 
     def cancel_if_superseded(self) -> None:
         """Another thread calls this while the attempt waits for the model."""
@@ -74,7 +74,7 @@ class Attempt:
 
     def _review_and_post(self) -> None:
         sha = self.state.head_sha
-        if unposted := self.state.unposted_review_id:
+        if unposted := self._unposted_review():
             self._phase = "comment_post"
         with self.backend.open(self._pull, fresh=self.state.fresh) as opened:
             job = opened.job
@@ -84,7 +84,7 @@ class Attempt:
                 return self._skip(Skip(reason="empty_diff", sha=sha))
             if not unposted and (lines := diff_lines(job.change)) > self.settings.max_diff_lines:
                 return self._skip(Skip(reason="diff_too_large", sha=sha, lines=lines))
-            review = load_review(self.database, unposted) if unposted else self._review(job)
+            review = unposted or self._review(job)
             self._phase = "comment_post"
             self.refresh(self._pull)  # The webhook for a push may arrive minutes late.
             self._check_lease()
@@ -96,6 +96,12 @@ class Attempt:
 
         change_state(self.database, self._pull, self.clock(), finish)
         return log("review_finished", pull=self._pull, head=sha, review=review.id, verdict=review.verdict, url=address)
+
+    def _unposted_review(self) -> Review | None:
+        review_id = self.state.unposted_review_id
+        review = load_review(self.database, review_id) if review_id else None
+        pull = review.target.pull if review else None
+        return None if pull and pull.base_branch != self.state.base_branch else review
 
     def _review(self, job: Job) -> Review:
         self._phase = "review"
@@ -130,7 +136,12 @@ class Attempt:
     def _skip(self, skip: Skip) -> None:
         log("skipped", pull=self._pull, reason=skip.reason, lines=skip.lines)
         self._change(lambda state: transitions.skip_review(state, skip))
-        self.backend.withdraw_approvals(self._pull)
+        self._withdraw_approvals()
+
+    def _withdraw_approvals(self) -> None:
+        """A posting that failed may have arrived all the same, and its approval is then the right one."""
+        is_retargeted = self.state.last_reviewed_sha is None and bool(self.state.history)
+        self.backend.withdraw_approvals(self._pull, of_head=is_retargeted and self._phase != "comment_post")
 
     def _change(self, change: Callable[[PullState], PullState]) -> None:
         def if_leased(state: PullState) -> PullState:

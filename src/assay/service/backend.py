@@ -87,11 +87,12 @@ class Backend:
         settings = job.settings.but(verdict=job.settings.verdict or "auto")
         return publish(review, pull.forge, settings, self._database, allow_approve=self._settings.allow_approve).url
 
-    def withdraw_approvals(self, pull: PullId) -> None:
+    def withdraw_approvals(self, pull: PullId, *, of_head: bool) -> None:
         """For a commit that gets no review, so that the approval of an earlier one does not stand for it."""
         if self._settings.allow_approve and not self._settings.dry_run:
             with suppress(ForgeError), connect(pull.repository) as forge:
-                withdraw_old_approvals(forge, pull.number, load_settings(self._overrides).settings.output_language)
+                language = load_settings(self._overrides).settings.output_language
+                withdraw_old_approvals(forge, pull.number, language, of_head=of_head)
 
     def _reader(self, repository: str) -> Forge:
         """A client stays open while the service runs, so that its connections and an App's token are reused."""

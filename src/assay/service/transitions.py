@@ -56,10 +56,10 @@ def apply_snapshot(state: PullState, snapshot: PullSnapshot, settings: ServiceSe
         return update_status(state.but(status=snapshot.state, skip=None), settings)
     if before.head_sha and snapshot.head_sha != before.head_sha:
         state = _idle(_clear_errors(state).but(last_push_at=now))
-    retargeted = before.base_branch not in ("", snapshot.base_branch)
-    if retargeted and before.status in ("reviewing", "reviewed"):  # The same head is now another change.
-        state = state.but(forced=True)
-    if not state.is_open or (retargeted and before.status == "skipped") or configured_skip_reason(state, settings):
+    if retargeted := before.base_branch not in ("", snapshot.base_branch):
+        # The same head is now another change. A review that is running is of the old one, so another must follow.
+        state = state.but(last_reviewed_sha=None, forced=state.forced or state.status == "reviewing")
+    if not state.is_open or (retargeted and state.status != "reviewing") or configured_skip_reason(state, settings):
         state = _idle(state)
     return update_status(state, settings)
 
