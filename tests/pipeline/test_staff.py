@@ -76,6 +76,7 @@ def test_four_sections_then_the_hand_off(github, assay):
 
     assert assay("post", review["id"], "--yes").code == 0
     assert [comment.line for comment in pull.reviews[-1].comments] == [2, 3]
+    assert "upheld" in pull.reviews[-1].body and "Dana's point" not in pull.reviews[-1].body
 
 
 def test_few_findings_skip_the_judge(github, assay):

@@ -56,11 +56,8 @@ class Wording:
     @property
     def objections(self) -> list[str]:
         """Why there is no approval, where the shown and the open findings do not explain it."""
-        return [
-            self.t(f"ledger.{state}", title=finding.title, source=", ".join(finding.sources))
-            for finding, state in outstanding(self.review)
-            if state != "open"
-        ]
+        entries = (entry for entry in outstanding(self.review) if entry.state != "open")
+        return list(dict.fromkeys(self.t(f"ledger.{state}", title=finding.title) for finding, state in entries))
 
     def status(self, earlier: EarlierFinding) -> str:
         key = "unaccounted" if earlier.unaccounted else "unconfirmed" if not earlier.confirmed else "open"
