@@ -219,6 +219,29 @@ def test_what_the_author_dismissed_can_still_be_fixed(pull, review):
     assert (statuses(review()), pull.decision) == (["fixed"], "APPROVED")
 
 
+@pytest.mark.parametrize("how", DISMISSING)
+def test_a_fix_ends_a_dismissal(github, pull, review, how):
+    review()
+    DISMISSING[how](pull, "author")
+    review()
+    pull.push(FIXED)
+    review(findings=[])
+    pull.push(AFTER)
+    review()
+    posted = len(pull.reviews)
+    assert (statuses(review()), len(pull.reviews), pull.decision) == (["open"], posted, "CHANGES_REQUESTED")
+    github.advance(5)
+    pull.threads[0].reply("reviewer", "False positive.")
+    assert statuses(review()) == ["wont_fix"]
+
+
+@pytest.mark.parametrize(("title", "posted"), [(CRASH["title"], 1), (CRASH["title"] + " too", 2)])
+def test_an_open_finding_that_is_misquoted_later_is_no_news(pull, review, title, posted):
+    review()
+    review("--no-judge", "--preset", "passes", script=lambda task, prompt: {"findings": [INVENTED | {"title": title}]})
+    assert (len(pull.reviews), pull.decision) == (posted, "CHANGES_REQUESTED")
+
+
 def test_another_critical_finding_on_a_dismissed_line_is_not_waved_through(pull, review):
     review()
     pull.threads[0].reply("reviewer", "Not a bug.")

@@ -7,7 +7,7 @@ from assay.findings.earlier import EarlierFinding
 from assay.findings.filters import SHOWN_FROM
 from assay.findings.finding import Finding
 from assay.findings.merge import similar_titles
-from assay.findings.repeats import find_repeats, is_doubtful
+from assay.findings.repeats import can_stand_for, find_repeats, is_doubtful
 from assay.findings.review import Review
 from assay.findings.severity import tier
 
@@ -33,7 +33,8 @@ def with_earlier(
             new = new.dropped("earlier_review", f"Already {fate} in an earlier review, as {old.id}.")
             new = new.but(unaccounted=is_guess)
         if old := _unaccounted_twin(new, earlier):
-            known[old.id] = old.with_status("open", FOUND_AGAIN).but(seen_at=review.target.head)
+            found = old.with_status("open", FOUND_AGAIN) if old.unaccounted else old
+            known[old.id] = found.but(seen_at=review.target.head)
             new = new.dropped("earlier_review", f"Already raised in an earlier review, as {old.id}.")
         return new
 
@@ -68,8 +69,15 @@ def _found_again(old: EarlierFinding, new: Finding, head: str) -> EarlierFinding
 
 
 def _unaccounted_twin(new: Finding, earlier: Sequence[EarlierFinding]) -> EarlierFinding | None:
-    twins = (old for old in earlier if old.unaccounted and similar_titles(new.title, old.title))
-    return next(twins, None) if new.is_unaccounted else None
+    """Without a place only words are left to go by, so those of a finding that has one must match exactly."""
+
+    def is_twin(old: EarlierFinding) -> bool:
+        if old.unaccounted:
+            return similar_titles(new.title, old.title)
+        stands = old.is_outstanding and old.is_tracked and old.start_line is not None
+        return stands and new.dropped_by == "grounding" and new.title == old.title and can_stand_for(old, new)
+
+    return next(filter(is_twin, earlier), None) if new.is_unaccounted else None
 
 
 def _with_unused_ids(findings: Sequence[Finding], old_ids: Collection[str]) -> tuple[Finding, ...]:

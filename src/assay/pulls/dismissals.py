@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from functools import cache, cached_property
 from typing import TypeVar
 
 from assay.findings.earlier import Dismissal, Role
-from assay.forge.protocol import Account, DiscussionReader, ForgeError, Permission, PullDetails, Thread
+from assay.forge.protocol import Account, DiscussionReader, ForgeError, Permission, PostedReview, PullDetails, Thread
 
 _PHRASE = re.compile(
     r"[\s*_]*(?:(?:this|that|it)(?: is|['’]s) (?:an? )?)?"
@@ -32,12 +33,15 @@ class Dismissals:
         self._forge, self._details = forge, details
         self._role = cache(self._role_of)
 
-    def in_thread(self, thread: Thread, *, was_fixed: bool) -> Iterator[Dismissal]:
-        """Assay itself resolves the thread of a fixed finding, so with `was_fixed` that dismisses nothing."""
+    def in_thread(self, thread: Thread, *, fixed_in: PostedReview | None) -> Iterator[Dismissal]:
+        """A fix ends the dismissals before it. Assay then resolves the thread itself, which dismisses nothing."""
+        since = _time(fixed_in.submitted_at) if fixed_in else None
         for reply in thread.comments[1:]:
+            if since and (written := _time(reply.created_at)) and written <= since:
+                continue
             if is_dismissal(reply.body) and (role := self._role(reply.author, "none")) != "unknown":
                 yield Dismissal(how="reply", by=reply.author.login, role=role)
-        if thread.resolved and not was_fixed:
+        if thread.resolved and not fixed_in:
             resolver = thread.resolved_by or Account("")
             yield Dismissal(how="thread", by=resolver.login, role=self._role(resolver, "write"))
 
@@ -57,6 +61,10 @@ class Dismissals:
             return "unknown"
         permission = _if_allowed(lambda: self._forge.permission(account.login)) or implied
         return "admin" if permission == "admin" else "writer" if permission == "write" else "unknown"
+
+
+def _time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
 
 
 def _if_allowed(read: Callable[[], Result]) -> Result | None:

@@ -104,12 +104,11 @@ def read_history(forge: DiscussionReader, details: PullDetails) -> History:
 
 
 def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
-    statuses = {pair for own in history.reviews for pair in own.marker.statuses.items()}
-    found = {
-        id: list(reader.in_thread(thread, was_fixed=(id, "fixed") in statuses))
-        for id, thread in history.threads.items()
-    }
-    explained = {id for id, _ in statuses} | {id for id in found if found[id]}
+    statuses = [(id, status, own.posted) for own in history.reviews for id, status in own.marker.statuses.items()]
+    fixed_in = {id: posted for id, status, posted in statuses if status == "fixed"}
+    standing = {id: list(reader.in_thread(thread, fixed_in=fixed_in.get(id))) for id, thread in history.threads.items()}
+    explained = {id for id, _, _ in statuses} | {id for id in standing if standing[id]}
+    found: dict[str, list[Dismissal]] = {}
     raised_in: dict[str, OwnReview] = {}
     for own in history.reviews:
         new = [finding for finding in history.recorded_in(own) if finding.blocks and finding.id not in raised_in]
@@ -128,6 +127,8 @@ def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
             is_reopened = posted.how == "thread" and thread and thread.id and not thread.resolved
             if not is_reopened and posted.how != "settings":
                 found.setdefault(id, []).append(posted)
+        found = {id: each for id, each in found.items() if own.marker.statuses.get(id) != "fixed"}
+    found = {id: [*standing.get(id, ()), *found.get(id, ())] for id in standing | found}
     return {id: max(each, key=lambda dismissal: dismissal.standing) for id, each in found.items() if each}
 
 

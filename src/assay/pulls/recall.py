@@ -34,9 +34,12 @@ class Recall:
         history, t = read_history(self.forge, self.details), translator(self.settings.output_language)
         latest, builds_on = history.latest_of(change.base_sha, change.head_sha)
         same = [own for own in latest if own.marker.fingerprint == fingerprint.whole and not self.request.fresh]
-        posted = history.findings(self.settings, without=same)
-        earlier = list(follow_secrets(posted, change.head_sha, change.files, self.forge))
         own = history.findings(self.settings) if same else []
+        # What an earlier run of this review found again may have been dismissed since.
+        dismissed = {finding.id: finding for finding in own if finding.status == "wont_fix"}
+        before = history.findings(self.settings, without=same)
+        posted = [dismissed.get(old.id, old) if old.status == "fixed" else old for old in before]
+        earlier = list(follow_secrets(posted, change.head_sha, change.files, self.forge))
         notes = [t("earlier.no_thread_state")] if any(each.id is None for each in history.threads.values()) else []
         complete = _last_complete_review([own for own in history.reviews if own not in same], fingerprint.method)
         unreviewed = None
