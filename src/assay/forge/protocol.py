@@ -1,5 +1,7 @@
 """What Assay needs from a forge. Lists are always complete; text is untrusted and not yet masked."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -37,6 +39,16 @@ class ReviewRefused(ForgeError):
     def __init__(self, message: str, about: Refusal) -> None:
         super().__init__(message, 422)
         self.about = about
+
+
+@contextmanager
+def suppress_permanent_error() -> Iterator[None]:
+    """For a read that can be done without if the forge denies it or lacks it. A passing fault is still raised."""
+    try:
+        yield
+    except ForgeError as error:
+        if not error.permanent:
+            raise
 
 
 class Host(NamedTuple):

@@ -13,7 +13,17 @@ from assay.errors import UsageError
 from assay.forge import http
 from assay.forge.github import shapes
 from assay.forge.github.shapes import Json
-from assay.forge.protocol import Account, Comment, ForgeError, Host, Permission, PullDetails, Refusal, ReviewRefused
+from assay.forge.protocol import (
+    Account,
+    Comment,
+    ForgeError,
+    Host,
+    Permission,
+    PullDetails,
+    Refusal,
+    ReviewRefused,
+    suppress_permanent_error,
+)
 
 _CLOSING = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.IGNORECASE)
 _MAX_ISSUES = 10
@@ -93,11 +103,8 @@ class RestForge(ABC):
     def linked_issues(self, details: PullDetails) -> list[str]:
         issues = self._issues_linked_by_hand(details)
         for number in list(dict.fromkeys(map(int, _CLOSING.findall(details.description))))[:_MAX_ISSUES]:
-            try:
+            with suppress_permanent_error():
                 issues[number] = issues.get(number) or self._get(f"/issues/{number}")
-            except ForgeError as error:
-                if not error.permanent:
-                    raise
         return [f"#{number} {issue['title']}\n\n{issue.get('body') or ''}".strip() for number, issue in issues.items()]
 
     def comment(self, number: int, body: str) -> Comment:

@@ -1,13 +1,20 @@
 """Reading from a pull request who has dismissed which of Assay's findings."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cache, cached_property
-from typing import TypeVar
 
 from assay.findings.earlier import Dismissal, Role
-from assay.forge.protocol import Account, DiscussionReader, ForgeError, Permission, PostedReview, PullDetails, Thread
+from assay.forge.protocol import (
+    Account,
+    DiscussionReader,
+    Permission,
+    PostedReview,
+    PullDetails,
+    Thread,
+    suppress_permanent_error,
+)
 
 _PHRASE = re.compile(
     r"[\s*_]*(?:(?:this|that|it)(?: is|['’]s) (?:an? )?)?"
@@ -18,8 +25,6 @@ _PHRASE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _TAKEN_BACK = re.compile(r"\b(?:will|['’]ll) fix\b|good catch", re.IGNORECASE)
-
-Result = TypeVar("Result")
 
 
 def is_dismissal(reply: str) -> bool:
@@ -51,7 +56,9 @@ class Dismissals:
 
     @cached_property
     def _dismissers(self) -> dict[int, Account]:
-        return _if_allowed(lambda: self._forge.review_dismissers(self._details.pull.number)) or {}
+        with suppress_permanent_error():
+            return self._forge.review_dismissers(self._details.pull.number)
+        return {}
 
     def _role_of(self, account: Account, implied: Permission) -> Role:
         """`implied` is what the forge demands for the act itself. It stands in where the token may not ask."""
@@ -59,18 +66,11 @@ class Dismissals:
             return "author"
         if not account.login or account.is_bot:
             return "unknown"
-        permission = _if_allowed(lambda: self._forge.permission(account.login)) or implied
+        permission = implied
+        with suppress_permanent_error():
+            permission = self._forge.permission(account.login)
         return "admin" if permission == "admin" else "writer" if permission == "write" else "unknown"
 
 
 def _time(text: str | None) -> datetime | None:
     return datetime.fromisoformat(text) if text else None
-
-
-def _if_allowed(read: Callable[[], Result]) -> Result | None:
-    try:
-        return read()
-    except ForgeError as error:
-        if not error.permanent:
-            raise
-        return None

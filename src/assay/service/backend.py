@@ -8,7 +8,7 @@ from assay.change.model import Change
 from assay.change.secrets import mask
 from assay.findings.review import Review, Usage
 from assay.forge.connect import connect
-from assay.forge.protocol import Forge, ForgeError, PullDetails
+from assay.forge.protocol import Forge, ForgeError, PullDetails, suppress_permanent_error
 from assay.forge.references import Reference
 from assay.pipeline.cancellation import Cancellation
 from assay.pipeline.job import Job
@@ -58,12 +58,9 @@ class Backend:
         return all(review.id != posting.forge_id for review in self._reader(pull.repository).reviews(pull.number))
 
     def may_force(self, repository: str, login: str) -> bool:
-        try:
+        with suppress_permanent_error():  # The token may not be allowed to read permissions.
             return self._reader(repository).permission(login) in ("admin", "write")
-        except ForgeError as error:
-            if error.permanent:  # The token is not allowed to read permissions.
-                return False
-            raise
+        return False
 
     def open(self, pull: PullId, *, fresh: bool) -> AbstractContextManager[Opened]:
         request = Request(

@@ -17,7 +17,17 @@ from assay.forge.github import shapes
 from assay.forge.github.app import HEADERS, find_installation
 from assay.forge.github.shapes import Json
 from assay.forge.hosts import find_token, host_at, how_to_sign_in
-from assay.forge.protocol import Abilities, Account, Comment, ForgeError, Host, PostedReview, PullDetails, Thread
+from assay.forge.protocol import (
+    Abilities,
+    Account,
+    Comment,
+    ForgeError,
+    Host,
+    PostedReview,
+    PullDetails,
+    Thread,
+    suppress_permanent_error,
+)
 from assay.forge.rest import RestForge
 from assay.resources import read_toml
 
@@ -70,13 +80,10 @@ class GitHub(RestForge):
     def ci_state(self, commit: str) -> CiState:
         states: set[str] = set()
         for path, key in (("check-runs", "check_runs"), ("status", "statuses")):
-            try:
+            with suppress_permanent_error():  # A token may be allowed one of the two lists.
                 for page in self._api.pages(f"{self._root}/commits/{commit}/{path}", per_page=100):
                     others = (item for item in page[key] if not _is_this_job(item))
                     states |= {item.get("conclusion") or item.get("state") or "pending" for item in others}
-            except ForgeError as error:  # A token may be allowed one of the two lists.
-                if not error.permanent:
-                    raise
         return shapes.ci_state(states)
 
     def _issues_linked_by_hand(self, details: PullDetails) -> dict[int, Json]:
