@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from assay.change.globs import is_documentation, is_test, matcher
 from assay.change.model import Change, FileChange
-from assay.change.secrets import ASSIGNED, JWT, OWN_CREDENTIAL, PRIVATE_KEY, URL_PASSWORD, searchable, secrets_by_line
+from assay.change.secrets import (
+    ASSIGNED,
+    JWT,
+    OWN_CREDENTIAL,
+    PRIVATE_KEY,
+    URL_PASSWORD,
+    find_secrets,
+    searchable,
+    secrets_by_line,
+)
 from assay.change.skip_rules import BINARY, EXCLUDED
 from assay.change.tree import MAX_INSPECTED_BYTES, Tree
 from assay.checks.check import Check, Problem, as_finding
@@ -25,7 +34,7 @@ def _find(change: Change, settings: Settings) -> Iterator[Finding]:
         return
     if change.source_read:
         old = (_text(change.base, file.old_path) for file in change.files if file.skipped not in (BINARY, EXCLUDED))
-        known = {secret.value(text) for text in old for _, secret in secrets_by_line(text)}
+        known = {secret.value(text) for text in old for secret in find_secrets(text)}
         problems = (problem for file in files for problem in _new_secrets(change, file, known))
     else:
         problems = (

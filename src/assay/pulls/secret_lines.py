@@ -45,5 +45,5 @@ def _identities(text: str, finding: EarlierFinding, length: int) -> Mapping[int,
     values: dict[int, set[str]] = defaultdict(set)
     for secret in find_secrets(text):
         for start, _ in secret.spans:
-            values[text.count("\n", 0, start) + 1].add("".join(text[slice(*span)] for span in secret.spans))
+            values[text.count("\n", 0, start) + 1].add(secret.value(text))
     return values

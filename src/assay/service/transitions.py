@@ -26,6 +26,9 @@ class PullSnapshot(NamedTuple):
         known = state and (state.is_open, state.title, state.draft, state.head_sha, state.base_branch)
         return known == (self.state == "open", self.title, self.draft, self.head_sha, self.base_branch)
 
+    def retargets(self, state: PullState) -> bool:
+        return state.base_branch not in ("", self.base_branch)
+
 
 def configured_skip_reason(state: PullState, settings: ServiceSettings) -> SkipReason | None:
     if settings.skip_drafts and state.draft:
@@ -56,7 +59,7 @@ def apply_snapshot(state: PullState, snapshot: PullSnapshot, settings: ServiceSe
         return update_status(state.but(status=snapshot.state, skip=None), settings)
     if before.head_sha and snapshot.head_sha != before.head_sha:
         state = _idle(_clear_errors(state).but(last_push_at=now))
-    if retargeted := before.base_branch not in ("", snapshot.base_branch):
+    if retargeted := snapshot.retargets(before):
         # The same head is now another change. A review that is running is of the old one, so another must follow.
         state = state.but(last_reviewed_sha=None, forced=state.forced or state.status == "reviewing")
     if not state.is_open or (retargeted and state.status != "reviewing") or configured_skip_reason(state, settings):

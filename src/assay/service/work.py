@@ -72,7 +72,7 @@ class Work:
         if not known or state.status != known.status:
             log("state", pull=pull, status=state.status, head=state.head_sha)
         if known and known.history and state.status == "skipped":
-            is_retargeted = known.base_branch not in ("", state.base_branch)
+            is_retargeted = snapshot.retargets(known)
             if is_retargeted or known.head_sha != state.head_sha:
                 self.backend.withdraw_approvals(pull, of_head=is_retargeted)
         return True
