@@ -25,7 +25,7 @@ class _Post(BaseModel):
     body: str = ""
 
 
-class _ProviderData(BaseModel):
+class _BotData(BaseModel):
     reviews: list[_Post] = []
     latest_review_id: int | None = None
     walkthrough_comments: list[_Post] = []
@@ -33,13 +33,13 @@ class _ProviderData(BaseModel):
 
 class Sidecar(BaseModel):
     normalized_comments: list[Finding]
-    providers: dict[str, _ProviderData] = {}
+    providers: dict[str, _BotData] = {}
 
     def comments(self, source: ReviewSource) -> list[Finding]:
         return [each for each in self.normalized_comments if each.audit and source in ("all", each.audit.provider)]
 
     def walkthroughs(self) -> dict[ReviewBot, str]:
-        rabbit, pilot = (self.providers.get(name, _ProviderData()) for name in ("coderabbit", "copilot"))
+        rabbit, pilot = (self.providers.get(name, _BotData()) for name in ("coderabbit", "copilot"))
         return {
             "coderabbit": _last_walkthrough([post.body for post in rabbit.walkthrough_comments]),
             "copilot": next((post.body for post in pilot.reviews if post.id == pilot.latest_review_id), ""),
@@ -67,18 +67,18 @@ class Pasted:
     def walkthroughs(self) -> dict[ReviewBot, str]:
         return {"coderabbit": _last_walkthrough(self._of("coderabbit")), "copilot": "".join(self._of("copilot")[-1:])}
 
-    def _of(self, provider: ReviewBot) -> list[str]:
-        return [section for section in self.sections if provider in section.partition("\n")[0].lower()]
+    def _of(self, bot: ReviewBot) -> list[str]:
+        return [section for section in self.sections if bot in section.partition("\n")[0].lower()]
 
-    def _by(self, provider: ReviewBot) -> list[Finding]:
-        is_rabbit, sections = provider == "coderabbit", self._of(provider)
+    def _by(self, bot: ReviewBot) -> list[Finding]:
+        is_rabbit, sections = bot == "coderabbit", self._of(bot)
         posts = [(coderabbit if is_rabbit else copilot).body_points(section) for section in sections]
         # CodeRabbit also posts what is no round: its walkthrough, and points that overflow a review.
         rounds = [index for index, text in enumerate(sections) if not is_rabbit or _CODERABBIT_REVIEW.search(text)]
         latest = max(rounds or (index for index, points in enumerate(posts) if points), default=0)
-        audit = Audit(author="coderabbitai[bot]" if is_rabbit else "Copilot", is_bot=True, provider=provider)
+        audit = Audit(author="coderabbitai[bot]" if is_rabbit else "Copilot", is_bot=True, provider=bot)
         return [
-            as_finding(point, audit.but(latest=index >= latest), ("document", provider, index, number))
+            as_finding(point, audit.but(latest=index >= latest), ("document", bot, index, number))
             for index, points in enumerate(posts)
             for number, point in enumerate(points)
         ]

@@ -106,8 +106,10 @@ def read_history(forge: DiscussionReader, details: PullDetails) -> History:
 def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
     statuses = [(id, status, own.posted) for own in history.reviews for id, status in own.marker.statuses.items()]
     fixed_in = {id: posted for id, status, posted in statuses if status == "fixed"}
-    standing = {id: list(reader.in_thread(thread, fixed_in=fixed_in.get(id))) for id, thread in history.threads.items()}
-    explained = {id for id, _, _ in statuses} | {id for id in standing if standing[id]}
+    in_thread = {
+        id: list(reader.in_thread(thread, fixed_in=fixed_in.get(id))) for id, thread in history.threads.items()
+    }
+    explained = {id for id, _, _ in statuses} | {id for id in in_thread if in_thread[id]}
     found: dict[str, list[Dismissal]] = {}
     raised_in: dict[str, OwnReview] = {}
     for own in history.reviews:
@@ -128,7 +130,7 @@ def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
             if not is_reopened and posted.how != "settings":
                 found.setdefault(id, []).append(posted)
         found = {id: each for id, each in found.items() if own.marker.statuses.get(id) != "fixed"}
-    found = {id: [*standing.get(id, ()), *found.get(id, ())] for id in standing | found}
+    found = {id: [*in_thread.get(id, ()), *found.get(id, ())] for id in in_thread | found}
     return {id: max(each, key=lambda dismissal: dismissal.standing) for id, each in found.items() if each}
 
 
