@@ -17,10 +17,22 @@ class Dismissal(Record):
     """By a reply, by resolving the thread, by dismissing the review that requested changes, or by a team's rule."""
     by: str = ""
     role: Role = "unknown"
+    reason: str = ""
+    """In the person's own words."""
+    withdrawn: bool = False
+    """Whether the verifier agreed with the person's objection. It counts for no more than their own word."""
 
     @property
     def standing(self) -> int:
         return get_args(Role).index(self.role)
+
+
+class Post(Record):
+    """One comment of a conversation, masked."""
+
+    author: str
+    text: str
+    is_ours: bool = False
 
 
 class EarlierFinding(Finding):
@@ -35,6 +47,8 @@ class EarlierFinding(Finding):
     dismissal: Dismissal | None = None
     confirmed: bool = True
     """False while the person who dismissed it lacks the standing that its severity calls for."""
+    replies: tuple[Post, ...] = ()
+    """What was said in its thread, oldest first."""
 
     @property
     def is_open(self) -> bool:

@@ -1,0 +1,1 @@
+"""Talking on a pull request: commands, answers and objections."""
