@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from cyclopts import App, CycloptsError, Parameter
 from assay import __version__
 from assay.change.secrets import mask
 from assay.errors import AssayError, UsageError
+from assay.processes import interrupt_on_requests_to_stop
 
 _MODULES = (
     *("review", "show", "list_", "post", "triage", "scorecard", "fix", "round_", "history"),
@@ -86,15 +86,15 @@ def main() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         # A stream that the shell closed is None. Opened in this order, each stand-in gets that stream's number.
         setattr(sys, name, getattr(sys, name) or Path(os.devnull).open(mode))  # noqa: SIM115
+    # Windows would write to a pipe or a file in its local code page.
+    encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     if not has_stdout:
-        _complain("Standard output is closed. To discard the results, redirect it to /dev/null.")
+        _complain(f"Standard output is closed. To discard the results, redirect it to {os.devnull}.")
         sys.exit(UsageError.exit_code)
     if sys.argv[1:2] not in (["serve"], ["mcp"]):  # A cancelled CI job should leave no agent program running.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` ignores it.
-            signal.signal(signal.SIGHUP, signal.default_int_handler)
+        interrupt_on_requests_to_stop()
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:

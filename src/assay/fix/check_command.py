@@ -3,14 +3,13 @@
 import json
 import os
 import re
-import subprocess
 import tempfile
 from pathlib import Path
-from uuid import uuid4
 
 from assay.change.git import decode
 from assay.change.secrets import mask
 from assay.errors import AssayError
+from assay.processes import run_in_shell
 from assay.resources import read_toml
 from assay.settings.schema import Settings
 
@@ -19,7 +18,6 @@ _WITHHELD = re.compile(
     r"|TOKEN|SECRET|PASSW|CREDENTIAL|_KEY$|APIKEY|ASKPASS|SSH_AUTH_SOCK",
     re.IGNORECASE,
 )
-_DATA = Path(__file__).with_name("data")
 _KNOWN = read_toml("fix/data/check_commands.toml")
 _SHOWN_CHARACTERS = 3_000
 
@@ -36,26 +34,14 @@ def check_command(root: Path, settings: Settings) -> str | None:
 
 
 def run_check(root: Path, command: str) -> None:
-    """Raises `AssayError` if the command fails. What it started does not outlive it."""
+    """Raises `AssayError` if the command fails."""
     # Output goes to a file, because a child in the background would keep a pipe open.
     with tempfile.TemporaryFile() as output:
-        check = subprocess.Popen(
-            ["/bin/sh", _DATA / "watched.sh", command, f"STARTED_BY_ASSAY_{uuid4().hex}=1"],
-            cwd=root,
-            env={name: value for name, value in os.environ.items() if not _WITHHELD.search(name)},
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-        try:
-            check.wait()
-        finally:
-            check.communicate()  # This closes the watcher's input, and waits until it has gone.
-        if check.returncode:
+        env = {name: value for name, value in os.environ.items() if not _WITHHELD.search(name)}
+        if code := run_in_shell(command, root, env, output):
             output.seek(0)
             said = mask(decode(output.read())).strip()[-_SHOWN_CHARACTERS:]
-            raise AssayError(f"`{command}` failed with exit code {check.returncode}, so nothing was committed.\n{said}")
+            raise AssayError(f"`{command}` failed with exit code {code}, so nothing was committed.\n{said}")
 
 
 def _text(file: Path) -> str:

@@ -2,17 +2,14 @@
 
 import json
 import os
-import shutil
-import signal
 import subprocess
 import threading
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from assay.change.model import Change
 from assay.change.temporary import private_folder
-from assay.errors import AssayError
+from assay.errors import AssayError, UsageError
 from assay.findings.review import Usage
 from assay.models.codex_config import Connection, read_connection
 from assay.models.exchange import CHARACTERS_PER_TOKEN, OVERFLOW, ModelFailure, Reply, TooLarge, TransientFailure
@@ -21,6 +18,7 @@ from assay.models.instructions import full_prompt
 from assay.models.routes import AGENT_PROGRAMS, Route
 from assay.models.task import Task
 from assay.models.usage import Spending, add_usage
+from assay.processes import find_in, start_tree, stop_tree
 from assay.settings.schema import Settings
 
 # No flag stops every way in which these programs pick up instructions, so these files are renamed as well.
@@ -49,7 +47,9 @@ class ProgramBackend:
     def __init__(self, route: Route, settings: Settings, change: Change, spending: Spending) -> None:
         self.route, self.settings, self.spending = route, settings, spending
         # The path is absolute, because a relative entry on PATH would find a program inside the export.
-        self._program = str(Path(shutil.which(AGENT_PROGRAMS[route.kind]) or AGENT_PROGRAMS[route.kind]).absolute())
+        self._program = find_in(os.get_exec_path(), AGENT_PROGRAMS[route.kind]) or ""
+        if not self._program:
+            raise UsageError(f"`{AGENT_PROGRAMS[route.kind]}` is not on PATH.")
         self._connection = read_connection() if route.kind == "codex" else Connection([], {})
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
@@ -78,7 +78,7 @@ class ProgramBackend:
                 raise TimeoutError from None
             finally:
                 with self._lock:
-                    _kill(process)
+                    stop_tree(process)
                     self._running.discard(process)
         report = (_read_claude if is_claude else _read_codex)(_events(output))
         if process.returncode and not report.error:
@@ -90,7 +90,7 @@ class ProgramBackend:
         with self._lock:
             self._closed = True
             for process in self._running:
-                _kill(process)
+                stop_tree(process)
         self._stack.close()
 
     def _claude_arguments(self, dollars: float) -> list[str]:
@@ -111,9 +111,7 @@ class ProgramBackend:
             if self._closed:
                 raise ModelFailure("the review was stopped")
             try:
-                process = subprocess.Popen(
-                    command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-                )
+                process = start_tree(command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
             except OSError as error:
                 raise ModelFailure(f"could not start {self._program}: {error.strerror}") from None
             self._running.add(process)
@@ -147,12 +145,6 @@ _CODEX_ARGUMENTS = [
     *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
     *("--ignore-user-config", "--ignore-rules", "-c", "project_doc_max_bytes=0", "-c", 'web_search="disabled"'),
 ]
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """Kill the program and whatever it started."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _events(output: bytes) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from assay.change.git import Git, GitError
-from assay.change.temporary import PREFIX, unused
+from assay.change.temporary import PREFIX, remove_folder, unused
 from assay.forge.clones import PULL_REFS, clone_lock
 from assay.models.handoff import FOLDER_PATTERN, handoff_lock, spare_files
 from assay.settings.folders import data_folder
@@ -49,7 +48,7 @@ def clean(clone: Git | None, *, dry_run: bool) -> Iterator[Leftover]:
         yield from _remove(kind, home / Path(pattern).parent, _inside(home, pattern), dry_run)
     for folder in _inside(temporary, PREFIX + "?" * 8):
         with suppress(OSError):  # Its run has just ended. One that is still empty may be about to be locked.
-            if folder.stat().st_uid == os.getuid() and any(folder.iterdir()):
+            if _is_own(folder) and any(folder.iterdir()):
                 yield from _remove("temporary folder", folder, [folder], dry_run, unused)
     if clone:
         yield from _drop_pull_refs(clone, dry_run)
@@ -59,6 +58,11 @@ def _inside(root: Path, pattern: str) -> list[Path]:
     """The matches that are reached without following a link."""
     real = root.resolve()
     return sorted(path for path in root.glob(pattern) if Path(os.path.realpath(path)) == real / path.relative_to(root))
+
+
+def _is_own(folder: Path) -> bool:
+    """Windows has no user numbers, and gives each user a temporary folder of their own."""
+    return folder.stat().st_uid == os.getuid() if hasattr(os, "getuid") else True
 
 
 def _is_own_clone(folder: Path) -> bool:
@@ -98,15 +102,18 @@ def _remove(
 
 def _remove_folder(folder: Path) -> None:
     """It is renamed first, so that after an interruption no run takes the rest for whole, and `clean` finds it."""
-    shutil.rmtree(folder.rename(folder.with_name(folder.name.removesuffix(_HALF_REMOVED) + _HALF_REMOVED)))
+    remove_folder(folder.rename(folder.with_name(folder.name.removesuffix(_HALF_REMOVED) + _HALF_REMOVED)))
 
 
 def _size(paths: Iterable[Path]) -> int:
-    """The space on disk, which for small files is more than their length."""
-    return sum(
-        path.lstat().st_blocks * 512 + (_size(path.iterdir()) if path.is_dir() and not path.is_symlink() else 0)
-        for path in paths
-    )
+    """The space on disk, which for small files is more than their length. Windows tells only the length."""
+    total = 0
+    for path in paths:
+        status = path.lstat()
+        blocks = getattr(status, "st_blocks", None)
+        total += status.st_size if blocks is None else blocks * 512
+        total += _size(path.iterdir()) if path.is_dir() and not path.is_symlink() else 0
+    return total
 
 
 def _drop_pull_refs(git: Git, dry_run: bool) -> Iterator[Leftover]:

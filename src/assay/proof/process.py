@@ -1,8 +1,8 @@
 """Running one command under limits on its time, output, memory and processes."""
 
+import mmap
 import os
 import select
-import signal
 import subprocess
 import time
 from collections import defaultdict
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from assay.change.git import decode
+from assay.processes import start_tree, stop_tree
 from assay.settings.proof import SandboxSettings
 
 _POLL_SECONDS = 0.1
@@ -27,19 +28,13 @@ class ProcessResult(NamedTuple):
 
 def run_limited(argv: Sequence[str], folder: Path, env: Mapping[str, str], limits: SandboxSettings) -> ProcessResult:
     output = bytearray()
-    with subprocess.Popen(
-        argv,
-        cwd=folder,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    ) as process:
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with start_tree(argv, cwd=folder, env=env, **streams) as process:
         try:
             stopped = _watch(process, output, limits)
         finally:
-            _terminate(process)
+            # The grace lets a container's client pass SIGTERM on. Killing bubblewrap ends all that it holds.
+            stop_tree(process, _GRACE_SECONDS)
     return ProcessResult(process.returncode, decode(bytes(output[: limits.output_kb * 1024])), stopped)
 
 
@@ -81,15 +76,6 @@ def _exceeded_limit(root: int, limits: SandboxSettings) -> str | None:
         descendants += children.pop(pid, [])
     if sum(usage[pid][0] for pid in descendants) > limits.processes:
         return f"it started more than {limits.processes} processes"
-    if sum(usage[pid][1] for pid in descendants) * os.sysconf("SC_PAGE_SIZE") > limits.memory_mb * 2**20:
+    if sum(usage[pid][1] for pid in descendants) * mmap.PAGESIZE > limits.memory_mb * 2**20:
         return f"it used more than {limits.memory_mb} MB of memory"
     return None
-
-
-def _terminate(process: "subprocess.Popen[bytes]") -> None:
-    """SIGTERM comes first so that a container's client can pass it on. Killing bubblewrap ends all that it holds."""
-    with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-        os.killpg(process.pid, signal.SIGTERM)
-        process.wait(_GRACE_SECONDS)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)

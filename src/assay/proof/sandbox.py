@@ -4,12 +4,14 @@ import os
 import secrets
 import shlex
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from assay.change.temporary import private_folder
 from assay.errors import AssayError
+from assay.processes import has_process_groups
 from assay.proof.process import ProcessResult, run_limited
 from assay.settings.proof import SandboxSettings
 from assay.settings.schema import Settings
@@ -45,12 +47,13 @@ class Launch:
 class Bubblewrap:
     program: str
     limits: SandboxSettings
+    user: int
     drops_root: bool
     """Root should become another user, as even in a namespace it owns the devices and has no limit on processes."""
 
     def run(self, tree: Path, launch: Launch) -> ProcessResult:
         """`tree` is a throw-away folder inside a private one."""
-        user = secrets.choice(_THROWAWAY_USERS) if self.drops_root else os.getuid()
+        user = secrets.choice(_THROWAWAY_USERS) if self.drops_root else self.user
         script = f"cp -RP /assay/source/. . || exit {_CANNOT_START}\n{launch.command}"
         argv = [
             *(self.program, "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
@@ -152,13 +155,18 @@ def diagnose(settings: Settings) -> tuple[bool, str]:
 
 
 def _candidates(limits: SandboxSettings) -> list[Sandbox]:
+    if not has_process_groups():
+        raise NoSandbox("Reproductions cannot run on Windows. Run Assay in WSL 2 to prove findings.")
     if limits.wrapper:
         return [Wrapper(limits)]
+    if sys.platform != "linux" or not hasattr(os, "getuid"):
+        raise NoSandbox("Assay's own sandbox needs Linux. Set `sandbox.wrapper` to a command that starts a container.")
     program = shutil.which("bwrap")
     if not program:
         raise NoSandbox("bubblewrap (`bwrap`) is not on PATH. Install it, or set `sandbox.wrapper`.")
     # Root in a container may be unable to become another user.
-    return [Bubblewrap(program, limits, drops_root) for drops_root in ([True, False] if os.getuid() == 0 else [False])]
+    user = os.getuid()
+    return [Bubblewrap(program, limits, user, drops_root) for drops_root in ([True, False] if user == 0 else [False])]
 
 
 def _system_program(name: str) -> str:
