@@ -8,6 +8,7 @@ from pathlib import Path
 
 from assay.change.secrets import mask
 from assay.errors import AssayError, UsageError
+from assay.processes import stop_tree
 
 # Hooks export these, and they would point git at another repository or index.
 _INHERITED_LOCATIONS = frozenset(
@@ -70,7 +71,7 @@ class Git:
             try:
                 out, err = process.communicate(stdin, timeout)
             except subprocess.TimeoutExpired:
-                process.kill()
+                stop_tree(process)  # On Windows, `git` only starts the real one.
                 raise GitError(f"git did not finish within {timeout:g} s.") from None
         if process.returncode not in ok:
             raise GitError(mask(f"git: {decode(err or out).strip()}"))

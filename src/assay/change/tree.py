@@ -4,9 +4,11 @@ import copy
 import json
 import os
 import re
+import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -21,6 +23,10 @@ MAX_FILE_BYTES = 1_000_000
 MAX_INSPECTED_BYTES = 10_000_000
 """A file up to this size is still searched for secrets, and for evidence that it needs no review."""
 SYMLINK, SUBMODULE = "120000", "160000"
+# Separators, drives, devices and other spellings of `.git`: https://learn.microsoft.com/windows/win32/fileio/naming-a-file
+_NOT_PLAIN_ON_WINDOWS = re.compile(
+    r'[\\:*?"<>|\x00-\x1f]|[. ]$|^git~\d+$|^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)', re.IGNORECASE
+)
 
 
 def is_binary(content: bytes) -> bool:
@@ -133,7 +139,9 @@ class Tree(ABC):
         """Write the visible text files, masked: all of them, or those among `paths`."""
         for path in filter(is_safe_path, self.paths() if paths is None else paths):
             if (text := self._read_text(path)) is not None:
-                _write(folder / path, text.encode())
+                # Where letter case does not count, a file `build` and a folder `Build` cannot both exist.
+                with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+                    _write(folder / path, text.encode())
 
     def checkout(self, folder: Path) -> None:
         """Write every file as it is, for code that will run in a sandbox."""
@@ -154,7 +162,10 @@ def files_above(paths: Iterable[str], name: str) -> list[str]:
 
 def is_safe_path(path: str) -> bool:
     """Whether writing to the path stays inside its folder and out of `.git`. A crafted tree can hold any name."""
-    return not any(part.lower() in ("", ".", "..", ".git") for part in path.split("/"))
+    parts = path.split("/")
+    if sys.platform == "win32" and any(map(_NOT_PLAIN_ON_WINDOWS.search, parts)):
+        return False
+    return not any(part.lower() in ("", ".", "..", ".git") for part in parts)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -2,10 +2,11 @@
 
 import json
 import os
-import shutil
+import re
 import subprocess
 import sysconfig
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,11 +14,16 @@ from assay.change.git import decode
 from assay.change.temporary import private_folder
 from assay.change.tree import is_safe_path
 from assay.errors import AssayError
+from assay.processes import find_in, is_batch_file
 
 TIMEOUT = 60
 INSTALL_EXTRA = "In a clone of Assay, run: pip install '.[checks]'"
 DATA = Path(__file__).with_name("data")
 """It holds Assay's own settings for the linters. Naming a settings file stops a linter's search for others."""
+# On Windows a command line has at most 32,767 characters, and 8,191 for a batch file such as npm installs.
+_PATH_CHARACTERS, _CMD_CHARACTERS = 24_000, 6_000
+_MEANINGFUL_TO_CMD = re.compile(r'[&|<>^%!"\r\n]')
+_NEEDED_ON_WINDOWS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "NODEFAULTCURRENTDIRECTORYINEXEPATH")
 
 
 class LinterOutput(NamedTuple):
@@ -29,14 +35,14 @@ class LinterOutput(NamedTuple):
         return Path(os.path.relpath(self.folder / reported, self.folder)).as_posix()
 
 
-def _search_path() -> str:
+def _search_path() -> list[str]:
     """Assay's own scripts come first. Relative entries are left out, as they could lead into the reviewed tree."""
     folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
-    return os.pathsep.join(folder for folder in folders if Path(folder).is_absolute())
+    return [folder for folder in folders if Path(folder).is_absolute()]
 
 
 def find_program(name: str) -> str | None:
-    return shutil.which(name, path=_search_path())
+    return find_in(_search_path(), name)
 
 
 def run_linter(
@@ -50,13 +56,38 @@ def run_linter(
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(sources[path].encode())
         paths = [f"./{path}" for path in targets or sources]  # No program takes these for options.
-        return LinterOutput(json.loads(_run(command[0], [*command[1:], *paths], folder, ok)), folder)
+        program = find_program(command[0]) or command[0]
+        commands = ([program, *command[1:], *batch] for batch in _batches(paths, is_batch_file(program)))
+        return LinterOutput(reduce(_joined, (json.loads(_run(each, folder, ok)) for each in commands)), folder)
 
 
-def _run(program: str, args: list[str], folder: Path, ok: tuple[int, ...]) -> str:
-    name = Path(program).name
-    env = {"PATH": _search_path(), "HOME": str(folder.parent), "LC_ALL": "C.UTF-8", "NO_COLOR": "1"}
-    command = [find_program(program) or program, *args]
+def _batches(paths: list[str], through_cmd: bool) -> Iterator[list[str]]:
+    """As many paths at a time as fit on a command line."""
+    batch: list[str] = []
+    length = 0
+    for path in paths:
+        if batch and length + len(path) > (_CMD_CHARACTERS if through_cmd else _PATH_CHARACTERS):
+            yield batch
+            batch, length = [], 0
+        batch.append(path)
+        length += len(path) + len('"" ')
+    yield batch
+
+
+def _joined(first: Any, second: Any) -> Any:
+    """A linter's report is a list of problems, or an object that holds one."""
+    if isinstance(first, dict):
+        return first | {key: first[key] + value for key, value in second.items() if isinstance(value, list)}
+    return (first or []) + (second or [])
+
+
+def _run(command: list[str], folder: Path, ok: tuple[int, ...]) -> str:
+    name = Path(command[0]).stem
+    if is_batch_file(command[0]) and (unsafe := next(filter(_MEANINGFUL_TO_CMD.search, command[1:]), None)):
+        raise AssayError(f"{name} is a batch file, and cmd.exe would take part of {unsafe} for a command")
+    env = {variable: os.environ[variable] for variable in _NEEDED_ON_WINDOWS if variable in os.environ}
+    env |= dict.fromkeys(("HOME", "USERPROFILE"), str(folder.parent))
+    env |= {"PATH": os.pathsep.join(_search_path()), "LC_ALL": "C.UTF-8", "NO_COLOR": "1"}
     try:
         done = subprocess.run(
             command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT

@@ -13,9 +13,11 @@ from assay.change.content import is_utf8
 from assay.change.model import Change
 from assay.change.secrets import mask
 from assay.change.skip_rules import NOT_TEXT
+from assay.change.tree import is_safe_path
 from assay.checks.check import Check
 from assay.checks.linters import find_program
 from assay.findings.finding import Finding
+from assay.prose import first_few
 from assay.settings.schema import Settings
 
 TIMEOUT = 150
@@ -51,7 +53,9 @@ def available_checks() -> list[Availability]:
 def run_checks(change: Change, settings: Settings) -> CheckResults:
     """What the change introduced. A check that fails or hangs leaves a gap, and keeps what it had found."""
     checks = [check for check in _all_checks() if _is_installed(check)]
-    notes = () if change.source_read else ("Without the source, only the checks that read the diff were run.",)
+    notes = [] if change.source_read else ["Without the source, only the checks that read the diff were run."]
+    if unwritable := [file.path for file in change.reviewable if not is_safe_path(file.path)]:
+        notes.append(f"No linter read {first_few(unwritable, 3)}, as this system cannot hold a file of such a name.")
     workers = [_Worker(check, change, settings) for check in checks if change.source_read or not check.needs_source]
     for worker in workers:
         worker.start()
@@ -59,7 +63,7 @@ def run_checks(change: Change, settings: Settings) -> CheckResults:
     results = [result for worker in workers for result in worker.results_by(deadline)]
     findings = tuple(_without_echoes(result for result in results if isinstance(result, Finding)))
     gaps = tuple(mask(result)[:500] for result in results if isinstance(result, str))
-    return CheckResults(findings, notes, gaps, tuple(f"check:{worker.name}" for worker in workers))
+    return CheckResults(findings, tuple(notes), gaps, tuple(f"check:{worker.name}" for worker in workers))
 
 
 class _Worker(threading.Thread):

@@ -1,10 +1,10 @@
 """The bare clones that reviews reuse. Each machine keeps its own."""
 
-import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
 from assay.change.git import Git, GitError
+from assay.change.temporary import remove_folder
 from assay.forge.clones import PULL_REFS, clone_folder, clone_lock
 from assay.service.logs import log
 from assay.settings.folders import data_folder
@@ -42,7 +42,7 @@ def tidy_clones(database: Database, idle_since: datetime) -> None:
             if not clone.exists():
                 continue
             if last_used(clone) < idle_since:
-                shutil.rmtree(clone)
+                remove_folder(clone)
                 log("clone_deleted", path=clone)
                 continue
             try:
