@@ -14,7 +14,7 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     from assay.action import review_event
     from assay.cli import output
     from assay.errors import AssayError
-    from assay.forge.github.actions import append_to, read_event
+    from assay.forge.github.actions import append_to, read_event, save_for_later_steps
     from assay.report.annotations import annotations, workflow_command
     from assay.report.render import render
 
@@ -30,5 +30,7 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     append_to(
         "GITHUB_STEP_SUMMARY", (summary if len(summary) <= _MAX_SUMMARY else render(review, "markdown"))[:_MAX_SUMMARY]
     )
-    append_to("GITHUB_OUTPUT", f"verdict={review.verdict}\ncoverage={review.coverage.status}\nurl={url}\n")
+    sarif = save_for_later_steps(f"assay-{review.id}.sarif", render(review, "sarif"))
+    outputs = {"verdict": review.verdict, "coverage": review.coverage.status, "url": url, "sarif": sarif}
+    append_to("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
     return AssayError.exit_code if posting_failed else output.exit_code(review, settings.fail_on)

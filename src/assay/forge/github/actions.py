@@ -39,3 +39,12 @@ def append_to(variable: str, text: str) -> None:
     if path := os.environ.get(variable):
         with Path(path).open("a", encoding="utf-8") as file:
             file.write(text)
+
+
+def save_for_later_steps(name: str, text: str) -> str:
+    """The path of the file, in the folder that the runner empties after the job. Empty if there is no such folder."""
+    if not (folder := os.environ.get("RUNNER_TEMP")):
+        return ""
+    file = Path(folder, name)
+    file.write_text(text, encoding="utf-8")
+    return str(file)
