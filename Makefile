@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CONDA_TOOLS := actionlint bubblewrap gh gitea go-nocgo postgresql
+CONDA_TOOLS := act actionlint bubblewrap gh gitea go-nocgo postgresql
 
-.PHONY: docs install review test test-package test-llama lint tools
+.PHONY: docs install review test test-act test-package test-llama lint tools
 
 install: .venv/installed
 
@@ -20,6 +20,10 @@ test: install
 test-package: install
 	TEST_PACKAGING=1 $(BIN)/pytest -n auto tests/test_packaging.py
 
+# The Action under the real act, with no network. Needs `make tools`.
+test-act: install
+	$(BIN)/python -m tests.support.act
+
 # Against a real llama.cpp server: make test-llama MODEL=model.gguf, with llama-server on PATH.
 test-llama: install
 	@test -f "$(MODEL)" || { echo "Name a GGUF file: make test-llama MODEL=path/to/model.gguf"; exit 2; }
@@ -29,6 +33,8 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
 
 docs: install

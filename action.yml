@@ -29,6 +29,9 @@ outputs:
   url:
     description: The posted review, if any.
     value: ${{ steps.review.outputs.url }}
+  sarif:
+    description: The path of a SARIF file with the shown findings, for code scanning.
+    value: ${{ steps.review.outputs.sarif }}
 runs:
   using: composite
   steps:
@@ -37,8 +40,9 @@ runs:
       shell: bash
       run: |
         cd "$RUNNER_TEMP"
-        python3 -m venv assay
-        assay/bin/pip install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[checks]"
+        if [ "$RUNNER_OS" = Windows ]; then python=python scripts=Scripts; else python=python3 scripts=bin; fi
+        "$python" -m venv assay
+        "assay/$scripts/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[checks]"
     - name: Review
       id: review
       shell: bash
@@ -54,4 +58,5 @@ runs:
         # An input that is not given leaves the workflow's own variable alone.
         export ASSAY_MODEL="${INPUT_MODEL:-$ASSAY_MODEL}" ASSAY_PRESET="${INPUT_PRESET:-$ASSAY_PRESET}"
         export ASSAY_VERDICT="${INPUT_VERDICT:-$ASSAY_VERDICT}" ASSAY_FAIL_ON="${INPUT_FAIL_ON:-$ASSAY_FAIL_ON}"
-        ASSAY_HOME="$RUNNER_TEMP/assay-home" assay/bin/assay action --post="$POST"
+        if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; else scripts=bin; fi
+        ASSAY_HOME="$RUNNER_TEMP/assay-home" "assay/$scripts/assay" action --post="$POST"

@@ -1,7 +1,9 @@
+import json
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +37,7 @@ def test_runs_that_share_no_database_do_not_repeat_a_comment(github, job):
     assert done.returncode == 0, done.stderr
     assert re.search(r"^::\w+ title=.*,file=a\.py,line=1,", done.stdout, re.MULTILINE)
     assert ("missing" in summary, outputs["coverage"], bool(outputs["url"])) == (True, "static_only", True)
+    assert len(json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"]) == 1
     pull.push({"a.py": "y = 2\nx = missing\n"})
     assert job(pull, inputs=inputs | {"fail-on": "major"})[0].returncode == 1
     assert len(pull.comments) == 1
