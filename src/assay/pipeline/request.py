@@ -30,6 +30,8 @@ class Request:
     """Paths of documents to review against. One entry may hold several, separated by commas."""
     conversation: str | None = None
     """Text, or the path of a file that holds it."""
+    focus: str = ""
+    """A subject that one more reviewer looks at closely."""
     pr_doc: Path | None = None
     author: str | None = None
     ticket: str | None = None

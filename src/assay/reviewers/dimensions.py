@@ -37,7 +37,7 @@ class PromptContextWithSiblings(PromptContext):
             )
             for path in _siblings(self.change, files)
         ]
-        return PromptContext(self.change, self.house_rules, [*self.references, *siblings]).render(
+        return PromptContext(self.change, self.house_rules, [*self.references, *siblings], self.threads).render(
             files, budget, max_context
         )
 

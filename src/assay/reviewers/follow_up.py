@@ -19,12 +19,14 @@ from assay.reviewers.answers import Salvaged
 from assay.reviewers.budget import ask_in_batches, halves, room_in
 from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import clip, render_prompt
+from assay.reviewers.threads import render_posts
 
 _BATCH = 15
 _LINES_AROUND = 12
 _POINTS_PER_FINDING = 3
 """A smaller point is shown with less of its code, so this many take the room of one serious finding."""
 _MAX_DIFF = 40_000
+_MAX_REPLIES = 2_000
 
 
 class Resolution(BaseModel):
@@ -77,7 +79,9 @@ def follow_up(
 
     def task(batch: dict[str, EarlierFinding]) -> Task[FollowUpAnswer]:
         code = {handle: _code_now(finding, context.change) for handle, finding in batch.items()}
-        values = {"earlier": batch, "code": code, "new": compared_with(batch), "language": language}
+        per_thread = min(_MAX_REPLIES, model.prompt_budget // 8 // max(sum(bool(f.replies) for f in batch.values()), 1))
+        replies = {handle: render_posts(finding.replies, per_thread) for handle, finding in batch.items()}
+        values = {"earlier": batch, "code": code, "replies": replies, "new": compared_with(batch), "language": language}
         room = room_in("follow_up", model.prompt_budget, **values)
         paths = {finding.path for finding in batch.values()}
         diff = ""

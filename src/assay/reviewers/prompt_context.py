@@ -13,14 +13,17 @@ from assay.context.diff_slice import slice_diff
 from assay.context.gather import gather_context
 from assay.context.outline import outline
 from assay.context.render import render_diff
+from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
 from assay.reviewers.prompts import clip, render_prompt
+from assay.reviewers.threads import render_threads
 
 _DIFF_SHARE = 0.55
 _ENOUGH_FOR_THE_REST = 60_000
 _MAX_INTENT = 6_000
 _MAX_CONVENTIONS = 40_000
 _MAX_OUTLINE = 6_000
+_MAX_THREADS = 12_000
 
 
 def diff_room(budget: int) -> int:
@@ -37,6 +40,8 @@ class PromptContext:
     change: Change
     house_rules: Sequence[Guide] = ()
     references: Sequence[tuple[str, str]] = ()
+    threads: Sequence[EarlierFinding] = ()
+    """Those that have replies are shown."""
 
     @cached_property
     def _rulebook(self) -> Rulebook:
@@ -49,12 +54,14 @@ class PromptContext:
         """At most about `budget` characters, provided that the diff keeps to its share."""
         guides = self._rulebook.collect([file.path for file in files]).guides
         diff, conventions = render_diff(files), fit(guides, conventions_room(budget)).text
-        left = max(budget - len(diff) - len(conventions), 0)
+        threads = render_threads(self.threads, {file.path for file in files}, min(_MAX_THREADS, budget // 8))
+        left = max(budget - len(diff) - len(conventions) - len(threads), 0)
         per_reference = min(budget // 5, left // 2) // max(len(self.references), 1)
         values = {
             "intent": self.intent(min(_MAX_INTENT, budget // 12)),
             "conventions": conventions,
             "references": [(name, clip(text, per_reference)) for name, text in self.references],
+            "threads": threads,
             "diff": diff,
             "others": outline(self.change, files, min(_MAX_OUTLINE, budget // 30)),
             "source_read": self.change.source_read,

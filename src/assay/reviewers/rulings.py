@@ -18,7 +18,8 @@ def _as_word(value: object) -> object:
     return str(value).strip().lower() if isinstance(value, str | bool) else value
 
 
-AnyWorth = Annotated[Worth, BeforeValidator(_as_word)]
+AsWord = BeforeValidator(_as_word)
+AnyWorth = Annotated[Worth, AsWord]
 
 
 class Ruling(BaseModel):

@@ -74,7 +74,7 @@ class Verifier:
             "comments": comments,
             "unplaced": not any(comment.is_live for comment in comments.values()),
             "source_counts": self._source_counts,
-            "code": _code_around([each for each in comments.values() if not each.in_diff], self._context.change),
+            "code": code_around([each for each in comments.values() if not each.in_diff], self._context.change),
             "limit": min(_MAX_COMMENT, self._model.prompt_budget // 10),
             "language": self._language,
         }
@@ -107,7 +107,7 @@ def _source_counts(comments: Sequence[Finding]) -> Mapping[str, int]:
     return {comment.id: len(at_line[comment.path, comment.start_line or comment.id]) for comment in comments}
 
 
-def _code_around(comments: Sequence[Finding], change: Change) -> dict[str, str]:
+def code_around(comments: Sequence[Finding], change: Change) -> dict[str, str]:
     """The lines near the comments, by file."""
     wanted: dict[tuple[str, bool], set[int]] = {}
     for comment in comments:
