@@ -5,41 +5,45 @@ from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.findings.severity import rank
 from assay.pipeline.job import Run
+from assay.reviewers.prompt_context import PromptContext
 
 
 def prove(run: Run, review: Review) -> Review:
     if not run.settings.prove:
         return review
-    if not run.model:
-        return review.adding(notes=["Proof was skipped: it needs a model to write the reproductions."])
-    if not run.change.source_read:
-        return review.adding(notes=["Proof was skipped: the source could not be fetched."])
     doubts = sorted(filter(_is_worth_proving, review.findings), key=lambda f: (-rank(f.severity), -f.confidence))
-    return _with_proofs(run, review, doubts) if doubts else review
+    tried, notes = prove_findings(run, doubts, run.context)
+    return review.updating(tried).adding(notes=notes)
 
 
-def _with_proofs(run: Run, review: Review, doubts: list[Finding]) -> Review:
+def prove_findings(run: Run, doubts: list[Finding], context: PromptContext) -> tuple[list[Finding], list[str]]:
+    """The findings that got a reproduction, and notes."""
+    if not run.model:
+        return [], ["Proof was skipped: it needs a model to write the reproductions."]
+    if not run.change.source_read:
+        return [], ["Proof was skipped: the source could not be fetched."]
+    if not doubts:
+        return [], []
     # Most reviews never get here, and should not pay for these imports.
     from assay.proof.prover import Prover
     from assay.proof.reproduction import ReproductionRunner
     from assay.proof.runners import has_runner
     from assay.proof.sandbox import NoSandbox, open_sandbox
 
-    assert run.model
     paths = [*run.change.by_path, *(finding.path or "" for finding in doubts)]
     if not run.settings.prove_command and not any(map(has_runner, paths)):
-        return review.adding(notes=["Proof was skipped: for code other than Python, Node or Go, give --prove-command."])
+        return [], ["Proof was skipped: for code other than Python, Node or Go, give --prove-command."]
     try:
         sandbox = open_sandbox(run.settings.sandbox)
     except NoSandbox as error:
-        return review.adding(notes=[f"Proof was skipped, as there is no sandbox: {error}"])
+        return [], [f"Proof was skipped, as there is no sandbox: {error}"]
     prover = Prover(
-        ReproductionRunner(run.change, run.settings, sandbox, run.job.fresh), run.model, run.context, run.progress
+        ReproductionRunner(run.change, run.settings, sandbox, run.job.fresh), run.model, context, run.progress
     )
     limit = run.settings.sandbox.max_findings
     if len(doubts) > limit:
         prover.notes.append(f"{len(doubts) - limit} finding(s) got no reproduction; `sandbox.max_findings` is {limit}.")
-    return review.updating(prover.prove(doubts[:limit])).adding(notes=prover.notes)
+    return prover.prove(doubts[:limit]), prover.notes
 
 
 def _is_worth_proving(finding: Finding) -> bool:
