@@ -35,6 +35,8 @@ class ModelOptions:
     """Tokens that one review may spend."""
     max_cost: float | None = None
     """US dollars that one review may spend."""
+    max_turns: int | None = None
+    """Requests that one task may make, tool turns included."""
     no_judge: bool = False
     """Leave out every judging task."""
     output_language: str | None = None
@@ -45,7 +47,16 @@ class ModelOptions:
         """These flags, and further settings by name."""
         from assay.settings.load import Overrides
 
-        names = ("model", "base_url", "effort", "context_window", "max_tokens", "max_cost", "output_language")
+        names = (
+            "model",
+            "base_url",
+            "effort",
+            "context_window",
+            "max_tokens",
+            "max_cost",
+            "max_turns",
+            "output_language",
+        )
         values = {name: getattr(self, name) for name in names} | {"judge": False if self.no_judge else None}
         return Overrides(values | settings, self.config)
 

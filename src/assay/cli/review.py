@@ -27,6 +27,8 @@ class ReviewOptions:
     """Reference documents to review against, separated by commas."""
     conversation: str | None = None
     """A discussion that the reviewers should know, as text or as a file."""
+    focus: str = ""
+    """A subject for one more reviewer to look at closely. All else is still read."""
     pr_doc: Path | None = None
     """A description of the change, to check against the diff."""
     author: str | None = None
@@ -70,7 +72,7 @@ class PostOptions:
     """Inline comments to post; the rest go in the body."""
 
 
-_REQUEST_FLAGS = ("fresh", "quick", "conversation", "pr_doc", "author", "ticket", "sarif")
+_REQUEST_FLAGS = ("fresh", "quick", "conversation", "focus", "pr_doc", "author", "ticket", "sarif")
 _REVIEWING, _POSTING = ReviewOptions(), PostOptions()
 
 
