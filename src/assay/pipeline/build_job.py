@@ -14,6 +14,7 @@ from assay.pipeline.request import Request
 from assay.pipeline.user_input import describe_change, read_conversation, read_references
 from assay.report.locales import translator
 from assay.reviewers.dimensions import fitting_dimensions, skimmer, with_dimensions
+from assay.reviewers.focus import checked_focus, focus_reviewer
 from assay.reviewers.personas import load_personas
 from assay.reviewers.selection import TriggerContext, select_reviewers
 from assay.settings.presets import Preset, load_preset, preset_names
@@ -32,11 +33,13 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
     read_comments = None if settings.default_review_source == "none" else target.read_comments or comments_in_document
     skimmed = [file.path for file in change.files if file.scope == "out" and preset.out_of_scope == "skim"]
     place = (target.pull.key, target.pull.draft) if target.pull else change.checkout
+    focus = checked_focus(request.focus)
+    reading = (request.quick, references, conversation, skimmed, request.pr_doc and change.intent.description)
     identity = fingerprint(
         change,
         settings,
         reviewers=[preset, *personas.values()],
-        reading=(request.quick, references, conversation, skimmed, request.pr_doc and change.intent.description),
+        reading=(*reading, focus) if focus else reading,
         other=(place, ticket, sarif, request.all_bot_reviews, request.whole_change, change.source_read),
     )
     recalled = target.recall(change, identity)
@@ -57,12 +60,14 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
             assignments.append(with_dimensions(each, dimensions, language, quick=request.quick) if is_briefed else each)
         if outside := [file for file in to_read if file.path in skimmed]:
             assignments.append(skimmer(outside))
+        if focus:
+            assignments.append(focus_reviewer(focus, to_read, assignments))
     return Job(
         change=change,
         settings=settings,
         preset=preset,
         stages=preset.quick_stages if request.quick else preset.stages,
-        fingerprint=identity,
+        fingerprint=identity.with_threads(recalled.threads),
         recalled=recalled,
         to_read=to_read,
         personas=personas,

@@ -16,6 +16,10 @@ class Fingerprint(NamedTuple):
     whole: str
     """Every input. With the same one, a run is the same review again."""
 
+    def with_threads(self, threads: str) -> "Fingerprint":
+        """A reply makes it another review, but is no reason to read the same code again."""
+        return self._replace(whole=digest(self.whole, threads, length=16)) if threads else self
+
 
 def fingerprint(
     change: Change, settings: Settings, *, reviewers: Iterable[Record], reading: object, other: object

@@ -1,7 +1,7 @@
 """A loaded target, the job that is built from it, and what each stage is handed."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from assay.change.model import Change, FileChange
@@ -35,6 +35,8 @@ class Recalled(NamedTuple):
     builds_on: str | None = None
     new_description: bool = True
     notes: tuple[str, ...] = ()
+    threads: str = ""
+    """A digest of the replies to Assay's findings. Empty if there are none."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,13 @@ class Run:
         return PromptContext(self.change, stated, [*self.job.references, *conversation])
 
     @property
+    def context_with_threads(self) -> PromptContext:
+        return replace(self.context, threads=self.job.recalled.earlier)
+
+    @property
     def finder_context(self) -> PromptContext:
-        return PromptContextWithSiblings(**vars(self.context)) if "consistency" in self.job.dimensions else self.context
+        context = self.context_with_threads
+        return PromptContextWithSiblings(**vars(context)) if "consistency" in self.job.dimensions else context
 
 
 Stage = Callable[[Run, Review], Review]

@@ -20,6 +20,7 @@ from assay.pulls.history import OwnReview, read_history
 from assay.pulls.secret_lines import follow_secrets
 from assay.report.locales import translator
 from assay.report.markers import ReviewMarker
+from assay.reviewers.threads import threads_digest
 from assay.settings.schema import Settings
 
 
@@ -34,6 +35,8 @@ class Recall:
     def __call__(self, change: Change, fingerprint: Fingerprint) -> Recalled:
         history, t = read_history(self.forge, self.details), translator(self.settings.output_language)
         latest, builds_on = history.latest_of(change.base_sha, change.head_sha)
+        threads = threads_digest(history.findings(self.settings))
+        fingerprint = fingerprint.with_threads(threads)
         same = [own for own in latest if own.marker.fingerprint == fingerprint.whole and not self.request.fresh]
         own = history.findings(self.settings) if same else []
         # What an earlier run of this review found again may have been dismissed since.
@@ -50,7 +53,7 @@ class Recall:
             notes.append(t(f"earlier.{key}", commit=complete.head[:7]))
         new_description = not complete or complete.description_digest != digest(change.intent.description)
         earlier, own = ([in_cell_lines(finding, change) for finding in each] for each in (earlier, own))
-        return Recalled(tuple(earlier), tuple(own), unreviewed, builds_on, new_description, tuple(notes))
+        return Recalled(tuple(earlier), tuple(own), unreviewed, builds_on, new_description, tuple(notes), threads)
 
     def _unreviewed(
         self, git: Git, change: Change, complete: ReviewMarker, earlier: Sequence[EarlierFinding]

@@ -7,6 +7,7 @@ from assay.findings.review import Review
 from assay.pipeline.job import Run
 from assay.report.plain import clip
 from assay.reviewers.finder import Finder
+from assay.reviewers.focus import FOCUS
 from assay.reviewers.prompts import render_prompt
 from assay.reviewers.scouts import scout
 
@@ -26,7 +27,7 @@ def find(run: Run, review: Review) -> Review:
     found = finder.find([each for each in job.assignments if each.persona.name not in preset.afterwards])
     review = found.added_to(review)
     if later := [each for each in job.assignments if each.persona.name in preset.afterwards]:
-        raised = [finding for finding in found.findings if finding.is_live_issue]
+        raised = [finding for finding in found.findings if finding.is_live_issue and FOCUS not in finding.sources]
         found = finder.find([each.briefed(render_prompt("already_raised", findings=raised)) for each in later])
         review = replace(found, findings=without_overlap(found.findings, raised)).added_to(review)
     summary = next((reviewer.summary for reviewer in review.reviewers if reviewer.summary), "")

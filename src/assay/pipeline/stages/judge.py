@@ -22,5 +22,6 @@ def judge(run: Run, review: Review) -> Review:
     checked = [finding for finding in issues if finding.evidence == "checked" and finding.path in paths]
     run.progress(f"Judging {len(unverified) + len(unplaced)} finding(s)")
     ceilings = {name: persona.max_severity for name, persona in run.job.personas.items()}
-    judged = judge_findings([*unverified, *checked, *unplaced], run.model, run.context, review.language, ceilings)
+    findings = [*unverified, *checked, *unplaced]
+    judged = judge_findings(findings, run.model, run.context_with_threads, review.language, ceilings)
     return review.updating(judged.findings).adding(notes=judged.notes)
