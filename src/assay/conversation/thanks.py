@@ -5,10 +5,12 @@ import re
 _MAX_CHARACTERS = 400
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*$", re.MULTILINE)
 _COMMIT = r"(?:commit )?(?:https?://\S+/commits?/)?[0-9a-f]{6,40}"
+_HELP = r"(?:the (?:catch|review|feedback|explanation)|(?:catching|spotting|flagging|explaining)(?: this| that| it)?)"
 _PHRASES = (
-    r"(?:many )?(?:thanks?|thank you|thx|tnx|ty|cheers)(?: (?:a lot|so much|very much|again))?"
-    r"(?: for (?:the (?:catch|review|feedback|explanation)|(?:catching|spotting|flagging|explaining)(?: this| that| it)?))?",
-    rf"(?:done|fixed|addressed|resolved|updated|changed|removed|applied)(?: (?:it|this|now))*(?: (?:in|by|with) {_COMMIT})?",
+    r"(?:many )?(?:thanks|thank you|thx|tnx|ty|cheers)(?: (?:a lot|so much|very much|again))?"
+    rf"(?: for {_HELP})?",
+    r"(?:done|fixed|addressed|resolved|updated|removed|applied)(?: (?:it|this|now))*"
+    rf"(?: (?:in|by|with) {_COMMIT})?",
     r"(?:good|nice|great) (?:catch|point|find|spot|call)",
     r"(?:i'll|i will|will) (?:fix|do)(?: (?:it|this|that))?",
     r"(?:you're|you are) right|(?:that )?makes sense|sounds good|got it|on it|i agree|agreed?",
