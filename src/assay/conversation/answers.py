@@ -88,7 +88,7 @@ def _decide(run: Run, finding: EarlierFinding, posts: Sequence[Post]) -> Answer:
     proof = _reproduce(run, finding.but(replies=tuple(posts))) if run.settings.prove and finding.path else None
     run.progress("Checking the objection")
     ruling, evidence = rule_on_objection(posts, finding.but(proof=proof), _model(run), run.context, language)
-    reply = clip(ruling.reply.strip(), MAX_REPLY)
+    reply = clip(ruling.reply, MAX_REPLY)
     if evidence and evidence.side == "RIGHT" and evidence.path not in reply:
         reply = _joined(reply, t("answers.see", place=f"{evidence.path}:{evidence.line}"))
     if proof and proof.status == "proven":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 
 from assay.change.diff import Side
 from assay.change.model import Change
@@ -29,7 +29,7 @@ class ObjectionRuling(BaseModel):
     ruling: Annotated[Literal["withdrawn", "stands", "fixed"], AsWord]
     path: Annotated[str | None, Salvaged] = Field(None, description="the file of the deciding code")
     quote: Annotated[str | None, Salvaged] = Field(None, description="its few whole lines, copied exactly")
-    reply: str = Field(pattern=r"\S")
+    reply: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Evidence(NamedTuple):
