@@ -12,12 +12,20 @@ PATHS: dict[str, list[str]] = read_toml("change/data/paths.toml")
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    return _compile(tuple(patterns))
+    """The patterns are compiled on first use, since most runs need few of those that modules define."""
+    listed = tuple(patterns)
+    return lambda path: _compile(listed)(path)
+
+
+def check_pattern(pattern: str) -> str:
+    """Raises `ValueError` for a malformed one."""
+    _compile((pattern,))
+    return pattern
 
 
 def is_valid(pattern: str) -> bool:
     try:
-        matcher([pattern])
+        check_pattern(pattern)
     except ValueError:
         return False
     return True

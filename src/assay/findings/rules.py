@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from assay.change.globs import matcher
+from assay.change.globs import check_pattern, matcher
 from assay.findings.record import Record
 from assay.findings.severity import Severity, normalize_severity
 
@@ -31,15 +31,10 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
-def _matchable(pattern: str) -> str:
-    matcher([pattern])  # Raises ValueError for a malformed pattern.
-    return pattern
-
-
 AnyCase = BeforeValidator(_lowered)
 AnySeverity = Annotated[Severity, BeforeValidator(normalize_severity)]
 Regex = Annotated[str, AfterValidator(_compiles)]
-Glob = Annotated[str, AfterValidator(_matchable)]
+Glob = Annotated[str, AfterValidator(check_pattern)]
 Globs = Annotated[tuple[Glob, ...], BeforeValidator(_listed)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Sentences = Annotated[tuple[str, ...], BeforeValidator(_as_sentences)]

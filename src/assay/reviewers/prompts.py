@@ -1,12 +1,14 @@
 """Prompts, from the templates beside this file."""
 
 from functools import cache
-
-from jinja2 import Environment
+from typing import TYPE_CHECKING
 
 from assay.context.render import fenced
 from assay.findings.language import language_name
 from assay.resources import template_environment
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def render_prompt(template: str, /, **values: object) -> str:
@@ -18,7 +20,7 @@ def clip(text: str, limit: int) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
     environment = template_environment("reviewers/templates")
     environment.filters |= {"fenced": fenced, "clip": clip, "language_name": language_name}
     return environment
