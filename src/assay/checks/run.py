@@ -50,6 +50,10 @@ def available_checks() -> list[Availability]:
     return [Availability(check.name, _is_installed(check), check.install) for check in _all_checks()]
 
 
+def has_outside_checks() -> bool:
+    return bool(entry_points(group=ENTRY_POINTS))
+
+
 def run_checks(change: Change, settings: Settings) -> CheckResults:
     """What the change introduced. A check that fails or hangs leaves a gap, and keeps what it had found."""
     checks = [check for check in _all_checks() if _is_installed(check)]

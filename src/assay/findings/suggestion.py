@@ -5,6 +5,8 @@ import re
 from assay.findings.finding import Finding
 from assay.findings.quotes import Occurrence, find_quote
 
+NOT_CHECKED = "It could not be checked:"
+"""Starts a rejection that another try may lift."""
 _FENCED = re.compile(r"\s*(`{3,})[\w+-]*\r?\n(.*?)\s*\1\s*", re.DOTALL)
 _WORD_OR_OPERATOR = r"\w+|[-+*/%<>=!&|?]+"
 _TOKEN = rf"{_WORD_OR_OPERATOR}|\S"

@@ -13,6 +13,7 @@ class TaskLog:
     def __init__(self, model: TaskRunner) -> None:
         self._model = model
         self._asked: list[AskedTask] = []
+        self.has_failed = False
 
     @property
     def prompt_budget(self) -> int:
@@ -25,6 +26,8 @@ class TaskLog:
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Outcome[Answer]]:
         wave = 1 + max((task.wave for task in self._asked), default=0)
         outcomes = self._model.ask(tasks)
+        if any(outcome.error for outcome in outcomes):
+            self.has_failed = True
         for outcome in outcomes:
             task = outcome.task
             size = len(task.prompt) + len(json.dumps(task.schema.model_json_schema()))

@@ -9,6 +9,7 @@ from assay.change.tree import MAX_FILE_BYTES, MemoryTree, Tree
 from assay.checks.run import run_checks
 from assay.findings.finding import Finding
 from assay.findings.record import digest
+from assay.findings.suggestion import NOT_CHECKED
 from assay.proof.suggestions import rejected, repaired, suggested_file
 from assay.settings.schema import Settings
 
@@ -23,7 +24,7 @@ def vetted(finding: Finding, change: Change, settings: Settings) -> Finding:
     results = run_checks(_as_change(change, suggested_file(change.head, finding)), settings)
     if results.findings:
         return rejected(finding, f"It would add a problem: {results.findings[0].title}")
-    return rejected(finding, f"It could not be checked: {results.gaps[0]}") if results.gaps else finding
+    return rejected(finding, f"{NOT_CHECKED} {results.gaps[0]}") if results.gaps else finding
 
 
 def _as_change(change: Change, edits: Mapping[str, bytes]) -> Change:
