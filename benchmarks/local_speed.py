@@ -16,7 +16,7 @@ def main():
         env = clean_environment(Path(scratch) / "home")
 
         def review(target, code=0):
-            command = (*ASSAY, "review", target, "-C", repository.folder)
+            command = (*ASSAY, "review", target, "-C", repository.folder, "--fresh")
             measure(command, env)  # The first run creates the database.
             return median((measure(command, env) for _ in range(RUNS)), code)
 

@@ -48,6 +48,7 @@ def main():
         for server.latency in LATENCIES:
             print(f"\nFour changed lines; the model takes {server.latency} s a call")
             fresh = row("Assay", server, runs, (*review, small, "--fresh"), *ours)
+            measure((*review, small), *ours)  # A review with `--fresh` is not the same review.
             again = row("Assay, the same review again", server, runs, (*review, small), *ours)
             if ocr:
                 command = ocr.command(*small.split(".."))

@@ -9,7 +9,7 @@ from assay.context.noise import parts_as_read, reduce_noise
 from assay.errors import UsageError
 from assay.models.routes import parse_route
 from assay.pipeline.fingerprint import fingerprint
-from assay.pipeline.job import Job, LoadedTarget
+from assay.pipeline.job import CommentReader, Job, LoadedTarget
 from assay.pipeline.request import Request
 from assay.pipeline.user_input import describe_change, read_conversation, read_references
 from assay.report.locales import translator
@@ -81,7 +81,7 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
         references=references,
         conversation=conversation,
         sarif=sarif,
-        read_comments=read_comments,
+        read_comments=CommentReader(read_comments) if read_comments else None,
         all_bot_reviews=request.all_bot_reviews or preset.bot_reviews == "all",
     )
 

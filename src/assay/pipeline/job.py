@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from assay.change.model import Change, FileChange
 from assay.checks.sarif import SarifResults
 from assay.context.conventions.guide import stated_guides
+from assay.errors import AssayError
 from assay.findings.earlier import EarlierFinding
 from assay.findings.mentor import Dimension
 from assay.findings.review import Pull, Review
@@ -37,6 +39,21 @@ class Recalled(NamedTuple):
     notes: tuple[str, ...] = ()
     threads: str = ""
     """A digest of the replies to Assay's findings. Empty if there are none."""
+
+
+class CommentReader:
+    """Reads other reviewers' comments once, when they are first needed."""
+
+    def __init__(self, read: Callable[[], CommentSource]) -> None:
+        self._read = cache(read)
+        self.has_failed = False
+
+    def __call__(self) -> CommentSource:
+        try:
+            return self._read()
+        except AssayError:
+            self.has_failed = True
+            raise
 
 
 @dataclass(frozen=True)
@@ -73,7 +90,7 @@ class Job:
     """Documents to review against, as name and text."""
     conversation: str
     sarif: tuple[SarifResults, ...]
-    read_comments: Callable[[], CommentSource] | None
+    read_comments: CommentReader | None
     """Fetches what other reviewers said. None where there is nothing to audit."""
     all_bot_reviews: bool
 

@@ -18,6 +18,7 @@ from assay.models.task_log import TaskLog
 from assay.pipeline.cancellation import Cancellation
 from assay.pipeline.job import Job, Progress, Run, Stage
 from assay.pipeline.parallel import in_parallel
+from assay.pipeline.seal import Sealer
 from assay.report.locales import translate
 from assay.store.database import Database, StoreError
 from assay.store.reviews import latest_attempt, save_review
@@ -31,36 +32,46 @@ def run_review(
     cancellation: Cancellation | None = None,
     spent: Callable[[Usage], None] = lambda usage: None,
 ) -> Review:
-    """Run again, it repeats the stages over the stored answers, which is also how a review resumes.
+    """Run again, it returns the stored review if its seal holds, and else repeats the stages over the stored answers.
 
-    `spent` is told the usage however the review ends.
+    The latter is also how a review resumes. `spent` is told the usage however the review ends.
     """
     started, cancellation = time.monotonic(), cancellation or Cancellation()
     subject = f"{job.fingerprint.code}:{job.fingerprint.whole}"
     attempt = _attempt(job, database, subject)
     review, runner = blank_review(job, attempt), None
+    sealer = Sealer(job, database)
+    seal: str | None
     with ExitStack() as stack:
         if parse_route(job.settings.model).kind != "none":
             runner = CachedTaskRunner(job.settings, database, job.change, attempt, progress)
             stack.callback(lambda: spent(runner.usage))
             cancellation.abort_calls = stack.enter_context(runner).stop
-        log = TaskLog(runner) if runner else None
-        run = Run(job, log, progress)
-        for stage in map(_stage, job.stages):
-            cancellation.check()
-            review = stage(run, review)
+        if stored := sealer.intact(review.id):
+            recalled = Usage(cached=len({task.id for task in stored.review.tasks}))
+            review, seal = stored.review.but(created_at=review.created_at, usage=recalled), stored.seal
+        else:
+            log = TaskLog(runner) if runner else None
+            review = _run_stages(Run(job, log, progress), review, cancellation)
+            if runner and log:
+                review = review.but(usage=runner.usage, tasks=log.tasks)
+            seal = None if log and log.has_failed else sealer.seal(review)
         cancellation.check()
-    review = review_in_stored_lines(review, job.change)
-    review = _conclude(run, review).but(seconds=round(time.monotonic() - started, 2))
-    if runner and log:
-        review = review.but(usage=runner.usage, tasks=log.tasks)
+    review = review.but(seconds=round(time.monotonic() - started, 2))
     try:
-        save_review(database, review, subject, attempt)
+        save_review(database, review, subject, attempt, seal)
     except StoreError as error:
         if job.preset.can_post:  # Posting once, and only once, rests on the stored review.
             raise
         review = review.adding(notes=[translate(review.language, "report.not_saved"), str(error)])
     return review
+
+
+def _run_stages(run: Run, review: Review, cancellation: Cancellation) -> Review:
+    for stage in map(_stage, run.job.stages):
+        cancellation.check()
+        review = stage(run, review)
+    return _conclude(run, review_in_stored_lines(review, run.change))
 
 
 def _stage(name: str | tuple[str, ...]) -> Stage:

@@ -1,7 +1,9 @@
 """Stored reviews."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Select, func, select
 
@@ -10,13 +12,22 @@ from assay.findings.review import Review
 from assay.store.database import Database, StoreError, passing_over_damage
 from assay.store.tables import reviews
 
+_SEAL_MARK = ":sealed:"
 
-def save_review(database: Database, review: Review, subject: str = "", attempt: int = 0) -> None:
+
+class Sealed(NamedTuple):
+    review: Review
+    seal: str
+
+
+def save_review(
+    database: Database, review: Review, subject: str = "", attempt: int = 0, seal: str | None = None
+) -> None:
     """`subject` is the review's fingerprint; `attempt` counts how often its code was reviewed afresh."""
     pull = review.target.pull
     row = {
         "id": review.id,
-        "subject": subject,
+        "subject": f"{subject}{_SEAL_MARK}{seal}" if seal else subject,
         "attempt": attempt,
         "pull": pull.key if pull else None,
         "created_at": review.created_at.isoformat(),
@@ -30,8 +41,17 @@ def update_review(database: Database, review: Review) -> None:
     database.execute(reviews.update().where(reviews.c.id == review.id).values(document=review.model_dump_json()))
 
 
+def load_sealed(database: Database, review_id: str) -> Sealed | None:
+    """None for a review that is missing, damaged or was stored without a seal."""
+    for row in database.execute(select(reviews.c.subject, reviews.c.document).where(reviews.c.id == review_id)):
+        if seal := row.subject.partition(_SEAL_MARK)[2]:
+            with suppress(ValueError):  # It is about to be made again.
+                return Sealed(Review.model_validate_json(row.document), seal)
+    return None
+
+
 def latest_attempt(database: Database, subject_start: str) -> int | None:
-    # A range, because LIKE cannot use the index. Subjects are hexadecimal, so all sort below `z`.
+    # A range, because LIKE cannot use the index. No subject holds a letter as late as `z`.
     query = select(func.max(reviews.c.attempt)).where(reviews.c.subject.between(subject_start, f"{subject_start}z"))
     attempt: int | None = database.execute(query)[0][0]
     return attempt
