@@ -1,11 +1,8 @@
 """Keeping the results of finished changes, so that a later wave or run need not open those changes again."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from importlib.metadata import distributions
 from pathlib import Path
 
-import assay
 from assay.change.git import Git
 from assay.change.tree import MemoryTree
 from assay.evaluation.manifest import Case
@@ -13,6 +10,7 @@ from assay.evaluation.report import write_file
 from assay.evaluation.results import CaseResult
 from assay.evaluation.run import Reviewer, open_case
 from assay.findings.record import Record, digest
+from assay.pipeline.installation import installed_code
 from assay.reviewers.personas import load_personas
 from assay.settings.folders import made_data_folder
 from assay.settings.schema import Settings
@@ -35,9 +33,8 @@ class ResultCache:
     def __init__(self, settings: Settings, database: Database, *, fresh: bool) -> None:
         self._settings, self._database, self._fresh = settings, database, fresh
         self._folder = made_data_folder() / "evaluations" / "finished"
-        packages = sorted(f"{package.name} {package.version}" for package in distributions())
         personas = load_personas(MemoryTree({}, "no repository"))
-        self._method = digest(settings.model_dump(mode="json"), personas, packages, list(_own_files()), length=32)
+        self._method = digest(settings.model_dump(mode="json"), personas, installed_code(), length=32)
         self._fresh_marks: list[Path] = []
 
     def result(self, case: Case, git: Git, reviewer: Reviewer, inputs: object = None) -> CaseResult:
@@ -72,11 +69,3 @@ class ResultCache:
 
     def _attempt(self, code: str) -> int | None:
         return latest_attempt(self._database, code)
-
-
-def _own_files() -> Iterator[tuple[str, bytes]]:
-    """Assay's code, prompts and data. Its version would not do, as that stays the same while a prompt is tuned."""
-    root = Path(assay.__file__).parent
-    for path in sorted(root.rglob("*")):
-        if path.is_file() and path.suffix != ".pyc":
-            yield path.relative_to(root).as_posix(), path.read_bytes()
