@@ -16,7 +16,18 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 AMBIENT = ("ASSAY_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OLLAMA_", "CLAUDE_", "CODEX_")
+AMBIENT += ("AWS_", "AZURE_", "OPENROUTER_", "CLOUDSDK_", "CLOUD_ML_", "GCLOUD_", "GCE_", "IDENTITY_", "MSI_")
 AMBIENT += ("GITHUB_", "GH_", "GITEA_", "GIT_")
+
+# With no credentials, the clouds' libraries would ask a metadata address. Google's reads these when it is imported.
+NO_PROBES = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "GCE_METADATA_HOST": "127.0.0.1:9",
+    "GCE_METADATA_IP": "127.0.0.1:9",
+    "AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential",
+}
+os.environ.update(NO_PROBES)
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +39,16 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ASSAY_HOME", str(home))
     monkeypatch.setenv("GH_CONFIG_DIR", str(home / "gh"))
     monkeypatch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
+    for name in (
+        "AWS_CONFIG_FILE",
+        "AWS_SHARED_CREDENTIALS_FILE",
+        "BOTO_CONFIG",
+        "CLOUDSDK_CONFIG",
+        "AZURE_CONFIG_DIR",
+    ):
+        monkeypatch.setenv(name, str(home / name.lower()))
+    for name, value in NO_PROBES.items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):

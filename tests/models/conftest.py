@@ -6,7 +6,7 @@ from assay.models.runner import CachedTaskRunner
 from assay.settings.schema import Settings
 from assay.store.database import Database
 from tests.support.model_server import ModelServer, in_turn
-from tests.support.providers import KEY, OPENAI, address_for
+from tests.support.providers import OPENAI, address_for, credentials
 from tests.support.tasks import TOKEN, task
 
 
@@ -39,9 +39,9 @@ def open_runner(change, database, monkeypatch):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    for provider in ("OPENAI", "ANTHROPIC", "GOOGLE"):
-        monkeypatch.setenv(f"{provider}_API_KEY", KEY)
+def server(monkeypatch, tmp_path):
+    for name, value in credentials(tmp_path).items():
+        monkeypatch.setenv(name, value)
     with ModelServer() as running:
         yield running
 

@@ -68,8 +68,8 @@ def test_truncation_keeps_the_whole_findings_but_is_not_stored(ask, database, mo
 def test_the_last_turn_has_no_tools(ask, server, model):
     assert titles(ask(READ, READ, answer("a"), model=model, max_turns=3)) == ["a"]
     first, _, last = server.requests
-    assert first.body["tools"] and "No more look-ups" in last.prompt
-    assert not last.body.get("tools") or last.body["tool_choice"] == {"type": "none"}
+    assert first.body.get("toolConfig", first.body)["tools"] and "No more look-ups" in last.prompt
+    assert not last.body.get("tools") or last.body["tool_choice"] in ("none", {"type": "none"})
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the OpenAI, Anthropic and Google protocols. Needs no pytest.
+"""A scripted model on loopback that speaks the OpenAI, Anthropic, Google and Bedrock protocols. Needs no pytest.
 
     with ModelServer(lambda prompt: {"findings": []}) as server:
         ...  # assay review --model openai:gpt-4o --base-url {server.base_url}
@@ -12,6 +12,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from tests.support import model_streams
 
@@ -51,13 +52,13 @@ class Request:
     @property
     def cap(self):
         """The limit on the reply, in any protocol."""
-        fields = self.body | self.body.get("generationConfig", {})
-        names = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
+        fields = self.body | self.body.get("generationConfig", {}) | self.body.get("inferenceConfig", {})
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens")
         return next((fields[name] for name in names if name in fields), None)
 
     @property
     def is_streamed(self):
-        return bool(self.body.get("stream")) or ":streamGenerateContent" in self.path
+        return bool(self.body.get("stream")) or ":streamGenerateContent" in self.path or "/converse-stream" in self.path
 
 
 def in_turn(*replies):
@@ -67,7 +68,7 @@ def in_turn(*replies):
 
 
 class ModelServer:
-    def __init__(self, script=lambda _: {"findings": []}, latency=0):
+    def __init__(self, script=lambda _: {"findings": []}, latency=0, tls=None):
         self.script, self.latency = script, latency
         self.requests = []
         self.streams = True
@@ -75,7 +76,9 @@ class ModelServer:
         self.closed = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         self.base_url = f"{self.url}/v1"
 
     def __enter__(self):
@@ -105,10 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(reply.status, reply.body or json.dumps(error).encode(), reply.headers)
         if not isinstance(reply, Say):
             reply = Say(reply if isinstance(reply, str) else json.dumps(reply))
-        render = _google if "contents" in body else _anthropic if "/messages" in self.path else _openai
-        render = _responses if self.path.endswith("/responses") else render
+        render = _protocol_of(request)
         tokens = len(request.prompt) // 4 if reply.input_tokens is None else reply.input_tokens
-        whole = render(reply, body.get("model"), tokens, len(reply.text) // 4)
+        whole = render(reply, body.get("model", "claude"), tokens, len(reply.text) // 4)
         if request.is_streamed and model.streams:
             return self._stream(list(_EVENTS[render](whole)), reply)
         return self._send(200, json.dumps(whole).encode(), {})
@@ -117,12 +119,15 @@ class _Handler(BaseHTTPRequestHandler):
         closed = self.server.model.closed
         if say.breaks and say.breaks != "drops at the end":
             events = events[: len(events) // 2] + ([model_streams.OVERLOADED] if say.breaks == "errs" else [])
-        frames = [model_streams.frame(event) for event in events]
+        is_bedrock = "messageStart" in events[0]
+        frames = list(map(model_streams.aws_frame if is_bedrock else model_streams.frame, events))
         if "choices" in events[0] and not say.breaks:
             frames.append(b"data: [DONE]\n\n")
         with suppress(ConnectionError):
             self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
+            self.send_header(
+                "Content-Type", "application/vnd.amazon.eventstream" if is_bedrock else "text/event-stream"
+            )
             if (say.breaks or "").startswith("drops"):
                 self.send_header("Content-Length", str(sum(map(len, frames)) + 1))
             self.end_headers()
@@ -144,6 +149,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _protocol_of(request):
+    path = urlsplit(request.path).path
+    if "contents" in request.body:
+        return _google
+    if path.endswith("/messages") or "anthropic_version" in request.body:
+        return _anthropic
+    return _bedrock if "/converse" in path else _responses if path.endswith("/responses") else _openai
+
+
 def _texts(value):
     if isinstance(value, str):
         yield value
@@ -151,7 +165,7 @@ def _texts(value):
         for item in value:
             yield from _texts(item)
     elif isinstance(value, dict):
-        for key in ("content", "text", "parts", "functionResponse", "response", "return_value", "output"):
+        for key in ("content", "text", "parts", "functionResponse", "response", "return_value", "output", "toolResult"):
             yield from _texts(value.get(key))
 
 
@@ -169,6 +183,7 @@ def _openai(say, model, read, written):
         "id": "chat",
         "object": "chat.completion",
         "created": 1,
+        "provider": "Loopback",  # OpenRouter names the company that served the request.
         "model": model,
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
@@ -224,7 +239,23 @@ def _google(say, _, read, written):
     }
 
 
+def _bedrock(say, _, read, written):
+    thought = {"reasoningContent": {"reasoningText": {"text": say.reasoning, "signature": "s"}}}
+    content = ([thought] if say.reasoning else []) + ([{"text": say.text}] if say.text else [])
+    content += [
+        {"toolUse": {"toolUseId": f"tooluse_{n}", "name": name, "input": arguments}}
+        for n, (name, arguments) in enumerate(say.calls)
+    ]
+    return {
+        "output": {"message": {"role": "assistant", "content": content}},
+        "stopReason": "max_tokens" if say.cut_off else "tool_use" if say.calls else "end_turn",
+        "usage": {"inputTokens": read, "outputTokens": written, "totalTokens": read + written},
+        "metrics": {"latencyMs": 1},
+    }
+
+
 _EVENTS = {
+    _bedrock: model_streams.bedrock,
     _openai: model_streams.chat_completions,
     _responses: model_streams.responses,
     _anthropic: model_streams.anthropic,

@@ -1,6 +1,8 @@
 """A whole reply of each model protocol, cut into the events that stream it."""
 
 import json
+import struct
+from zlib import crc32
 
 OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "code": 503, "message": "Overloaded"}}
 
@@ -8,6 +10,26 @@ OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "code": 503
 def frame(event):
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
+def aws_frame(event):
+    """AWS's binary framing: two lengths, their checksum, the headers, the payload, and a checksum of it all."""
+    if event is OVERLOADED:
+        payload, fields = (
+            event["error"],
+            {":message-type": "exception", ":exception-type": "serviceUnavailableException"},
+        )
+    else:
+        [(name, payload)] = event.items()
+        fields = {":message-type": "event", ":event-type": name}
+    headers = b"".join(
+        struct.pack(f">B{len(name)}sBH{len(value)}s", len(name), name.encode(), 7, len(value), value.encode())
+        for name, value in (fields | {":content-type": "application/json"}).items()
+    )
+    content = headers + json.dumps(payload).encode()
+    lengths = struct.pack(">II", len(content) + 16, len(headers))
+    message = lengths + struct.pack(">I", crc32(lengths)) + content
+    return message + struct.pack(">I", crc32(message))
 
 
 def _pieces(text):
@@ -70,3 +92,23 @@ def google(whole):
         for piece in [part | {"text": each} for each in _pieces(part["text"])] if "text" in part else [part]:
             yield {"candidates": [{"content": {"role": "model", "parts": [piece]}}]}
     yield whole | {"candidates": [candidate | {"content": {"role": "model", "parts": [{"text": ""}]}}]}
+
+
+def bedrock(whole):
+    yield {"messageStart": {"role": "assistant"}}
+    for index, block in enumerate(whole["output"]["message"]["content"]):
+        place = {"contentBlockIndex": index}
+        if call := block.get("toolUse"):
+            yield {
+                "contentBlockStart": place | {"start": {"toolUse": {key: call[key] for key in ("toolUseId", "name")}}}
+            }
+            deltas = [{"toolUse": {"input": each}} for each in _pieces(json.dumps(call["input"]))]
+        elif thought := block.get("reasoningContent", {}).get("reasoningText"):
+            deltas = [{"reasoningContent": {key: thought[key]}} for key in ("text", "signature")]
+        else:
+            deltas = [{"text": each} for each in _pieces(block["text"])]
+        for delta in deltas:
+            yield {"contentBlockDelta": place | {"delta": delta}}
+        yield {"contentBlockStop": place}
+    yield {"messageStop": {"stopReason": whole["stopReason"]}}
+    yield {"metadata": {key: whole[key] for key in ("usage", "metrics")}}

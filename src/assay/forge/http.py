@@ -14,6 +14,8 @@ import httpx2
 from assay import __version__
 from assay.change.secrets import mask
 from assay.forge.protocol import ForgeError
+from assay.network.clients import Transport, lasting_fault, proxy_note
+from assay.network.error_text import error_text
 
 TIMEOUT_SECONDS = 20.0
 """The longest silence. GitHub gives a request up after 10 s, so one that timed out here has ended there too."""
@@ -22,6 +24,8 @@ DEADLINE_SECONDS = 30.0
 LONGEST_WAIT_SECONDS = 120
 _READ_PAUSES = (0.5, 2.0)
 _MAX_REDIRECTS = 5
+_NOT_REACHABLE = 495
+"""Stands for a fault of certificates or proxies, which no retry cures."""
 MAX_PAGES = 1_000
 
 Result = TypeVar("Result")
@@ -66,7 +70,7 @@ class Api:
         self._client = httpx2.Client(
             headers={"User-Agent": f"assay/{__version__}", **headers},
             timeout=TIMEOUT_SECONDS,
-            verify=root.startswith("https:"),  # Loading certificates is slow, and plain HTTP needs none.
+            transport=Transport(),
         )
 
     def close(self) -> None:
@@ -139,8 +143,11 @@ class Api:
             if self._hang_ups == hang_ups:  # A reply with no stated length looks whole even if it was cut off.
                 return response
         except httpx2.RequestError as error:
+            if fault := lasting_fault(error):
+                raise ForgeError(mask(f"{home} could not be reached. {fault}"), _NOT_REACHABLE) from None
             if self._hang_ups == hang_ups:
-                raise ForgeError(mask(f"No answer from {home}: {str(error) or type(error).__name__}")) from None
+                said = str(error).rstrip(".") or type(error).__name__
+                raise ForgeError(mask(f"No answer from {home}: {said}.{proxy_note(home)}")) from None
         finally:
             watchdog.cancel()
         raise ForgeError(f"{home} did not finish an answer within {DEADLINE_SECONDS:g} s.")
@@ -170,8 +177,8 @@ def _explanation(response: httpx2.Response) -> str:
         body = response.json()
     except ValueError:
         body = None
-    if not isinstance(body, dict):
-        return response.reason_phrase
+    if not isinstance(body, dict) or not isinstance(body.get("message"), str):  # A gateway's, not the forge's.
+        return error_text(response.text) or response.reason_phrase
     errors = body["errors"] if isinstance(body.get("errors"), list) else []
     details = [error.get("message") or error.get("code") if isinstance(error, dict) else error for error in errors]
-    return ": ".join(str(part) for part in (body.get("message", response.reason_phrase), *details) if part)[:1000]
+    return ": ".join(str(part) for part in (body["message"], *details) if part)[:1000]

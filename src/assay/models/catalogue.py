@@ -1,17 +1,21 @@
 """What is known of a model, and what is assumed otherwise. Nothing here calls a server."""
 
-import ipaddress
-from urllib.parse import urlsplit
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from assay.models.routes import KEY_VARIABLES, Route, parse_route
+from assay.models.provider_specs import PROVIDERS
+from assay.models.routes import Route, parse_route
 from assay.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from genai_prices.types import AbstractUsage, ModelInfo, Provider
 
 _USUAL_WINDOW = 128_000
 _LARGEST_WINDOW = 200_000
 """Providers charge more for each token of a longer prompt, or keep larger windows for some accounts."""
 _ASSUMED_DOLLARS_IN, _ASSUMED_DOLLARS_OUT = 15, 75
 """For a million tokens. Few models cost more."""
-_LOCAL_DOMAINS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 
 def assumed_price(input_tokens: int, output_tokens: int) -> float:
@@ -20,13 +24,7 @@ def assumed_price(input_tokens: int, output_tokens: int) -> float:
 
 def is_self_hosted(route: Route, address: str) -> bool:
     """Whether the model runs on the user's own machines. Anthropic's and Google's never do, whatever the address."""
-    if route.kind != "openai":
-        return route.kind == "ollama"
-    host = urlsplit(address).hostname or ""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith(_LOCAL_DOMAINS)
+    return PROVIDERS[route.kind].is_self_hosted(address)
 
 
 def context_window(settings: Settings) -> int:
@@ -37,11 +35,19 @@ def context_window(settings: Settings) -> int:
 
 
 def known_window(route: Route) -> int | None:
-    if route.kind not in KEY_VARIABLES or route.kind == "ollama":
-        return None
-    from genai_prices.data_snapshot import get_snapshot  # Slow to import.
+    return next(filter(None, (model.context_window for _, model in _listings(route))), None)
 
-    try:
-        return get_snapshot().find_provider_model(route.name, None, route.kind, None)[1].context_window
-    except LookupError:
-        return None
+
+def known_price(route: Route, usage: "AbstractUsage") -> float | None:
+    for provider, model in _listings(route):
+        with suppress(ValueError):
+            return float(model.calc_price(usage, provider).total_price)
+    return None
+
+
+def _listings(route: Route) -> Iterator[tuple["Provider", "ModelInfo"]]:
+    for provider, name in PROVIDERS[route.kind].listings(route.name) if route.kind in PROVIDERS else ():
+        from genai_prices.data_snapshot import get_snapshot  # Slow to import.
+
+        with suppress(LookupError):
+            yield get_snapshot().find_provider_model(name, None, provider, None)

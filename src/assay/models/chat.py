@@ -80,7 +80,7 @@ class Chat:
         self._backend, self._provider, self._settings = backend, backend.provider, backend.settings
         prompt = full_prompt(task, "provider")
         content: str | list[UserContent] = prompt
-        if self._provider.route.kind == "anthropic" and prompt[: task.shared_prefix].strip():
+        if self._provider.connection.marks_cache and prompt[: task.shared_prefix].strip():
             content = [prompt[: task.shared_prefix], CachePoint(), prompt[task.shared_prefix :]]
         self._messages: list[ModelMessage] = [ModelRequest([UserPromptPart(content)])]
         self._characters = len(prompt)
@@ -122,8 +122,8 @@ class Chat:
     @property
     def _enforces_schema(self) -> bool:
         """A small local model seldom mends its answer when told to, but its server can force the shape."""
-        can_enforce = self._provider.route.kind in ("openai", "ollama") and "schema" not in self._provider.unsupported
-        return self._was_corrected and can_enforce and not self._provider.uses_responses
+        can_enforce = self._provider.connection.enforces_schema and "schema" not in self._provider.unsupported
+        return self._was_corrected and can_enforce
 
     @property
     def _room(self) -> int:
@@ -195,8 +195,8 @@ class Chat:
     def _request(self, silence: float) -> ModelResponse:
         options: dict[str, Any] = {}
         tools = [tool.tool_def for tool in self._backend.tools.values()]
-        if not self._may_look_up and self._has_looked_up and self._provider.route.kind == "anthropic":
-            options["tool_choice"] = "none"  # It wants the definitions of the tools that the history mentions.
+        if not self._may_look_up and self._has_looked_up and self._provider.connection.keeps_tools:
+            options["tool_choice"] = "none"
         elif self._enforces_schema:
             schema = {"name": "answer", "schema": self._schema.model_json_schema()}
             options["extra_body"], tools = {"response_format": {"type": "json_schema", "json_schema": schema}}, []
@@ -237,7 +237,7 @@ class Chat:
 
     def _check_for_truncation(self, tokens: int) -> None:
         now = (self._characters, tokens)
-        if self._provider.route.kind == "ollama" and (_was_truncated(*now) or _lost_its_start(self._last_read, now)):
+        if self._provider.spec.truncates_silently and (_was_truncated(*now) or _lost_its_start(self._last_read, now)):
             raise TooLarge(
                 f"Ollama read only {tokens:,} tokens of the prompt. "
                 "Raise OLLAMA_CONTEXT_LENGTH on its server, and set `context_window` to the same number"

@@ -2,11 +2,15 @@
 
 import re
 
+import httpx2
 from pydantic_ai import exceptions
 
 from assay.models.exchange import OVERFLOW, ModelFailure, RateLimited, TooLarge, TransientFailure, Unavailable
 from assay.models.output_cap import SMALLEST_CAP, lower_cap, numbers_in
-from assay.models.routes import KEY_VARIABLES, Route
+from assay.models.provider_specs import PROVIDERS
+from assay.models.routes import Route
+from assay.network.clients import causes, lasting_fault
+from assay.network.error_text import error_text
 
 _REFUSAL = re.compile(
     r"not support|unsupported|not enabled|not allowed|not permitted|requires|must be verified|unknown|unrecognized",
@@ -23,6 +27,7 @@ _OPTIONAL_PARTS = {
 _SMALLEST_SHARE_OF_WINDOW = 4_000
 """With less than this left for the reply, a smaller prompt is the better cure."""
 _REJECTED = frozenset({400, 402, 413, 422})
+_NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _TRY_AGAIN = frozenset({408, 409, 425, 429})
 
 
@@ -48,11 +53,13 @@ class CapRefused(ModelFailure):
 
 def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Route, cap: int | None) -> ModelFailure:
     """`cap` is the limit on the reply that the request carried."""
+    if fault := lasting_fault(error):
+        return ModelFailure(f"{route} could not be reached. {fault}")
     status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
     reason = _reason_of(error)
     message = f"{route} answered HTTP {status}: {reason}" if status else f"{route} failed: {reason}"
     if status in (401, 403) or isinstance(error, exceptions.ModelAuthenticationError):
-        return ModelFailure(f"the key was refused; check {KEY_VARIABLES[route.kind][0]}. {message}")
+        return ModelFailure(f"{_about_credentials(route)}. {message}")
     overflowed = isinstance(error, exceptions.ModelContextWindowExceededError) or bool(OVERFLOW.search(reason))
     if cap and (lower := _acceptable_cap(cap, status, reason, overflowed)):
         return CapRefused(message, lower, for_any_prompt=not overflowed)
@@ -77,12 +84,32 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
     return _passing_fault(error, status, message)
 
 
+def sign_in_failure(error: Exception, route: Route) -> ModelFailure:
+    """A cloud's library could not turn the user's credentials into a token."""
+    chain = PROVIDERS[route.kind].chain
+    message = f"the sign-in for {route} failed."
+    if fault := lasting_fault(error):
+        return ModelFailure(f"{message} {fault}")
+    said = error_text(str(error.args[0]) if error.args else type(error).__name__)
+    lost = (isinstance(cause, ConnectionError | TimeoutError) for cause in causes(error))
+    if getattr(error, "retryable", False) or any(lost):
+        return TransientFailure(f"{message} {said}")
+    return ModelFailure(f"{message} {chain.advice if chain else ''} {said}")
+
+
+def _about_credentials(route: Route) -> str:
+    spec = PROVIDERS[route.kind]
+    if spec.chain and not spec.key():
+        return "the credentials were refused; check that they are current and may use this model"
+    return f"the key was refused; check {spec.key_variables[0]}"
+
+
 def _passing_fault(error: Exception, status: int | None, message: str) -> TransientFailure:
     retry_after = getattr(error, "retry_after", None)
     if status == 429 or isinstance(error, exceptions.ModelRateLimitError):
         return RateLimited(message, retry_after)
-    if isinstance(error, exceptions.ModelConnectionError) and error.phase == "connect":
-        return Unreachable(f"{message} It could not be reached; check the network and --base-url.")
+    if any(isinstance(cause, _NO_CONNECTION) for cause in causes(error)):
+        return Unreachable(f"{message.rstrip('.')}. It could not be reached; check the network and --base-url.")
     if isinstance(error, exceptions.UnexpectedModelBehavior):  # Such as a proxy's sign-in page.
         return TransientFailure(message)
     return Unavailable(message, retry_after)
@@ -104,7 +131,4 @@ def _acceptable_cap(cap: int, status: int | None, reason: str, overflowed: bool)
 def _reason_of(error: exceptions.AgentRunError | exceptions.UserError) -> str:
     if not isinstance(error, exceptions.ModelHTTPError):
         return error.message.partition("\n")[0]  # The rest may be the response, reasoning and all.
-    body = error.body
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    return str(body or "no reason given")
+    return error_text(error.body) or "no reason given"

@@ -1,38 +1,44 @@
-"""The four providers, through pydantic-ai. It is slow to import, so only a task with no stored answer loads it."""
+"""Requests to a provider, through pydantic-ai. It is slow to import, so only a task with no stored answer loads it."""
 
 import asyncio
-import os
 import threading
 from concurrent.futures import CancelledError
 from typing import Any, cast
 
-from genai_prices import calc_price
-from pydantic_ai.exceptions import AgentRunError, UserError
+import httpx2
+from pydantic_ai.exceptions import AgentRunError, ModelHTTPError, UserError
 from pydantic_ai.messages import ModelMessage, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
+from assay.errors import UsageError
 from assay.findings.review import Usage
-from assay.models.catalogue import assumed_price, is_self_hosted
+from assay.models.catalogue import assumed_price, is_self_hosted, known_price
 from assay.models.exchange import ModelFailure, TransientFailure, Unavailable
-from assay.models.faults import CapRefused, Unreachable, UnsupportedPart, classify
+from assay.models.faults import CapRefused, Unreachable, UnsupportedPart, classify, sign_in_failure
 from assay.models.output_cap import LARGEST_CAP
-from assay.models.routes import Route, api_key
+from assay.models.provider_specs import PROVIDERS
+from assay.models.routes import Route
 from assay.models.streaming import Stream, UnfinishedStream
+from assay.models.wire import Wire, explanations
+from assay.network.clients import lasting_fault, proxy_note
+from assay.network.error_text import error_text, reports_an_error
 
-_OLLAMA_ADDRESS = "http://localhost:11434"
+_UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, AssertionError)
+"""What the libraries raise on a body that they do not expect."""
 
 
 class Provider:
     """Sends requests from any thread. They share one event loop, so that each can be cancelled at once."""
 
     def __init__(self, route: Route, base_url: str | None) -> None:
-        self.route = route
+        self.route, self.spec = route, PROVIDERS[route.kind]
         self.unsupported: set[str] = set()
         """The optional parts of a request that this server has turned down."""
-        self._model = _open_model(route, base_url)
-        self.uses_responses = type(self._model).__name__ == "OpenAIResponsesModel"
+        self._wire = Wire(self.spec.address(base_url))
+        self.connection = self.spec.connect(route.name, self.spec.key(), self._wire)
+        self._model = self.connection.model
         self.reasons = bool(self._model.profile.get("supports_thinking"))
         """Whether pydantic-ai knows the model as one that can reason."""
         self.largest_cap = cast(int | None, self._model.profile.get("anthropic_max_output_tokens")) or LARGEST_CAP
@@ -54,10 +60,37 @@ class Provider:
         stream: Stream,
     ) -> ModelResponse:
         """`silence` is how many seconds the server may send nothing. After a fault, `stream` has what did arrive."""
+        responses: list[httpx2.Response] = []
+        explanations.set(responses)  # The task that sends the request inherits this thread's context.
+        try:
+            self._sign_in()
+            responses.clear()
+            return self._request(messages, options, parameters, silence, stream, responses)
+        except ModelFailure as failure:
+            message = str(failure)
+            if responses and responses[-1].is_success and reports_an_error(responses[-1].text):
+                message = f"{self.route} sent no reply, but this: {error_text(responses[-1].text)}"
+            failure.args = (self._wire.without_credentials(message),)
+            raise
+
+    def _sign_in(self) -> None:
+        try:
+            self.connection.sign_in()
+        except Exception as error:  # Each source of credentials has errors of its own.
+            raise sign_in_failure(error, self.route) from None
+
+    def _request(
+        self,
+        messages: list[ModelMessage],
+        options: dict[str, Any],
+        parameters: ModelRequestParameters,
+        silence: float,
+        stream: Stream,
+        responses: list[httpx2.Response],
+    ) -> ModelResponse:
         # The SDKs' own retries would escape the review's limits, and their time-outs would come before ours.
-        settings = {"max_retries": 0, "timeout": silence + 10, **options}
-        if self.uses_responses:  # OpenAI's Responses API stores every conversation unless told not to.
-            settings["openai_store"] = False
+        limits = {"max_retries": 0, "timeout": silence + 10} if self.connection.takes_limits else {}
+        settings = {**limits, **self.connection.options, **options}
         with self._lock:
             if self._closed:
                 raise ModelFailure("the review was stopped")
@@ -69,12 +102,24 @@ class Provider:
             raise ModelFailure("the review was stopped") from None
         except TimeoutError:
             raise TransientFailure(f"{self.route} sent nothing for {silence:g} s (`model_timeout`)") from None
-        except (AgentRunError, UserError) as error:
-            raise self._learn_from(classify(error, self.route, options.get("max_tokens"))) from None
-        except (ValueError, TypeError, LookupError, AttributeError, AssertionError) as error:  # A bad body.
-            raise TransientFailure(f"the server's response could not be read ({type(error).__name__})") from error
+        except (AgentRunError, UserError, UsageError, *_UNREADABLE) as error:
+            raise self._explain(error, responses[-1] if responses else None, options.get("max_tokens")) from None
         finally:
             future.cancel()
+
+    def _explain(self, error: Exception, response: httpx2.Response | None, cap: int | None) -> ModelFailure:
+        if response and not response.is_success:
+            if not isinstance(error, ModelHTTPError):  # The library could not read the error's body.
+                error = ModelHTTPError(response.status_code, self.route.name, headers=dict(response.headers))
+            error.body = self._wire.without_credentials(response.text)
+        if not isinstance(error, AgentRunError | UserError):
+            if fault := lasting_fault(error):
+                return ModelFailure(f"{self.route} could not be reached. {fault}")
+            return TransientFailure(f"the server's response could not be read ({type(error).__name__})")
+        failure = classify(error, self.route, cap)
+        if isinstance(failure, Unreachable):
+            failure = Unreachable(f"{failure}{proxy_note(self._model.base_url or '')}")
+        return self._learn_from(failure)
 
     async def _send(
         self,
@@ -111,18 +156,10 @@ class Provider:
 
     def priced(self, usage: RequestUsage) -> Usage:
         read, written = usage.input_tokens, usage.output_tokens
-        cost = self._known_price(usage)
+        cost = known_price(self.route, usage)
         is_assumed = cost is None and not is_self_hosted(self.route, self._model.base_url or "")
         assumed = assumed_price(read, written) if is_assumed else None
         return Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost, assumed_cost_usd=assumed)
-
-    def _known_price(self, usage: RequestUsage) -> float | None:
-        if self.route.kind == "ollama":
-            return None
-        try:
-            return float(calc_price(usage, self.route.name, provider_id=self.route.kind).total_price)
-        except (LookupError, ValueError):
-            return None
 
     def close(self) -> None:
         with self._lock:
@@ -131,45 +168,10 @@ class Provider:
 
     def _serve(self) -> None:
         async def stay_open() -> None:
-            async with self._model:
-                await self._closing.wait()
-                for request in asyncio.all_tasks() - {asyncio.current_task()}:
-                    request.cancel()
+            await self._closing.wait()
+            for request in asyncio.all_tasks() - {asyncio.current_task()}:
+                request.cancel()
+            await self._wire.close()
 
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(stay_open())
-
-
-def _open_model(route: Route, base_url: str | None) -> Model:
-    key = api_key(route)
-    if route.kind == "anthropic":
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
-
-        return AnthropicModel(route.name, provider=AnthropicProvider(api_key=key, base_url=_api_root(base_url, "/v1")))
-    if route.kind == "google":
-        from pydantic_ai.models.google import GoogleModel
-        from pydantic_ai.providers.google import GoogleProvider
-
-        return GoogleModel(route.name, provider=GoogleProvider(api_key=key, base_url=_api_root(base_url, "/v1beta")))
-
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-    from pydantic_ai.profiles import ModelProfile
-    from pydantic_ai.providers.ollama import OllamaProvider
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    # pydantic-ai would cut think tags out of a finding that quotes them. Our parser knows where strings are.
-    profile = ModelProfile(thinking_tags=("\0<", "\0>"))
-    if route.kind == "ollama":
-        address = _api_root(base_url or os.environ.get("OLLAMA_BASE_URL"), "/v1") or _OLLAMA_ADDRESS
-        return OpenAIChatModel(route.name, provider=OllamaProvider(f"{address}/v1", key), profile=profile)
-    provider = OpenAIProvider(_api_root(base_url, "/responses"), key or "none")
-    # Over Chat Completions, OpenAI's newer models refuse tools or are absent. Other servers may know nothing else.
-    if (base_url or "").rstrip("/").endswith("/responses") or provider.client.base_url.host == "api.openai.com":
-        return OpenAIResponsesModel(route.name, provider=provider)
-    return OpenAIChatModel(route.name, provider=provider, profile=profile)
-
-
-def _api_root(address: str | None, version: str) -> str | None:
-    """People give the address with or without the API's version."""
-    return address.rstrip("/").removesuffix(version) if address else None

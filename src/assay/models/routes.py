@@ -1,22 +1,17 @@
 """The routes to a model, and whether the chosen one can work on this machine."""
 
-import os
 import shutil
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from assay.change.secrets import mask
 from assay.errors import UsageError
+from assay.models.provider_specs import PROVIDERS
 from assay.settings.schema import Settings
 
-KEY_VARIABLES = {
-    "anthropic": ("ANTHROPIC_API_KEY",),
-    "openai": ("OPENAI_API_KEY",),
-    "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-    "ollama": ("OLLAMA_API_KEY",),
-}
+KEY_VARIABLES = {kind: spec.key_variables for kind, spec in PROVIDERS.items()}
 AGENT_PROGRAMS = {"claude-code": "claude", "codex": "codex"}
-_CHOICES = "none, agent, claude-code, codex, anthropic:NAME, openai:NAME, google:NAME or ollama:NAME"
+_CHOICES = f"none, agent, claude-code, codex, or one of {', '.join(f'{kind}:NAME' for kind in PROVIDERS)}"
 
 
 class Route(NamedTuple):
@@ -31,31 +26,37 @@ class Route(NamedTuple):
 def parse_route(spec: str) -> Route:
     kind, _, name = spec.partition(":")
     route = Route(kind.strip().lower(), name.strip())
-    if route.kind in KEY_VARIABLES and not route.name:
+    if route.kind in PROVIDERS and not route.name:
         raise UsageError(f"The model route `{route.kind}` needs a model's name: --model {route.kind}:NAME.")
-    if route.kind in KEY_VARIABLES or route.kind in AGENT_PROGRAMS or route in (Route("none"), Route("agent")):
+    if route.kind in PROVIDERS or route.kind in AGENT_PROGRAMS or route in (Route("none"), Route("agent")):
         return route
     raise UsageError(f"Unknown model route `{mask(spec)}`. Choose {_CHOICES}.")
 
 
 def api_key(route: Route) -> str | None:
-    keys = (os.environ.get(variable, "").strip() for variable in KEY_VARIABLES.get(route.kind, ()))
-    return next(filter(None, keys), None)
+    return PROVIDERS[route.kind].key() if route.kind in PROVIDERS else None
 
 
-def usable_route(settings: Settings) -> Route:
-    """The chosen route. Raises `UsageError` if it lacks its key, its program or a usable address."""
+def usable_route(settings: Settings, *, machine_identity: bool = True) -> Route:
+    """The chosen route. Raises `UsageError` if it lacks its key, its extra, its program or a usable address.
+
+    `machine_identity` lets a cloud go without credentials of the user's, since the machine may have its own.
+    """
     route = parse_route(settings.model)
     if route.kind in AGENT_PROGRAMS and not shutil.which(AGENT_PROGRAMS[route.kind]):
         raise UsageError(f"The route `{route}` needs `{AGENT_PROGRAMS[route.kind]}` on PATH. Install it and sign in.")
-    if route.kind not in KEY_VARIABLES:
+    if not (spec := PROVIDERS.get(route.kind)):
         return route
-    if settings.base_url and not _is_web_address(settings.base_url):
-        raise UsageError("`base_url` (--base-url) must be an address such as http://localhost:8080/v1.")
-    key, variables = api_key(route), " or ".join(KEY_VARIABLES[route.kind])
+    key, address, variables = spec.key(), spec.address(settings.base_url), " or ".join(spec.key_variables)
+    if address and not _is_web_address(address):
+        origin = "`base_url` (--base-url)" if settings.base_url else " or ".join(spec.address_variables)
+        raise UsageError(f"{origin} must be an address such as http://localhost:8080/v1.")
     if key and not (key.isascii() and key.isprintable()):
         raise UsageError(f"{variables} holds characters that no key has. Copy the key again.")
-    if not key and route.kind != "ollama" and not (route.kind == "openai" and settings.base_url):
+    spec.check(key, address)
+    if not key and spec.chain and not (machine_identity or spec.chain.source()):
+        raise UsageError(f"The model `{route}` needs credentials. {spec.chain.advice}")
+    if not key and not spec.chain and spec.needs_key(address):
         raise UsageError(f"The model `{route}` needs a key. Set {variables}, or use --model agent, which needs none.")
     return route
 
@@ -80,5 +81,12 @@ def diagnose_route(settings: Settings) -> tuple[bool, str]:
         return True, "agent: tasks are written as files for your coding agent to answer."
     if route.kind in AGENT_PROGRAMS:
         return True, f"{route}: runs {shutil.which(AGENT_PROGRAMS[route.kind])}; its sign-in was not tried."
-    server = f" at {urlsplit(settings.base_url).hostname}" if settings.base_url else ""
-    return True, f"{route}{server}: {'a key is set' if api_key(route) else 'no key is needed'}; no request was sent."
+    spec = PROVIDERS[route.kind]
+    server = f" at {urlsplit(address).hostname}" if (address := spec.address(settings.base_url)) else ""
+    credentials, advice = "a key is set" if spec.key() else "no key is needed", ""
+    if spec.chain and not spec.key():
+        if source := spec.chain.source():
+            credentials = f"{source} may give credentials"
+        else:
+            credentials, advice = "no credentials are set, so it needs this machine's identity", f" {spec.chain.advice}"
+    return True, f"{route}{server}: {credentials}; no request was sent.{advice}"

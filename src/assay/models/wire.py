@@ -1,0 +1,88 @@
+"""What passes between a provider's library and its server."""
+
+import re
+from contextvars import ContextVar
+from functools import cached_property
+from urllib.parse import parse_qsl, urlsplit, urlunsplit
+
+import httpx2
+
+from assay.network.clients import AsyncTransport, Transport
+
+CONNECT_SECONDS = 10
+_CREDENTIAL = re.compile(r"authorization|key|token$|secret|^code$|^sig$", re.IGNORECASE)
+
+explanations: ContextVar[list[httpx2.Response]] = ContextVar("explanations")
+"""The responses to the request at hand. Of an error's body, a library keeps only what its own server would send."""
+
+
+class Wire:
+    """Libraries append their paths to an address, so they get it without its query, which is put back here."""
+
+    def __init__(self, address: str | None) -> None:
+        parts = urlsplit(address or "")
+        self.root = urlunsplit((*parts[:2], parts.path.rstrip("/"), "", "")) or None
+        self.query = parts.query
+        self._sent_credentials: set[str] = set()
+
+    def root_without(self, *endings: str) -> str | None:
+        """People give the address with or without the API's version, or copy a whole request's."""
+        root = self.root
+        for ending in endings:
+            root = root and root.removesuffix(ending)
+        return root
+
+    def with_query(self, url: str) -> str:
+        parts = urlsplit(url)
+        return parts._replace(query="&".join(filter(None, [parts.query, self.query]))).geturl()
+
+    @cached_property
+    def client(self) -> httpx2.AsyncClient:
+        async def on_request(request: httpx2.Request) -> None:
+            request.url = httpx2.URL(self.with_query(str(request.url)))
+            self._prepare(request)
+
+        async def on_response(response: httpx2.Response) -> None:
+            if _may_explain_a_fault(response):
+                await response.aread()
+                explanations.get([]).append(response)
+
+        return httpx2.AsyncClient(
+            transport=AsyncTransport(), timeout=None, event_hooks={"request": [on_request], "response": [on_response]}
+        )
+
+    @cached_property
+    def blocking_client(self) -> httpx2.Client:
+        """It adds no query, because a signed request must not be changed."""
+
+        def on_response(response: httpx2.Response) -> None:
+            if _may_explain_a_fault(response):
+                response.read()
+                explanations.get([]).append(response)
+
+        return httpx2.Client(
+            transport=Transport(), timeout=None, event_hooks={"request": [self._prepare], "response": [on_response]}
+        )
+
+    async def close(self) -> None:
+        self.blocking_client.close()
+        await self.client.aclose()
+
+    def without_credentials(self, text: str) -> str:
+        """Servers quote what they refuse, and a token from a credential chain is in no variable that is masked."""
+        for value in sorted(self._sent_credentials.copy(), key=len, reverse=True):
+            text = text.replace(value, "[key]")
+        return text
+
+    def _prepare(self, request: httpx2.Request) -> None:
+        request.extensions["timeout"] = {**request.extensions.get("timeout", {}), "connect": CONNECT_SECONDS}
+        fields = [*request.headers.items(), *parse_qsl(self.query)]
+        values = (value.removeprefix("Bearer ") for name, value in fields if _CREDENTIAL.search(name))
+        # Local servers are often given a word such as "x" for a key.
+        self._sent_credentials.update(value for value in values if len(value) >= 8)
+
+
+def _may_explain_a_fault(response: httpx2.Response) -> bool:
+    """A live stream has no stated length, and is left to its library."""
+    is_whole = "content-length" in response.headers and "stream" not in response.headers.get("content-type", "")
+    return is_whole or not response.is_success
