@@ -1,6 +1,7 @@
 """The one place that starts git."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,6 +9,8 @@ from pathlib import Path
 
 from assay.change.secrets import mask
 from assay.errors import AssayError, UsageError
+from assay.network.certificates import REMEDY, git_variables
+from assay.network.proxies import socks_variables
 from assay.processes import stop_tree
 
 # Hooks export these, and they would point git at another repository or index.
@@ -23,6 +26,8 @@ _INHERITED_LOCATIONS = frozenset(
         "GIT_DIFF_OPTS",
     }
 )
+# Each TLS library that git is built with has a wording of its own.
+_UNTRUSTED = re.compile(r"certificate (problem|verif|file|chain)|SSL CA cert|SEC_E_UNTRUSTED_ROOT", re.IGNORECASE)
 
 
 class GitError(AssayError):
@@ -58,7 +63,7 @@ class Git:
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
         inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED_LOCATIONS}
-        env = {**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self.env}
+        env = {**inherited, **socks_variables(), "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self.env}
         pipe = subprocess.PIPE
         try:
             return subprocess.Popen(["git", *args], cwd=self.folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
@@ -76,6 +81,17 @@ class Git:
         if process.returncode not in ok:
             raise GitError(mask(f"git: {decode(err or out).strip()}"))
         return out
+
+    def run_remote(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
+        """For a fetch or a push. If git's own settings do not trust the server, the environment's may."""
+        for variables in ({}, *git_variables()):
+            try:
+                return self.with_env(**variables).run(*args, stdin=stdin, timeout=timeout)
+            except GitError as error:
+                if not _UNTRUSTED.search(str(error)):
+                    raise
+                failure = error
+        raise GitError(f"{failure} {REMEDY}")
 
     def text(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
         """A short answer, such as a commit id."""

@@ -81,7 +81,7 @@ class Fetcher:
             reasons = []
             for remote in self._remotes:
                 try:
-                    self._clone.run(*_FETCH, remote, stdin=_lines(sorted(ids)), timeout=_FETCH_SECONDS)
+                    self._clone.run_remote(*_FETCH, remote, stdin=_lines(sorted(ids)), timeout=_FETCH_SECONDS)
                 except GitError as error:
                     reasons.append(f"the remote {remote} ({' '.join(str(error).split()[:40])})")
                 else:

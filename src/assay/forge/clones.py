@@ -69,7 +69,7 @@ def fetch_commit(git: Git, forge: PullReader, details: PullDetails, commit: str)
         raise GitError(f"{commit!r} is not a commit id.")
     if not git.commit(commit):
         url = details.clone_url
-        git.with_env(**forge.git_environment(url)).run(*_FETCH, url, commit, timeout=_ONE_COMMIT_SECONDS)
+        git.with_env(**forge.git_environment(url)).run_remote(*_FETCH, url, commit, timeout=_ONE_COMMIT_SECONDS)
 
 
 def _own_remotes(git: Git, details: PullDetails) -> list[str]:
@@ -103,7 +103,7 @@ def _fetch(git: Git, forge: PullReader, details: PullDetails, timeout: float) ->
         for url in filter(None, dict.fromkeys([details.clone_url, *_own_remotes(git, details), *local])):
             for refspecs in (by_name, by_id):
                 try:
-                    git.with_env(**forge.git_environment(url)).run(*_FETCH, url, *refspecs, timeout=timeout)
+                    git.with_env(**forge.git_environment(url)).run_remote(*_FETCH, url, *refspecs, timeout=timeout)
                 except GitError as error:
                     failure = error
                     if "did not finish" in str(error):

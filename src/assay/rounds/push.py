@@ -38,7 +38,7 @@ def remote_head(context: RoundContext) -> str | None:
     """Ask git, because the forge's API can lag behind a push: https://github.com/tanium/octobot/pull/75"""
     git, url = _authenticated_git(context)
     ref = f"refs/heads/{context.details.head_branch}"
-    rows = git.run("ls-remote", "--", url, ref, timeout=_SECONDS).decode(errors="replace").split("\n")
+    rows = git.run_remote("ls-remote", "--", url, ref, timeout=_SECONDS).decode(errors="replace").split("\n")
     return next((commit for commit, _, name in (row.partition("\t") for row in rows) if name == ref), None)
 
 
@@ -56,7 +56,7 @@ def commit_and_push(context: RoundContext, meta: Meta) -> None:
     only_this = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
     try:
         git, _ = _authenticated_git(context)
-        git.run(*NO_HOOKS, "push", *only_this, "--", context.remote, target, timeout=_SECONDS)
+        git.run_remote(*NO_HOOKS, "push", *only_this, "--", context.remote, target, timeout=_SECONDS)
     except GitError as error:
         if remote_head(context) != commit:  # A push can succeed although its answer is lost.
             raise AssayError(f"The push failed, so no reply was posted. {error}") from None
