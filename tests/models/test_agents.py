@@ -55,6 +55,8 @@ def install(change, tmp_path, monkeypatch):
 
     for name in ("ANTHROPIC_API_KEY", "GH_TOKEN", "GITHUB_TOKEN", "GITEA_TOKEN", "ASSAY_WEBHOOK_SECRET"):
         monkeypatch.setenv(name, "for the model" if "API" in name else "for the forge")
+    monkeypatch.setenv("AWS_SESSION_TOKEN", "for another route")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder))
     return write
 
 
@@ -73,7 +75,7 @@ def test_a_program_reads_a_defused_export_without_forge_tokens(open_runner, inst
     assert all(flag in " ".join(run["arguments"]) for flag in flags)
     assert [name for name in run["names"] if not name.endswith(".untrusted")] == ["app.py"]
     assert "for the model" in run["env"].values() and "for the forge" not in run["env"].values()
-    assert run["env"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
+    assert run["env"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1" and "AWS_SESSION_TOKEN" not in run["env"]
     assert TOKEN not in run["files"]["app.py"] and run["prompt"].startswith("Review this.")
     assert (asking.usage.input_tokens, Path(run["folder"]).exists()) == (100, False)
 

@@ -11,6 +11,7 @@ from assay.change.model import Change
 from assay.change.temporary import private_folder
 from assay.errors import AssayError, UsageError
 from assay.findings.review import Usage
+from assay.models.cloud_variables import unneeded_cloud_variables
 from assay.models.codex_config import Connection, read_connection
 from assay.models.exchange import CHARACTERS_PER_TOKEN, OVERFLOW, ModelFailure, Reply, TooLarge, TransientFailure
 from assay.models.exports import Export
@@ -105,6 +106,8 @@ class ProgramBackend:
     def _spawn(self, command: list[str]) -> "subprocess.Popen[bytes]":
         withheld = _WITHHELD_VARIABLES + _PARENT_AGENT_VARIABLES
         env = {name: value for name, value in os.environ.items() if not name.upper().startswith(withheld)}
+        for name in unneeded_cloud_variables(AGENT_PROGRAMS[self.route.kind], self._connection.arguments):
+            del env[name]
         env |= _NO_ATTACHMENTS | self._connection.variables
         pipe, folder = subprocess.PIPE, self.export.head
         with self._lock:

@@ -58,7 +58,10 @@ def private_keys(text: str) -> Iterator[Secret]:
                 yield Secret(PRIVATE_KEY, tuple(spans))
 
 
-_CREDENTIAL_VARIABLES = ("TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY", "SECRET_KEY", "PRIVATE_KEY")
+_CREDENTIAL_VARIABLES = (
+    *("TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY", "SECRET_KEY", "PRIVATE_KEY"),
+    *("AWS_BEARER_TOKEN_BEDROCK", "IDENTITY_HEADER"),
+)
 
 
 def own_credentials(text: str) -> Iterator[Secret]:
