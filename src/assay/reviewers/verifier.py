@@ -11,7 +11,7 @@ from assay.context.render import GAP, source_row
 from assay.findings.finding import Finding
 from assay.findings.language import Language
 from assay.models.task import Answer, Outcome, Task, TaskRunner
-from assay.reviewers.budget import ask_in_batches, fit_prompt, halves
+from assay.reviewers.budget import ask_in_batches, halves, room_in
 from assay.reviewers.prompt_context import PromptContext
 from assay.reviewers.prompts import render_prompt
 
@@ -62,10 +62,10 @@ class Verifier:
 
     def _task(self, batch: Batch, schema: type[Answer]) -> Task[Answer]:
         around = self._context.around([self.comments[handle] for handle in batch], _MAX_CONTEXT)
-        prompt = fit_prompt(
-            "verify", self._model.prompt_budget, around, others=self._others(batch), **self._values(batch)
-        )
-        return Task(self._role, self._role, prompt, schema)
+        values = {"others": self._others(batch), **self._values(batch)}
+        material = around(room_in("verify", self._model.prompt_budget, **values))
+        prompt = render_prompt("verify", material=material, **values)
+        return Task(self._role, self._role, prompt, schema, shared_prefix=prompt.index(material) + len(material))
 
     def _values(self, batch: Batch) -> dict[str, object]:
         comments = {handle: self.comments[handle] for handle in batch}
