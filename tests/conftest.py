@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.changes",
     "tests.support.cli",
     "tests.support.github.fixtures",
+    "tests.support.network",
     "tests.support.postgres",
 ]
 

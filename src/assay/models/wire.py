@@ -76,7 +76,7 @@ class Wire:
 
     def _prepare(self, request: httpx2.Request) -> None:
         request.extensions["timeout"] = {**request.extensions.get("timeout", {}), "connect": CONNECT_SECONDS}
-        fields = [*request.headers.items(), *parse_qsl(self.query)]
+        fields = [*request.headers.items(), *parse_qsl(self.query), *re.findall(r"([^&=]+)=([^&]+)", self.query)]
         values = (value.removeprefix("Bearer ") for name, value in fields if _CREDENTIAL.search(name))
         # Local servers are often given a word such as "x" for a key.
         self._sent_credentials.update(value for value in values if len(value) >= 8)

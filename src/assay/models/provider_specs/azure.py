@@ -29,24 +29,21 @@ def _check(key: str | None, address: str | None) -> None:
 
 
 def _connect(name: str, key: str | None, wire: "Wire") -> Connection:
-    from openai import AsyncOpenAI, omit
+    from openai import AsyncOpenAI
     from pydantic_ai.providers.azure import AzureProvider
 
     if "api-version=" not in wire.query and (version := first_set("OPENAI_API_VERSION")) and not _is_v1(wire):
         wire.query = "&".join(filter(None, [wire.query, f"api-version={quote(version)}"]))
-    token = ""
-    fetch_token: Callable[[], str] = (lambda: key) if key else _token_source()
+    root = _api_root(name, wire)
+    fetch_token = None if key else _token_source()
+    # The versioned API reads a key only from this header.
+    headers = {"api-key": key} if key else None
+    client = AsyncOpenAI(base_url=root, api_key=key or "none", default_headers=headers, http_client=wire.client)
 
     def sign_in() -> None:
-        nonlocal token
-        token = fetch_token()
+        if fetch_token:
+            client.api_key = fetch_token()
 
-    async def current_token() -> str:
-        return token
-
-    root = _api_root(name, wire)
-    headers: Any = {"api-key": key, "Authorization": omit} if key else None
-    client = AsyncOpenAI(base_url=root, api_key=current_token, default_headers=headers, http_client=wire.client)
     uses_responses = (wire.root or "").endswith("/responses") or (root.endswith("/v1") and _OPENAIS_OWN.match(name))
     protocol = responses if uses_responses else chat_completions
     return protocol(name, AzureProvider(openai_client=cast(Any, client)))._replace(sign_in=sign_in)

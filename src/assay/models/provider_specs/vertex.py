@@ -26,6 +26,11 @@ _CHAIN = CredentialChain(
 )
 
 
+def _check(key: str | None, address: str | None) -> None:
+    if "{" in (first_set("GOOGLE_APPLICATION_CREDENTIALS") or ""):  # Google's library would quote the key in its error.
+        raise UsageError("GOOGLE_APPLICATION_CREDENTIALS must be the path of a key file, not what the file holds.")
+
+
 def _connect(name: str, key: str | None, wire: "Wire") -> Connection:
     import google.auth
     from google.auth.exceptions import GoogleAuthError
@@ -78,6 +83,7 @@ SPEC = ProviderSpec(
     _connect,
     "Gemini or Claude on Google Cloud; needs application default credentials",
     chain=_CHAIN,
+    check=_check,
     listings=lambda name: [("google", name)],
     suggested_model="claude-sonnet-5-5",
     workflow_secrets=("GOOGLE_CREDENTIALS",),
