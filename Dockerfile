@@ -7,7 +7,7 @@ RUN apt-get update \
     && install --directory --owner assay --mode 700 /data
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[service]' && rm -rf /src
+RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[azure,bedrock,service]' && rm -rf /src
 
 USER assay
 WORKDIR /data

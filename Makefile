@@ -8,7 +8,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[checks,dev,mcp,service]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[azure,bedrock,checks,dev,mcp,service]'
 	touch $@
 
 review: install

@@ -34,7 +34,7 @@ class ActionResult(NamedTuple):
 def review_event(event: Event, overrides: Overrides, *, post: bool) -> ActionResult:
     notes = []
     try:
-        route = usable_route(load_settings(overrides).settings)
+        route = usable_route(load_settings(overrides).settings, machine_identity=not event.restricted)
     except UsageError:
         if not event.restricted:
             raise

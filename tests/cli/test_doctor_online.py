@@ -2,8 +2,10 @@ import re
 
 import pytest
 
+from assay.models.provider_specs import PROVIDERS
 from tests.support.github import faults
 from tests.support.model_server import Fail, ModelServer, Say
+from tests.support.providers import credentials
 
 
 def reading(prompt):
@@ -12,9 +14,9 @@ def reading(prompt):
 
 
 @pytest.fixture
-def doctor(repo, assay, monkeypatch):
-    for provider in ("ANTHROPIC", "OPENAI", "GOOGLE"):
-        monkeypatch.setenv(f"{provider}_API_KEY", "a-key-for-tests")
+def doctor(repo, assay, monkeypatch, tmp_path):
+    for name, value in (credentials(tmp_path) | {"OPENAI_API_KEY": "a-key-for-tests"}).items():
+        monkeypatch.setenv(name, value)
 
     def run(server, model="openai:small", flags=("--online",)):
         return assay("doctor", "-C", repo.path, "--model", model, "--base-url", server.base_url, *flags)
@@ -22,7 +24,10 @@ def doctor(repo, assay, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("model", ["openai:small", "anthropic:small", "google:small"])
+@pytest.mark.parametrize(
+    "model",
+    [f"{kind}:maker/small" if kind == "openrouter" else f"{kind}:small" for kind in PROVIDERS if kind != "ollama"],
+)
 def test_a_working_model_is_asked_every_time_and_only_when_told(doctor, model):
     with ModelServer(reading) as server:
         assert (doctor(server, model, flags=()).code, server.requests) == (0, [])

@@ -9,6 +9,7 @@ import questionary
 from genai_prices import Usage, calc_price
 
 from assay.cli.dialogs.setup import SUGGESTED_MODELS
+from assay.models.provider_specs import PROVIDERS
 from assay.settings.folders import user_settings_file
 from tests.support.programs import program
 
@@ -64,6 +65,10 @@ def test_the_model_goes_in_the_users_file_and_the_workflow_is_the_documented_one
     [
         (("openai", "", 'a"b', "${{ x }}", " small ", True, "assay", ACTION), ["openai:small"]),
         (("ollama", "qwen3:8b", True, "google", "large", ACTION), ["google:large"]),
+        (("bedrock", "us.large-v1:0", True, ACTION), ["bedrock:us.large-v1:0"]),
+        (("vertex", "large@1", True, ACTION), ["vertex:large@1"]),
+        (("azure", "large", True, ACTION), ["azure:large"]),
+        (("openrouter", "maker/large", True, ACTION), ["openrouter:maker/large"]),
         (("codex", True, "none", ACTION), []),
     ],
 )
@@ -98,5 +103,6 @@ def test_an_interrupt_leaves_nothing(repo, init):
 def test_a_suggested_model_has_a_price_and_is_not_being_retired(provider, name):
     from anthropic.resources.messages.messages import DEPRECATED_MODELS
 
-    assert not calc_price(Usage(input_tokens=1), name, provider_id=provider).model.deprecated
+    listed_by, listed_as = PROVIDERS[provider].listings(name)[0]
+    assert not calc_price(Usage(input_tokens=1), listed_as, provider_id=listed_by).model.deprecated
     assert name not in DEPRECATED_MODELS

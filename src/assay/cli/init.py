@@ -57,9 +57,10 @@ def _guide(root: Path) -> None:
     if workflow:
         marks = {"variable_start_string": "<<", "variable_end_string": ">>"}  # A workflow has braces of its own.
         template = template_environment("settings", **marks).get_template("workflow.yml.j2")
-        text = template.render(action=workflow.action, model=workflow.model, key=workflow.key)
-        if _create(root / _WORKFLOW, text.encode()) and workflow.key:
-            print(f"Give the workflow its key: gh secret set {workflow.key}")
+        text = template.render(workflow=workflow)
+        if _create(root / _WORKFLOW, text.encode()):
+            for secret in workflow.secrets:
+                print(f"Give the workflow its secret: gh secret set {secret}")
 
 
 def _has_workflow(root: Path) -> bool:

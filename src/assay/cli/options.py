@@ -24,7 +24,8 @@ Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Ask no questions.")]
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
     model: str | None = None
-    """`none`, `agent`, `claude-code`, `codex`, or `anthropic:`, `openai:`, `google:` or `ollama:` and a name."""
+    """`none`, `agent`, `claude-code`, `codex`, or PROVIDER:NAME. The providers are anthropic, openai, google, ollama,
+    bedrock, vertex, azure and openrouter."""
     base_url: str | None = None
     """Another address for the provider, such as an OpenAI-compatible server."""
     effort: Literal["low", "medium", "high"] | None = None

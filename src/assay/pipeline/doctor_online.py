@@ -30,9 +30,11 @@ _MODEL_ADVICE = {
     r"retired|deprecated|decommissioned|end.of.life|no longer (available|supported)": (
         "This model is retired. Choose a current one."
     ),
-    r"HTTP 404|model.{0,80}(not found|not exist)|(unknown|invalid) model": (
+    r"HTTP 404|model.{0,80}(not found|not exist)|(unknown|invalid|not a valid) model"
+    r"|model identifier is invalid": (
         "The server has no such model for you. Check the name and the address; the model may also be retired."
     ),
+    r"on-demand throughput": "Bedrock serves this model only by an inference profile, such as `global.` and its name.",
     r"HTTP 403": "The key is not permitted to use this model.",
     r"not logged in|/login": "Sign in to the program.",
 }

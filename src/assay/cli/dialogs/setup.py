@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import questionary
 
-from assay.models.routes import KEY_VARIABLES, Route
+from assay.models.provider_specs import PROVIDERS
+from assay.models.routes import Route
 
-SUGGESTED_MODELS = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.2-sol", "google": "gemini-3.8-flash"}
-"""For each provider that a workflow can reach with only a key, a current model whose price is known."""
+SUGGESTED_MODELS = {kind: spec.suggested_model for kind, spec in PROVIDERS.items() if spec.suggested_model}
+"""For each provider that a workflow can reach, a current model whose price is known."""
 
 _ROUTES = {
-    **{kind: f"needs {KEY_VARIABLES[kind][0]}" for kind in SUGGESTED_MODELS},
-    "ollama": "a model on your own machine",
+    **{kind: spec.summary for kind, spec in PROVIDERS.items()},
     "claude-code": "your signed-in `claude` program",
     "codex": "your signed-in `codex` program",
     "agent": "your coding agent answers Assay's tasks; needs no key",
@@ -29,9 +29,13 @@ class Workflow(NamedTuple):
     model: Route
 
     @property
-    def key(self) -> str | None:
-        """The name of the secret that it needs."""
-        return next(iter(KEY_VARIABLES.get(self.model.kind, ())), None)
+    def secrets(self) -> tuple[str, ...]:
+        spec = PROVIDERS.get(self.model.kind)
+        return (*spec.key_variables[:1], *spec.workflow_secrets) if spec else ()
+
+    @property
+    def sign_in_step(self) -> str:
+        return PROVIDERS[self.model.kind].workflow_step if self.secrets else ""
 
 
 def choose_model() -> Route:
@@ -51,7 +55,7 @@ def choose_workflow(own_model: Route | None) -> Workflow | None:
 def _choose_route(question: str, kinds: Iterable[str]) -> Route:
     choices = [questionary.Choice(f"{kind}: {_ROUTES[kind]}", kind) for kind in kinds]
     kind = questionary.select(question, choices).unsafe_ask()
-    if kind not in KEY_VARIABLES:
+    if kind not in PROVIDERS:
         return Route(kind)
     advice = "Give the provider's name for the model, with no spaces or quotes."
     return Route(kind, _ask_text("The model's name:", _MODEL_NAME, advice, SUGGESTED_MODELS.get(kind, "")))
