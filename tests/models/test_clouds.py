@@ -60,7 +60,7 @@ def test_bedrock_assumes_a_role(ask, server, sign_in_server, tmp_path, monkeypat
     monkeypatch.setenv("AWS_ENDPOINT_URL_STS", sign_in_server.url)
     sign_in_server.reply = 403, "<ErrorResponse><Error><Message>Not this repository</Message></Error></ErrorResponse>"
     assert "Not this repository" in ask(answer(), model=BEDROCK).error
-    fields = dict(AccessKeyId="ID", SecretAccessKey="S", SessionToken=SHORT_LIVED, Expiration="2999-01-01T00:00:00Z")
+    fields = {"AccessKeyId": "ID", "SecretAccessKey": "S", "SessionToken": SHORT_LIVED, "Expiration": "2999-01-01"}
     xml = "".join(f"<{name}>{value}</{name}>" for name, value in fields.items())
     for element in ("Credentials", "AssumeRoleWithWebIdentityResult", "AssumeRoleWithWebIdentityResponse"):
         xml = f"<{element}>{xml}</{element}>"
@@ -104,6 +104,12 @@ def test_azure_signs_in_with_entra_id(ask, server, sign_in_server, monkeypatch):
     assert "api-key" not in server.requests[0].headers
 
 
+def test_azure_with_no_credentials_says_so_once(ask, server, monkeypatch, caplog):
+    monkeypatch.delenv("AZURE_OPENAI_API_KEY")
+    assert "az login" in ask(answer(), model=AZURE).error
+    assert not server.requests and not caplog.records
+
+
 @pytest.mark.parametrize(
     ("name", "address", "version", "path"),
     [
@@ -141,6 +147,7 @@ def test_azure_takes_the_addresses_that_its_portal_shows(
         (VERTEX_CLAUDE, {"GOOGLE_APPLICATION_CREDENTIALS": '{"private_key": "pasted"}'}, "the path of"),
         (VERTEX_CLAUDE, {"GOOGLE_CLOUD_PROJECT": ""}, "Set GOOGLE_CLOUD_PROJECT"),
         (OPENROUTER, {"OPENROUTER_API_KEY": ""}, "Set OPENROUTER_API_KEY"),
+        ("openrouter:gpt-4o", {}, "start with the model's maker"),
     ],
 )
 def test_what_is_missing_is_named(ask, server, monkeypatch, model, variables, advice):

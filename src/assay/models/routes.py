@@ -53,7 +53,7 @@ def usable_route(settings: Settings, *, machine_identity: bool = True) -> Route:
         raise UsageError(f"{origin} must be an address such as http://localhost:8080/v1.")
     if key and not (key.isascii() and key.isprintable()):
         raise UsageError(f"{variables} holds characters that no key has. Copy the key again.")
-    spec.check(key, address)
+    spec.check(route.name, key, address)
     if not key and spec.chain and not (machine_identity or spec.chain.source()):
         raise UsageError(f"The model `{route}` needs credentials. {spec.chain.advice}")
     if not key and not spec.chain and spec.needs_key(address):

@@ -1,5 +1,6 @@
 """Azure OpenAI, where a model goes by the name of its deployment."""
 
+import logging
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
@@ -18,7 +19,7 @@ _TOKEN_VARIABLE = "AZURE_OPENAI_AD_TOKEN"
 _OPENAIS_OWN = re.compile(r"gpt-\d|o\d", re.IGNORECASE)
 
 
-def _check(key: str | None, address: str | None) -> None:
+def _check(name: str, key: str | None, address: str | None) -> None:
     if not address:
         raise UsageError(
             "The route `azure` needs your resource's address. "
@@ -72,6 +73,9 @@ def _token_source() -> Callable[[], str]:
 
     from assay.network.clients import requests_session
 
+    for name in ("azure", "msal"):  # They would print each failure, unmasked, beside our own report of it.
+        logging.getLogger(name).propagate = False
+        logging.getLogger(name).handlers = [logging.NullHandler()]
     transport = RequestsTransport(session=requests_session(), session_owner=False)
     try:
         return get_bearer_token_provider(DefaultAzureCredential(transport=transport, retry_total=0), _SCOPE)

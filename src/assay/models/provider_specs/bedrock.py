@@ -75,7 +75,7 @@ SPEC = ProviderSpec(
     "Amazon Bedrock; needs AWS credentials and AWS_REGION",
     key_variables=("AWS_BEARER_TOKEN_BEDROCK",),
     chain=_CHAIN,
-    check=lambda key, address: require_extra("boto3", "The route `bedrock`", "bedrock"),
+    check=lambda name, key, address: require_extra("boto3", "The route `bedrock`", "bedrock"),
     listings=lambda name: [("aws", name)],
     suggested_model="global.anthropic.claude-sonnet-5-5",
     workflow_secrets=("AWS_REGION",),

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from assay.errors import UsageError
 from assay.models.provider_specs.openai import KEEP_THINK_TAGS
 from assay.models.provider_specs.spec import Connection, ProviderSpec
 
@@ -20,6 +21,11 @@ def _connect(name: str, key: str | None, wire: "Wire") -> Connection:
     return Connection(model, enforces_schema=True)
 
 
+def _check(name: str, key: str | None, address: str | None) -> None:
+    if "/" not in name:
+        raise UsageError(f"OpenRouter's names start with the model's maker, as in openrouter:{SPEC.suggested_model}.")
+
+
 def _listings(name: str) -> list[tuple[str, str]]:
     """OpenRouter passes on the maker's price, which is often listed sooner than its own."""
     maker, _, model = name.partition("/")
@@ -30,6 +36,7 @@ SPEC = ProviderSpec(
     _connect,
     "needs OPENROUTER_API_KEY",
     key_variables=("OPENROUTER_API_KEY",),
+    check=_check,
     listings=_listings,
     suggested_model="anthropic/claude-sonnet-5.5",
 )

@@ -54,7 +54,7 @@ class ProviderSpec(NamedTuple):
     """`base_url` comes before them."""
     needs_key: Callable[[str | None], bool] = lambda address: True
     chain: CredentialChain | None = None
-    check: Callable[[str | None, str | None], None] = lambda key, address: None
+    check: Callable[[str, str | None, str | None], None] = lambda name, key, address: None
     """Raises `UsageError` for whatever else is missing. It must be quick, and call nothing."""
     listings: Callable[[str], list[tuple[str, str]]] = lambda name: []
     """Where genai-prices may list a model, as its ids for the provider and the model."""

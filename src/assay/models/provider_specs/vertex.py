@@ -26,7 +26,7 @@ _CHAIN = CredentialChain(
 )
 
 
-def _check(key: str | None, address: str | None) -> None:
+def _check(name: str, key: str | None, address: str | None) -> None:
     if "{" in (first_set("GOOGLE_APPLICATION_CREDENTIALS") or ""):  # Google's library would quote the key in its error.
         raise UsageError("GOOGLE_APPLICATION_CREDENTIALS must be the path of a key file, not what the file holds.")
 
