@@ -38,11 +38,19 @@ runs:
     # Both steps leave the workspace first: Python would import a pull request's files from there.
     - name: Install Assay
       shell: bash
+      env:
+        INPUT_MODEL: ${{ inputs.model }}
       run: |
+        extras=checks
+        for cloud in bedrock azure; do
+          if echo "$INPUT_MODEL $ASSAY_MODEL $ASSAY_SMALL_MODEL $ASSAY_FALLBACK_MODEL" | grep -qi "$cloud *:"; then
+            extras="$extras,$cloud"
+          fi
+        done
         cd "$RUNNER_TEMP"
         if [ "$RUNNER_OS" = Windows ]; then python=python scripts=Scripts; else python=python3 scripts=bin; fi
         "$python" -m venv assay
-        "assay/$scripts/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[checks]"
+        "assay/$scripts/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[$extras]"
     - name: Review
       id: review
       shell: bash
