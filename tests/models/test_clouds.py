@@ -60,10 +60,13 @@ def test_bedrock_assumes_a_role(ask, server, sign_in_server, tmp_path, monkeypat
     monkeypatch.setenv("AWS_ENDPOINT_URL_STS", sign_in_server.url)
     sign_in_server.reply = 403, "<ErrorResponse><Error><Message>Not this repository</Message></Error></ErrorResponse>"
     assert "Not this repository" in ask(answer(), model=BEDROCK).error
-    fields = {"AccessKeyId": "ID", "SecretAccessKey": "S", "SessionToken": SHORT_LIVED, "Expiration": "2999-01-01"}
+    expiry = "2999-01-01T00:00:00Z"
+    fields = {"AccessKeyId": "ID", "SecretAccessKey": "S", "SessionToken": SHORT_LIVED, "Expiration": expiry}
     xml = "".join(f"<{name}>{value}</{name}>" for name, value in fields.items())
     for element in ("Credentials", "AssumeRoleWithWebIdentityResult", "AssumeRoleWithWebIdentityResponse"):
         xml = f"<{element}>{xml}</{element}>"
+    sign_in_server.reply = 200, xml.replace(expiry, "never")
+    assert SHORT_LIVED not in ask(answer(), model=BEDROCK).error
     sign_in_server.reply = 200, xml
     assert ask(answer(), model=BEDROCK).error is None
     assert server.requests[0].headers["x-amz-security-token"] == SHORT_LIVED
@@ -189,3 +192,17 @@ def test_a_program_gets_only_the_clouds_that_it_uses(monkeypatch, tmp_path):
     assert names - unneeded_cloud_variables("claude", []) == {"AWS_BEARER_TOKEN_BEDROCK"}
     provider = ["-c", 'model_providers={azure = {env_key = "AZURE_OPENAI_API_KEY"}}']
     assert names - unneeded_cloud_variables("codex", provider) == {"AZURE_OPENAI_API_KEY"}
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fail(400, "This model doesn't support tool use in streaming mode."),
+        Fail(400, "The maximum tokens you requested exceeds the model limit of 10000. Try again with a lower value."),
+        Fail(429, "Too many tokens, please wait before trying again."),
+        Fail(424, "The system encountered an unexpected error during processing. Try your request again."),
+    ],
+)
+def test_bedrocks_own_refusals_are_overcome(ask, server, fault):
+    assert ask(fault, answer(), model="bedrock:us.amazon.nova-pro-v1:0").error is None
+    assert len(server.requests) == 2

@@ -115,3 +115,9 @@ JSON = st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.list
 def test_any_body_gives_one_short_line(body):
     text = error_text(body)
     assert text.isprintable() and len(text) < 1_010
+
+
+def test_a_proxy_that_does_not_speak_socks_is_named(inside, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", f"socks5://127.0.0.1:{inside.server_port}")
+    with pytest.raises(ForgeError, match=rf"through the proxy 127.0.0.1:{inside.server_port}"):
+        Api(inside.url, lambda: None, {}).send("GET", "/user")

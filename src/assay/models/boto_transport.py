@@ -8,6 +8,8 @@ import httpx2
 from botocore.awsrequest import AWSResponse
 from botocore.exceptions import EndpointConnectionError, HTTPClientError
 
+from assay.models.wire import explanations, may_explain_a_fault
+
 _ABANDONED_SECONDS = 3_600
 """The caller times silence. This only ends the thread of a request that it has given up."""
 _SIGN_IN_SECONDS = 30
@@ -17,13 +19,17 @@ def send_through(client: httpx2.Client, session: Any) -> None:
     """It applies to every client of the session, so also to those that fetch credentials."""
 
     def send(request: Any, event_name: str, **_: object) -> AWSResponse:
-        seconds = _ABANDONED_SECONDS if ".bedrock-runtime." in event_name else _SIGN_IN_SECONDS
+        is_for_model = ".bedrock-runtime." in event_name
+        seconds = _ABANDONED_SECONDS if is_for_model else _SIGN_IN_SECONDS
         headers = {"Accept-Encoding": "identity", **request.headers}
         built = client.build_request(
             request.method, request.url, headers=headers, content=request.body, timeout=seconds
         )
         with _as_botocore_errors(built.url):
             response = client.send(built, stream=True)
+            if is_for_model and may_explain_a_fault(response):  # The other responses hold credentials.
+                response.read()
+                explanations.get([]).append(response)
         return AWSResponse(request.url, response.status_code, response.headers, _Body(response))
 
     session.register("before-send", send)

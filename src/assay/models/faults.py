@@ -13,7 +13,7 @@ from assay.network.clients import causes, lasting_fault
 from assay.network.error_text import error_text
 
 _REFUSAL = re.compile(
-    r"not support|unsupported|not enabled|not allowed|not permitted|requires|must be verified|unknown|unrecognized",
+    r"n[o']t support|unsupported|not enabled|not allowed|not permitted|requires|must be verified|unknown|unrecognized",
     re.IGNORECASE,
 )
 _SCHEMA = re.compile(r"response_format|json.schema|grammar", re.IGNORECASE)
@@ -28,7 +28,7 @@ _SMALLEST_SHARE_OF_WINDOW = 4_000
 """With less than this left for the reply, a smaller prompt is the better cure."""
 _REJECTED = frozenset({400, 402, 413, 422})
 _NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
-_TRY_AGAIN = frozenset({408, 409, 425, 429})
+_TRY_AGAIN = frozenset({408, 409, 424, 425, 429})
 
 
 class UnsupportedPart(ModelFailure):

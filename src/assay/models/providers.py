@@ -64,7 +64,6 @@ class Provider:
         explanations.set(responses)  # The task that sends the request inherits this thread's context.
         try:
             self._sign_in()
-            responses.clear()
             return self._request(messages, options, parameters, silence, stream, responses)
         except ModelFailure as failure:
             message = str(failure)

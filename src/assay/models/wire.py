@@ -43,7 +43,7 @@ class Wire:
             self._prepare(request)
 
         async def on_response(response: httpx2.Response) -> None:
-            if _may_explain_a_fault(response):
+            if may_explain_a_fault(response):
                 await response.aread()
                 explanations.get([]).append(response)
 
@@ -54,15 +54,7 @@ class Wire:
     @cached_property
     def blocking_client(self) -> httpx2.Client:
         """It adds no query, because a signed request must not be changed."""
-
-        def on_response(response: httpx2.Response) -> None:
-            if _may_explain_a_fault(response):
-                response.read()
-                explanations.get([]).append(response)
-
-        return httpx2.Client(
-            transport=Transport(), timeout=None, event_hooks={"request": [self._prepare], "response": [on_response]}
-        )
+        return httpx2.Client(transport=Transport(), timeout=None, event_hooks={"request": [self._prepare]})
 
     async def close(self) -> None:
         self.blocking_client.close()
@@ -82,7 +74,7 @@ class Wire:
         self._sent_credentials.update(value for value in values if len(value) >= 8)
 
 
-def _may_explain_a_fault(response: httpx2.Response) -> bool:
+def may_explain_a_fault(response: httpx2.Response) -> bool:
     """A live stream has no stated length, and is left to its library."""
     is_whole = "content-length" in response.headers and "stream" not in response.headers.get("content-type", "")
     return is_whole or not response.is_success

@@ -3,9 +3,11 @@
 import ssl
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import httpx2
+from socksio import SOCKSError
 
 from assay.errors import UsageError
 from assay.network.certificates import REMEDY, tls_context
@@ -50,12 +52,21 @@ def _proxy(address: str | None) -> httpx2.Proxy | None:
         raise UsageError("HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an address such as http://proxy:3128.") from None
 
 
+@contextmanager
+def _socks_errors() -> Iterator[None]:
+    try:
+        yield
+    except SOCKSError as error:  # httpx lets it through.
+        raise httpx2.ProxyError("The proxy did not answer as a SOCKS 5 proxy does") from error
+
+
 class Transport(httpx2.BaseTransport):
     def __init__(self) -> None:
         self._pools = _Pools(httpx2.HTTPTransport)
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        return self._pools.serving(request.url).handle_request(request)
+        with _socks_errors():
+            return self._pools.serving(request.url).handle_request(request)
 
     def close(self) -> None:
         for pool in list(self._pools.opened.values()):
@@ -67,7 +78,8 @@ class AsyncTransport(httpx2.AsyncBaseTransport):
         self._pools = _Pools(httpx2.AsyncHTTPTransport)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        return await self._pools.serving(request.url).handle_async_request(request)
+        with _socks_errors():
+            return await self._pools.serving(request.url).handle_async_request(request)
 
     async def aclose(self) -> None:
         for pool in list(self._pools.opened.values()):

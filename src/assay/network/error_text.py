@@ -46,4 +46,4 @@ def _sentences(value: object, depth: int) -> Iterator[str]:
 
 def reports_an_error(body: str) -> bool:
     """For a response that claims success. A proxy's sign-in page does, and so do some gateways' errors."""
-    return bool(_PAGE.match(body) or re.match(r'\s*\{\s*"(errors?|detail|message|fault)"\s*:', body))
+    return bool(_PAGE.match(body) or re.match(r'\s*\{\s*"(errors?|detail|message|fault)"\s*:\s*[\[{"]', body))
