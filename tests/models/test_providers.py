@@ -68,7 +68,7 @@ def test_truncation_keeps_the_whole_findings_but_is_not_stored(ask, database, mo
 def test_the_last_turn_has_no_tools(ask, server, model):
     assert titles(ask(READ, READ, answer("a"), model=model, max_turns=3)) == ["a"]
     first, _, last = server.requests
-    assert first.body.get("toolConfig", first.body)["tools"] and "No more look-ups" in last.prompt
+    assert (first.body.get("tools") or first.body["toolConfig"]["tools"]) and "No more look-ups" in last.prompt
     assert not last.body.get("tools") or last.body["tool_choice"] in ("none", {"type": "none"})
 
 
@@ -224,7 +224,7 @@ def test_openai_itself_gets_the_responses_api_for_any_model(server):
     providers = [Provider(parse_route(REASONING), address) for address in (None, server.base_url)]
     for provider in providers:
         provider.close()
-    assert [provider.uses_responses for provider in providers] == [True, False]
+    assert [type(each.connection.model).__name__ for each in providers] == ["OpenAIResponsesModel", "OpenAIChatModel"]
 
 
 def test_a_request_above_the_rate_limit_itself_is_not_waited_for(ask, server):
