@@ -13,6 +13,7 @@ from assay.findings.review import Pull
 
 Permission = Literal["admin", "write", "read", "none"]
 ReviewState = Literal["approved", "changes_requested", "commented", "dismissed", "pending"]
+StatusState = Literal["running", "passed", "failed", "incomplete"]
 Phase = Literal["fetch", "clone", "post"]
 Refusal = Literal["anchors", "verdict", "draft", "commit", "other"]
 
@@ -142,6 +143,17 @@ class PostedReview:
     submitted_at: str | None
 
 
+STATUS_NAME = "assay/review"
+"""The name of Assay's check run or commit status. Branch rules require it by this name."""
+
+
+class CommitStatus(NamedTuple):
+    state: StatusState
+    text: str
+    """At most 140 characters."""
+    url: str
+
+
 class Abilities(NamedTuple):
     """What differs between forges. Code outside this package asks for these, never for a forge's name."""
 
@@ -214,7 +226,15 @@ class ThreadWriter(Protocol):
     def resolve(self, thread: Thread) -> None: ...
 
 
-class Forge(PullReader, DiscussionReader, ReviewWriter, ThreadWriter, Protocol):
+class StatusWriter(Protocol):
+    def status(self, commit: str) -> CommitStatus | None:
+        """Assay's own status on the commit."""
+
+    def set_status(self, commit: str, status: CommitStatus) -> None:
+        """Nothing is written if the commit has this status already."""
+
+
+class Forge(PullReader, DiscussionReader, ReviewWriter, ThreadWriter, StatusWriter, Protocol):
     """One repository on one host. If it was opened read-only, every write raises before anything is sent."""
 
     abilities: Abilities

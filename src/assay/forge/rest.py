@@ -10,12 +10,13 @@ from typing import Any
 from urllib.parse import quote
 
 from assay.errors import UsageError
-from assay.forge import http
+from assay.forge import http, statuses
 from assay.forge.github import shapes
 from assay.forge.github.shapes import Json
 from assay.forge.protocol import (
     Account,
     Comment,
+    CommitStatus,
     ForgeError,
     Host,
     Permission,
@@ -45,6 +46,10 @@ class RestForge(ABC):
     @abstractmethod
     def _list(self, path: str, **query: str) -> list[Json]:
         """Every page of a list."""
+
+    @abstractmethod
+    def _commit_statuses(self, commit: str) -> list[Json]:
+        """The latest of each name."""
 
     def close(self) -> None:
         self._api.close()
@@ -109,6 +114,15 @@ class RestForge(ABC):
 
     def comment(self, number: int, body: str) -> Comment:
         return shapes.comment(self._write("POST", f"/issues/{number}/comments", {"body": body}))
+
+    def status(self, commit: str) -> CommitStatus | None:
+        with suppress_permanent_error():
+            return statuses.find_status(self._commit_statuses(commit))
+        return None
+
+    def set_status(self, commit: str, status: CommitStatus) -> None:
+        if self.status(commit) != status:
+            self._write("POST", f"/statuses/{commit}", statuses.status_request(status))
 
     def _post_review(self, number: int, request: Json, refusal: Callable[[str], Refusal]) -> Any:
         """`refusal` tells from the forge's message what it objects to."""

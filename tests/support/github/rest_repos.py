@@ -152,12 +152,14 @@ def create_check_run(call):
     sent = _check_run_request(call)
     sha, status = _resolve(call, sent["head_sha"], 422), sent.get("status", "queued")
     run = call.repo.check_run(sha, sent["name"], sent.get("conclusion"), status, sent.get("output"))
+    run.details_url = sent.get("details_url")
     return Reply(201, _check_run(call.repo, run))
 
 
 @route("PATCH", REPO + "/check-runs/{check_run_id}", "checks")
 def edit_check_run(call):
     sent, run = _check_run_request(call), find(call.repo.check_runs, call.params["check_run_id"])
+    run.details_url = sent.get("details_url", run.details_url)
     run.conclusion, run.output = sent.get("conclusion", run.conclusion), sent.get("output", run.output)
     run.status = "completed" if run.conclusion else sent.get("status", run.status)
     return _check_run(call.repo, run)

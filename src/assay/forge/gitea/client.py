@@ -6,7 +6,7 @@ from functools import partial
 from assay.change.model import CiState, FileChange
 from assay.errors import UsageError
 from assay.findings.draft import ReviewDraft
-from assay.forge import http
+from assay.forge import http, statuses
 from assay.forge.gitea import shapes
 from assay.forge.github import shapes as github_shapes
 from assay.forge.github.shapes import Json
@@ -54,7 +54,11 @@ class Gitea(RestForge):
         raise ForgeError(f"{self.host} has not yet taken the last push into #{number}. Run the command again.")
 
     def ci_state(self, commit: str) -> CiState:
-        return github_shapes.ci_state({status["status"] for status in self._list(f"/commits/{commit}/status")})
+        others = (status for status in self._commit_statuses(commit) if not statuses.is_ours(status))
+        return github_shapes.ci_state({status["status"] for status in others})
+
+    def _commit_statuses(self, commit: str) -> list[Json]:
+        return self._list(f"/commits/{commit}/status")
 
     def reviews(self, number: int) -> list[PostedReview]:
         reviews = shapes.posted_reviews(self._list(f"/pulls/{number}/reviews"))

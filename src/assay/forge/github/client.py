@@ -12,15 +12,17 @@ from assay.change.model import CiState, FileChange
 from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.findings.draft import ReviewDraft
-from assay.forge import http
+from assay.forge import http, statuses
 from assay.forge.github import shapes
 from assay.forge.github.app import HEADERS, find_installation
 from assay.forge.github.shapes import Json
 from assay.forge.hosts import find_token, host_at, how_to_sign_in
 from assay.forge.protocol import (
+    STATUS_NAME,
     Abilities,
     Account,
     Comment,
+    CommitStatus,
     ForgeError,
     Host,
     PostedReview,
@@ -82,9 +84,48 @@ class GitHub(RestForge):
         for path, key in (("check-runs", "check_runs"), ("status", "statuses")):
             with suppress_permanent_error():  # A token may be allowed one of the two lists.
                 pages = self._api.pages(f"{self._root}/commits/{commit}/{path}", per_page=100)
-                others = _without_this_job([item for page in pages for item in page[key]])
+                others = _without_this_job([item for page in pages for item in page[key] if not statuses.is_ours(item)])
                 states |= {item.get("conclusion") or item.get("state") or "pending" for item in others}
         return shapes.ci_state(states)
+
+    def status(self, commit: str) -> CommitStatus | None:
+        if found := super().status(commit):
+            return found
+        with suppress_permanent_error():
+            if self._is_app() and (run := self._own_check_run(commit)):
+                return statuses.check_run_status(run)
+        return None
+
+    def set_status(self, commit: str, status: CommitStatus) -> None:
+        """Only an App may write a check run. A commit that has a commit status keeps to that, or both would show."""
+        if self._is_app() and not super().status(commit):
+            with suppress_permanent_error():
+                return self._set_check_run(commit, status)
+        return super().set_status(commit, status)
+
+    def _set_check_run(self, commit: str, status: CommitStatus) -> None:
+        run, request = self._own_check_run(commit), statuses.check_run_request(status)
+        if run and statuses.check_run_status(run) == status:
+            return
+        # A completed run cannot be reopened: https://github.com/Mergifyio/mergify/pull/1989
+        if run and run["status"] != "completed":
+            self._write("PATCH", f"/check-runs/{run['id']}", request)
+        else:
+            self._write("POST", "/check-runs", request | {"head_sha": commit})
+
+    def _own_check_run(self, commit: str) -> Json | None:
+        """The newest. A workflow's job can have the same name, and belongs to another App."""
+        runs = self._get(f"/commits/{commit}/check-runs", check_name=STATUS_NAME, per_page="100")["check_runs"]
+        ours = (run for run in runs if not run["app"] or Account(f"{run['app']['slug']}[bot]").is_same(self.viewer()))
+        return max(ours, key=lambda run: run["id"], default=None)
+
+    def _is_app(self) -> bool:
+        viewer = self.viewer()
+        return viewer is not None and viewer.is_bot
+
+    def _commit_statuses(self, commit: str) -> list[Json]:
+        pages = self._api.pages(f"{self._root}/commits/{commit}/status", per_page=100)
+        return [status for page in pages for status in page["statuses"]]
 
     def _issues_linked_by_hand(self, details: PullDetails) -> dict[int, Json]:
         issues: dict[int, Json] = {}
