@@ -14,6 +14,7 @@ from pydantic import Field, TypeAdapter
 from assay.change.diff import Side
 from assay.findings.earlier import Dismissal, Status
 from assay.findings.finding import Evidence, Finding, Kind
+from assay.findings.ledger import read_everything
 from assay.findings.record import Record
 from assay.findings.review import CoverageStatus, Review, Verdict
 from assay.findings.severity import Severity, is_serious, is_smaller, rank
@@ -72,6 +73,8 @@ class ReviewMarker(Record):
     description_digest: str = ""
     stale: bool = False
     """Whether the pull request had moved on when this was posted."""
+    read_all: bool = False
+    """Whether the ledger accounts for every file. Complete coverage alone does not say so."""
     statuses: dict[str, Status] = Field(default_factory=dict)
     """Earlier findings whose status this review changed, by id."""
     dismissals: dict[str, Dismissal] = Field(default_factory=dict)
@@ -102,6 +105,7 @@ def review_marker(
         findings=tuple(records),
         overflow=overflow,
         stale=stale,
+        read_all=read_everything(review),
         statuses=statuses | {earlier.id: earlier.status for earlier in changed},
         dismissals={each.id: each.dismissal for each in changed if each.dismissal and each.status == "wont_fix"},
     )
