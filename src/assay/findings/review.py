@@ -69,6 +69,8 @@ class ReviewerRun(Record):
     """Why it was selected or skipped, or what went wrong."""
     summary: str = ""
     task_ids: tuple[str, ...] = ()
+    refused: bool = False
+    """Whether the provider turned all its requests down for good, as it does a wrong key."""
 
 
 class Pull(Record):

@@ -47,6 +47,10 @@ class RateLimited(Unavailable):
     """The server wants fewer requests."""
 
 
+class Refused(ModelFailure):
+    """The provider turned the request down, and will do so until the key or the settings change."""
+
+
 class TooLarge(ModelFailure):
     """The prompt does not fit the model's window."""
 

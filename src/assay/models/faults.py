@@ -5,7 +5,7 @@ import re
 import httpx2
 from pydantic_ai import exceptions
 
-from assay.models.exchange import OVERFLOW, ModelFailure, RateLimited, TooLarge, TransientFailure, Unavailable
+from assay.models.exchange import OVERFLOW, ModelFailure, RateLimited, Refused, TooLarge, TransientFailure, Unavailable
 from assay.models.output_cap import SMALLEST_CAP, lower_cap, numbers_in
 from assay.models.provider_specs import PROVIDERS
 from assay.models.routes import Route
@@ -59,7 +59,7 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
     reason = _reason_of(error)
     message = f"{route} answered HTTP {status}: {reason}" if status else f"{route} failed: {reason}"
     if status in (401, 403) or isinstance(error, exceptions.ModelAuthenticationError):
-        return ModelFailure(f"{_about_credentials(route)}. {message}")
+        return Refused(f"{_about_credentials(route)}. {message}")
     overflowed = isinstance(error, exceptions.ModelContextWindowExceededError) or bool(OVERFLOW.search(reason))
     if cap and (lower := _acceptable_cap(cap, status, reason, overflowed)):
         return CapRefused(message, lower, for_any_prompt=not overflowed)
@@ -79,7 +79,9 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
             if wording.search(reason) and (part != "stream" or status in _REJECTED):
                 return UnsupportedPart(message, part)
     permanent = exceptions.ModelQuotaExceededError | exceptions.ContentFilterError | exceptions.UserError
-    if isinstance(error, permanent) or (status and status < 500 and status not in _TRY_AGAIN):
+    if status and status < 500 and status not in _TRY_AGAIN:
+        return Refused(message)
+    if isinstance(error, permanent):
         return ModelFailure(message)
     return _passing_fault(error, status, message)
 

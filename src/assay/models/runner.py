@@ -16,6 +16,7 @@ from assay.models.exchange import (
     Conversation,
     ModelBackend,
     ModelFailure,
+    Refused,
     TooLarge,
     TransientFailure,
     prompt_characters,
@@ -147,7 +148,8 @@ class CachedTaskRunner:
                 parsed = self._attempt(conversation, task)
             except ModelFailure as failure:
                 error = self._without_secrets("; then ".join(filter(None, [best.error, str(failure)])))
-                return Outcome(task, task_id, best.answer, error, isinstance(failure, TooLarge) and not best.answer)
+                too_large = isinstance(failure, TooLarge) and not best.answer
+                return Outcome(task, task_id, best.answer, error, too_large, isinstance(failure, Refused))
             if not parsed.error:
                 return self._keep(task_id, task, parsed, conversation.usage)
             if task.divisible and parsed.answer and parsed.error == _CUT_OFF:

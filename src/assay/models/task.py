@@ -33,6 +33,8 @@ class Outcome(Generic[Answer]):
     """Why there is no answer. Beside an answer, why it is incomplete."""
     too_large: bool = False
     """The prompt did not fit the model's window, or the answer its output limit; smaller tasks may."""
+    refused: bool = False
+    """The provider turned the request down for good, as it does a wrong key."""
 
 
 class TaskRunner(Protocol):

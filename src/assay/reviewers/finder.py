@@ -108,5 +108,6 @@ def _collect(assignment: Assignment, answered: list[tuple[_Part, Outcome[Reviewe
             reason=failures[0][1] if failures else assignment.reason,
             summary=" ".join(dict.fromkeys(answer.summary.strip() for answer in answers[:3])).strip(),
             task_ids=tuple(outcome.task_id for _, outcome in answered if outcome.answer),
+            refused=bool(answered) and all(outcome.refused for _, outcome in answered),
         )
     )
