@@ -1,6 +1,7 @@
 """Reviewing and posting from a GitHub Actions run, where nothing is kept between runs."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from assay.errors import AssayError, UsageError
@@ -12,10 +13,14 @@ from assay.models.routes import usable_route
 from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
 from assay.pulls.cleanup import withdraw_old_approvals
+from assay.pulls.load import read_pull
 from assay.pulls.prepare import NotPosted
 from assay.pulls.publish import publish
+from assay.pulls.selection import find_left_out, read_base_settings
+from assay.pulls.status import Standing, read_status
 from assay.settings.load import Overrides, load_settings
 from assay.settings.schema import Settings
+from assay.settings.selection import LeftOut
 from assay.store.database import Database
 from assay.targets import open_job
 
@@ -31,6 +36,26 @@ class ActionResult(NamedTuple):
     posting_failed: bool = False
 
 
+class Skipped(NamedTuple):
+    left_out: LeftOut
+    exit_code: int
+
+
+def skip_event(event: Event, overrides: Overrides, *, post: bool) -> Skipped | None:
+    """Apply the base's `[select]` rules. With `fail_on` the job is a gate, so it ends as the service's status would."""
+    number, repository, origin = event.reference
+    assert repository
+    with _withdrawing_on_failure(event, overrides, post=post), connect(repository, origin, read_only=True) as forge:
+        details = read_pull(forge, number)
+        if not (left_out := find_left_out(forge, details, overrides)):
+            return None
+        is_gate = read_base_settings(forge, details, overrides).fail_on
+        state = read_status(forge, details, overrides, Standing(False, "rule", left_out)).state if is_gate else "passed"
+    if post:
+        _withdraw_approvals(event, overrides)
+    return Skipped(left_out, {"passed": 0, "failed": 1}.get(state, AssayError.exit_code))
+
+
 def review_event(event: Event, overrides: Overrides, *, post: bool) -> ActionResult:
     notes = []
     try:
@@ -44,14 +69,27 @@ def review_event(event: Event, overrides: Overrides, *, post: bool) -> ActionRes
             raise UsageError("Nobody answers the `agent` route in a workflow. Choose a provider, or `none`.")
     # The workspace is not used: it may be shallow or absent, and its files are the pull request's own.
     request = Request(event.reference, None, overrides, posting=post, notes=tuple(notes))
-    try:
+    with _withdrawing_on_failure(event, overrides, post=post):
         return _review_and_post(request, event)
+
+
+@contextmanager
+def _withdrawing_on_failure(event: Event, overrides: Overrides, *, post: bool) -> Iterator[None]:
+    try:
+        yield
     except AssayError:
-        number, repository, origin = event.reference
-        if post and repository:  # The approval of an earlier commit must not stand for this one.
-            with suppress(AssayError), connect(repository, origin) as forge:
-                withdraw_old_approvals(forge, number, load_settings(overrides).settings.output_language)
+        if post:
+            _withdraw_approvals(event, overrides)
         raise
+
+
+def _withdraw_approvals(event: Event, overrides: Overrides) -> None:
+    """The approval of an earlier commit, or one that was given for another base, must not stand for this change."""
+    number, repository, origin = event.reference
+    if repository:
+        with suppress(AssayError), connect(repository, origin) as forge:
+            language = load_settings(overrides).settings.output_language
+            withdraw_old_approvals(forge, number, language, of_head=event.retargets)
 
 
 def _review_and_post(request: Request, event: Event) -> ActionResult:

@@ -1,6 +1,8 @@
 import pytest
 
 from assay.store.database import Database
+from tests.support.model_server import ModelServer
+from tests.support.running import Running, finding
 
 
 @pytest.fixture(autouse=True)
@@ -15,3 +17,14 @@ def unhurried(monkeypatch):
 def database():
     with Database() as opened:
         yield opened
+
+
+@pytest.fixture
+def model():
+    with ModelServer(finding()) as server:
+        yield server
+
+
+@pytest.fixture
+def serve(database, model, github):
+    return lambda **settings: Running(database, model, **settings)

@@ -19,12 +19,15 @@ from assay.forge.protocol import ForgeError
 from assay.pipeline.build_job import build_job
 from assay.pipeline.job import LoadedTarget
 from assay.pipeline.request import Request
+from assay.service import transitions
 from assay.service.diagnosis import diagnose
 from assay.service.retry import retry_pull
 from assay.service.schedule import due_jobs
+from assay.service.statuses import update_statuses
 from assay.service.transitions import PullSnapshot
 from assay.service.work import Work
 from assay.settings.schema import Settings
+from assay.settings.selection import LeftOut
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId
@@ -35,9 +38,11 @@ from assay.targets import Opened
 
 PULL = PullId("acme/shop", 1)
 SERVICE = ServiceSettings(max_diff_lines=5, max_retries=2, daily_tokens=600)
-CHANGES = ["push", "big push", "draft", "ready", "wip", "retitle", "close", "reopen"]
-COMMANDS = ["writer forces", "reader forces", "retry"]
+CHANGES = ["push", "big push", "draft", "ready", "wip", "retitle", "close", "reopen", "label", "unlabel"]
+COMMANDS = ["writer forces", "reader forces", "retry", "pause", "resume"]
 FAULTS = ["model fails", "post fails", "dies reviewing", "dies after posting", "push during review", "forge down"]
+FAULTS += ["status lost", "dies setting status"]
+SKIP_LABEL = LeftOut(rule="skip_labels", values=("no-review",))
 
 
 class Killed(BaseException):
@@ -51,6 +56,7 @@ class World:
         self.database, self.now, self.ids = database, datetime(2030, 1, 1, tzinfo=UTC), itertools.count()
         self.seen, self.lines = PullSnapshot("open", "Fix", False, "first", "main"), 1
         self.faults, self.attempts, self.posted, self.opened, self.allowed_forces = [], {}, {}, 0, 0
+        self.statuses, self.paused = {}, False
         self.work = Work(database, SERVICE, self, "worker", lambda: self.now)
         self.notify()
 
@@ -72,6 +78,7 @@ class World:
     def open(self, pull, *, fresh):
         self.opened += 1
         assert self.seen.state == "open" and not self.seen.draft and self.seen.title != "WIP"
+        assert self.allowed_forces or not (self.paused or self.seen.left_out)
         hunk = Hunk(Span(0, 0, 1, self.lines), tuple(Line("x", None, n + 1) for n in range(self.lines)))
         files = (FileChange("a.py", "a.py", "added", (hunk,)),)
         change = Change(MemoryTree({}), MemoryTree({}), "base", self.seen.head_sha, files)
@@ -79,6 +86,17 @@ class World:
 
     def withdraw_approvals(self, pull, of_head):
         pass
+
+    def set_status(self, pull, sha, standing):
+        if self.strikes("status lost"):
+            raise ForgeError("Down", 502)
+        assert not standing.is_reviewed or sha in self.posted.values()
+        self.statuses[sha] = standing
+        if self.strikes("dies setting status"):
+            raise Killed
+
+    def end_running_status(self, pull, sha):
+        self.statuses.pop(sha, None)
 
     def review(self, job, cancellation, spent):
         sha = job.change.head_sha
@@ -103,7 +121,7 @@ class World:
 
     def post(self, review, opened):
         if self.strikes("post fails"):
-            raise ForgeError("Refused", 403)
+            raise ForgeError("Refused", 403 if len(self.posted) % 2 else 502)
         self.posted[review.id] = review.target.head
         if self.strikes("dies after posting"):
             raise Killed
@@ -116,13 +134,19 @@ class World:
             self.now += timedelta(seconds=what)
         elif what == "retry":
             retry_pull(self.database, PULL, SERVICE, self.now, force=False)
+        elif what == "pause":
+            self.paused = True
+            self.work.change(PULL, lambda state: transitions.pause(state, "dana", SERVICE))
+        elif what == "resume":
+            self.paused = False
+            self.work.change(PULL, lambda state: transitions.resume(state, SERVICE))
         elif what in COMMANDS:
             self.allowed_forces += what == "writer forces"
             self.notify(what.split()[0])
         else:
             push = {"head_sha": f"sha{next(self.ids)}"}
             facts = [push, push, {"draft": True}, {"draft": False}, {"title": "WIP"}, {"title": "Wipe"}]
-            facts += [{"state": "closed"}, {"state": "open"}]
+            facts += [{"state": "closed"}, {"state": "open"}, {"left_out": SKIP_LABEL}, {"left_out": None}]
             self.seen = self.seen._replace(**facts[CHANGES.index(what)])
             self.lines = {"push": 1, "big push": 9}.get(what, self.lines)
             self.notify()
@@ -150,6 +174,8 @@ class World:
             assert self.opened == opened
         if predicted.next_step == "wait":
             assert self.why() == predicted
+        with suppress(Killed):
+            update_statuses(self.work)
         return predicted
 
     def run_until_idle(self):
@@ -157,6 +183,17 @@ class World:
             if (last := self.step()).next_step == "wait":
                 return last
         raise AssertionError("The service never comes to rest.")
+
+
+def check_statuses(world):
+    """Only the head can show "running", and only while the service goes on by itself."""
+    world.faults.clear()
+    world.happen(400)
+    last = world.run_until_idle()
+    running = [sha for sha, standing in world.statuses.items() if standing.reason == "running"]
+    assert not running or (running == [last.head_sha] and last.blocked_until)
+    if last.status not in ("closed", "merged"):
+        assert last.head_sha in world.statuses
 
 
 def check_forcing(world):
@@ -172,13 +209,14 @@ def check_forcing(world):
 
 def check_ending(world):
     """Once nothing is in the way the head is reviewed, and only a `/review` ever adds a second review of a commit."""
-    for what in ("reopen", "ready", "retitle", 90_000, "retry"):
+    for what in ("reopen", "ready", "retitle", "unlabel", "resume", 90_000, "retry"):
         world.happen(what)
     world.run_until_idle()
     world.happen(90_000)
     last = world.run_until_idle()
     if world.lines <= SERVICE.max_diff_lines:
         assert last.status == "reviewed" and world.seen.head_sha in world.posted.values()
+        assert world.statuses[world.seen.head_sha].is_reviewed
     else:
         assert last.blocking_gate == "skipped"
     assert len(world.posted) - len(set(world.posted.values())) <= world.allowed_forces
@@ -218,5 +256,6 @@ def test_why_predicts_the_service(database, script):
             world.happen(what)
             for _ in range(0 if what in FAULTS else steps):
                 world.step()
+    check_statuses(world)
     check_forcing(world)
     check_ending(world)

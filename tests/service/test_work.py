@@ -8,64 +8,16 @@ from html.parser import HTMLParser
 import pytest
 
 from assay.service import pages
-from assay.service.backend import Backend
 from assay.service.clones import fetched_pulls, find_clone, tidy_clones
 from assay.service.diagnosis import diagnose
-from assay.service.schedule import due_jobs
 from assay.service.times import utc_now
-from assay.service.work import Work
-from assay.settings.load import Overrides
-from assay.settings.service import ServiceSettings
-from assay.store.pull_state import PullId
 from assay.store.pulls import PullEvent, forget_before, save_events
-from tests.support.cli import keep_all, reported
+from tests.support.cli import reported
 from tests.support.github import faults
-from tests.support.model_server import Fail, ModelServer
+from tests.support.model_server import Fail
+from tests.support.running import PULL, finding
 
-PULL = PullId("acme/shop", 1)
 BEFORE, AFTER = {"cart.txt": "one\n"}, {"cart.txt": "one\ntwo\n"}
-
-
-class Running:
-    """A service without its threads: `settle` runs its jobs until none is due."""
-
-    def __init__(self, database, model, **settings):
-        self.database, self.model, self.skew = database, model, timedelta()
-        self.settings = ServiceSettings(**{"debounce_seconds": 0, **settings})
-        overrides = Overrides({"model": "openai:gpt-4o", "base_url": model.base_url, "retries": 0})
-        self.work = Work(database, self.settings, Backend(database, self.settings, overrides), "worker", self.now)
-
-    def now(self):
-        return utc_now() + self.skew
-
-    def settle(self, seconds_later=0):
-        self.skew += timedelta(seconds=seconds_later)
-        self.work.check_posts()
-        self.work.poll(PULL.repository)
-        for _ in range(10):
-            refreshes, reviews = due_jobs(self.database, self.settings, self.now())
-            if not refreshes and not reviews:
-                return diagnose(self.database, PULL, self.settings, self.now())
-            for pull in refreshes:
-                self.work.refresh(pull)
-            for pull, sha in reviews:
-                self.work.review(pull, sha)
-        raise AssertionError("The service never comes to rest.")
-
-
-def finding(*findings):
-    return lambda prompt: keep_all(prompt) if '"decisions"' in prompt else {"findings": list(findings)}
-
-
-@pytest.fixture
-def model():
-    with ModelServer(finding()) as server:
-        yield server
-
-
-@pytest.fixture
-def serve(database, model, github):
-    return lambda **settings: Running(database, model, **settings)
 
 
 @pytest.fixture
@@ -108,7 +60,7 @@ def test_a_base_branch_that_changed_in_a_draft_is_reviewed_once_it_is_ready(serv
 
 def test_a_review_whose_base_changed_before_it_was_posted_is_made_again(serve, stacked, github):
     service = serve(allow_approve=True)
-    github.fail("POST", "/reviews$", faults.Refuse(403, "No"), times=1)
+    github.fail("POST", "/reviews$", faults.ServerError(502), times=2)
     assert service.settle().last_error.phase == "comment_post"
     stacked.edit(base="old")
     service.settle(3600)
@@ -204,7 +156,7 @@ def test_a_superseded_review_does_not_wait_for_its_model(serve, pull, model):
 
 
 def test_a_review_that_failed_to_post_is_posted_later_without_the_model(serve, pull, github, model):
-    github.fail("POST", "/reviews$", faults.Refuse(403, "Forbidden"))
+    github.fail("POST", "/reviews$", faults.ServerError(502), times=2)
     service = serve()
     found = service.settle()
     assert (found.last_error.phase, found.blocking_gate, found.history[0].posted) == ("comment_post", "backoff", False)
@@ -304,3 +256,29 @@ def test_pages_show_hostile_text_as_text(serve, github, model, database):
         assert hostile in texts and not {"script", "img", "link"} & set(tags)
     assert re.search(r"tag dropped.*Phantom.*Why dropped", detail, re.DOTALL)
     assert pages.charts_page(database).count("<rect") == 4
+
+
+@pytest.mark.parametrize(("status", "gate"), [(401, "max_retries"), (404, "max_retries"), (429, "backoff")])
+def test_a_model_that_refuses_for_good_uses_up_all_retries(serve, pull, model, status, gate):
+    model.script = lambda prompt: Fail(status)
+    found = serve().settle()
+    assert (found.blocking_gate, "permanent error" in found.root_cause) == (gate, gate == "max_retries")
+
+
+@pytest.mark.parametrize(
+    ("fault", "gate"),
+    [
+        (faults.Refuse(403, "Forbidden"), "max_retries"),
+        (faults.Refuse(422, errors=["Something else"]), "max_retries"),
+        (faults.Refuse(422, errors=["was submitted too quickly"]), "backoff"),
+        (faults.RateLimit(403, retry_after=500), None),
+    ],
+)
+def test_a_forge_that_refuses_for_good_uses_up_all_retries(serve, pull, github, model, assay, fault, gate):
+    service, rule = serve(), github.fail("POST", "/reviews$", fault, times=None)
+    assert service.settle().blocking_gate == gate
+    assert ("permanent error in comment_post" in assay("why", "1").out) == (gate == "max_retries")
+    github.rules.remove(rule)
+    asked = len(model.requests)
+    assay("retry", "1")
+    assert (service.settle().status, len(pull.reviews), len(model.requests)) == ("reviewed", 1, asked)

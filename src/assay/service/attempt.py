@@ -1,5 +1,6 @@
 """One attempt at reviewing and posting a commit."""
 
+import re
 import threading
 import time
 import uuid
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from assay.change.reader import ChangeTooLarge
-from assay.errors import AssayError
+from assay.errors import AssayError, UsageError
 from assay.findings.review import Review, Usage
 from assay.findings.severity import tier
 from assay.forge.protocol import ForgeError
@@ -26,6 +27,12 @@ from assay.store.pulls import change_state, load_state
 from assay.store.reviews import load_review
 
 _CHANGED = "the pull request changed"
+_TOO_QUICK = re.compile("submitted too quickly|abuse", re.IGNORECASE)
+"""GitHub gives some of its rate limits the status 422."""
+
+
+class _ModelRefused(AssayError):
+    """The provider turned down every request for good."""
 
 
 @dataclass(eq=False)
@@ -60,11 +67,13 @@ class Attempt:
         except Exception as error:  # A bug is recorded too, so `assay why` shows it and retries are limited.
             phase = "clone_prepare" if isinstance(error, ForgeError) and error.phase == "clone" else self._phase
             log("review_failed", pull=pull, head=sha, phase=phase, error=error)
-            failure = Failure(phase=phase, message=describe(error), at=self.clock(), sha=sha)
+            failure = Failure(
+                phase=phase, message=describe(error), at=self.clock(), sha=sha, permanent=_is_permanent(error)
+            )
             if wait := isinstance(error, ForgeError) and error.retry_after:
                 self._change(lambda state: transitions.wait_for_rate_limit(state, failure, wait))
             else:
-                self._change(lambda state: transitions.record_failure(state, failure))
+                self._change(lambda state: transitions.record_failure(state, failure, self.settings))
                 self._withdraw_approvals()
 
     def cancel_if_superseded(self) -> None:
@@ -80,6 +89,8 @@ class Attempt:
             job = opened.job
             if job.change.head_sha != sha:
                 raise Cancelled("the head moved")
+            if job.pull and job.pull.base_branch != self.state.base_branch:
+                raise Cancelled("the base changed")
             if not job.change.files:
                 return self._skip(Skip(reason="empty_diff", sha=sha))
             if not unposted and (lines := diff_lines(job.change)) > self.settings.max_diff_lines:
@@ -92,7 +103,7 @@ class Attempt:
 
         def finish(state: PullState) -> PullState:
             state = transitions.record_posting(state, review.id, address)
-            return transitions.finish_review(state) if state.lease == self.state.lease else state
+            return transitions.finish_review(state, self.settings) if state.lease == self.state.lease else state
 
         change_state(self.database, self._pull, self.clock(), finish)
         return log("review_finished", pull=self._pull, head=sha, review=review.id, verdict=review.verdict, url=address)
@@ -118,7 +129,9 @@ class Attempt:
             self._check_lease()  # A cancelled call is not a failure.
             raise
         if review.coverage.status == "failed":
-            raise AssayError(" ".join(review.coverage.gaps) or "No reviewer answered.")
+            asked = [reviewer for reviewer in review.reviewers if reviewer.status != "skipped"]
+            kind = _ModelRefused if asked and all(reviewer.refused for reviewer in asked) else AssayError
+            raise kind(" ".join(review.coverage.gaps) or "No reviewer answered.")
         self._change(lambda state: transitions.record_review(state, _past_review(review, self.clock()), self.settings))
         return review
 
@@ -135,7 +148,12 @@ class Attempt:
 
     def _skip(self, skip: Skip) -> None:
         log("skipped", pull=self._pull, reason=skip.reason, lines=skip.lines)
-        self._change(lambda state: transitions.skip_review(state, skip))
+
+        def skip_unless_retargeted(state: PullState) -> PullState:
+            is_same_change = state.base_branch == self.state.base_branch
+            return transitions.skip_review(state, skip) if is_same_change else transitions.release_lease(state)
+
+        self._change(skip_unless_retargeted)
         self._withdraw_approvals()
 
     def _withdraw_approvals(self) -> None:
@@ -148,6 +166,12 @@ class Attempt:
             return change(state) if state.lease == self.state.lease else state
 
         change_state(self.database, self._pull, self.clock(), if_leased)
+
+
+def _is_permanent(error: Exception) -> bool:
+    if isinstance(error, ForgeError):
+        return error.permanent and not _TOO_QUICK.search(str(error))
+    return isinstance(error, _ModelRefused | UsageError)
 
 
 def _past_review(review: Review, now: datetime) -> PastReview:

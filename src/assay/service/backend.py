@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from datetime import datetime
 
 from assay.change.model import Change
 from assay.change.secrets import mask
+from assay.errors import UsageError
+from assay.findings.language import Language
 from assay.findings.review import Review, Usage
 from assay.forge.connect import connect
-from assay.forge.protocol import Forge, ForgeError, PullDetails, suppress_permanent_error
+from assay.forge.protocol import CommitStatus, Forge, ForgeError, PullDetails, suppress_permanent_error
 from assay.forge.references import Reference
 from assay.pipeline.cancellation import Cancellation
 from assay.pipeline.job import Job
@@ -16,6 +19,9 @@ from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
 from assay.pulls.cleanup import withdraw_old_approvals
 from assay.pulls.publish import publish
+from assay.pulls.selection import find_left_out
+from assay.pulls.status import Standing, read_status
+from assay.report.locales import translate
 from assay.service.clones import clones_folder
 from assay.service.transitions import PullSnapshot
 from assay.settings.load import Overrides, load_settings
@@ -35,10 +41,13 @@ def diff_lines(change: Change) -> int:
 class Backend:
     def __init__(self, database: Database, settings: ServiceSettings, overrides: Overrides) -> None:
         self._database, self._settings, self._overrides = database, settings, overrides
-        self._readers: dict[str, Forge] = {}
+        self._clients: dict[tuple[str, bool], Forge] = {}
 
     def snapshot(self, pull: PullId) -> PullSnapshot:
-        return _snapshot(self._reader(pull.repository).pull(pull.number))
+        forge = self._reader(pull.repository)
+        details = forge.pull(pull.number)
+        left_out = find_left_out(forge, details, self._overrides) if details.pull.state == "open" else None
+        return _snapshot(details)._replace(left_out=left_out)
 
     def open_pulls(self, repository: str) -> dict[int, PullSnapshot]:
         return {details.pull.number: _snapshot(details) for details in self._reader(repository).open_pulls()}
@@ -88,16 +97,38 @@ class Backend:
         """For a commit that gets no review, so that the approval of an earlier one does not stand for it."""
         if self._settings.allow_approve and not self._settings.dry_run:
             with suppress(ForgeError), connect(pull.repository) as forge:
-                language = load_settings(self._overrides).settings.output_language
-                withdraw_old_approvals(forge, pull.number, language, of_head=of_head)
+                withdraw_old_approvals(forge, pull.number, self._language(), of_head=of_head)
+
+    def set_status(self, pull: PullId, sha: str, standing: Standing) -> None:
+        forge = self._client(pull.repository, read_only=False)
+        details = replace(forge.pull(pull.number), head_sha=sha)  # A later head gets a status of its own.
+        try:
+            status = read_status(forge, details, self._overrides, standing)
+        except UsageError:
+            status = CommitStatus("incomplete", translate(self._language(), "status.bad_settings"), details.pull.url)
+        forge.set_status(sha, status)
+
+    def end_running_status(self, pull: PullId, sha: str) -> None:
+        """For a commit that is no longer the head."""
+        forge = self._client(pull.repository, read_only=False)
+        if (shown := forge.status(sha)) and shown.state == "running":
+            text = translate(self._language(), "status.superseded")
+            forge.set_status(sha, CommitStatus("incomplete", text, shown.url))
+
+    def _language(self) -> Language:
+        return load_settings(self._overrides).settings.output_language
 
     def _reader(self, repository: str) -> Forge:
+        return self._client(repository, read_only=True)
+
+    def _client(self, repository: str, *, read_only: bool) -> Forge:
         """A client stays open while the service runs, so that its connections and an App's token are reused."""
-        if repository not in self._readers:
-            self._readers[repository] = connect(repository, read_only=True).__enter__()
-        return self._readers[repository]
+        if (repository, read_only) not in self._clients:
+            self._clients[repository, read_only] = connect(repository, read_only=read_only).__enter__()
+        return self._clients[repository, read_only]
 
 
 def _snapshot(details: PullDetails) -> PullSnapshot:
     pull, updated = details.pull, datetime.fromisoformat(details.updated_at) if details.updated_at else None
-    return PullSnapshot(pull.state, mask(details.title), pull.draft, details.head_sha, pull.base_branch, updated)
+    title, labels = mask(details.title), tuple(sorted(map(mask, details.labels)))
+    return PullSnapshot(pull.state, title, pull.draft, details.head_sha, pull.base_branch, updated, labels)

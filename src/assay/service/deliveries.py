@@ -19,7 +19,14 @@ MAX_BODY_BYTES = 2**20
 _PULL_ACTIONS = {
     *("opened", "reopened", "closed", "edited", "ready_for_review", "converted_to_draft"),
     *("synchronize", "synchronized"),  # Gitea sends the second: https://github.com/go-gitea/gitea/issues/27118
+    *("labeled", "unlabeled", "label_updated", "label_cleared"),  # The last two are Gitea's.
 }
+_DISMISSALS = {
+    ("pull_request_review", "dismissed"),
+    ("pull_request_review_thread", "resolved"),
+    ("pull_request_review_thread", "unresolved"),
+}
+"""These can change the status."""
 
 
 class _Payload(BaseModel):
@@ -69,7 +76,7 @@ def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSett
 
 def _read_event(name: str, kind: str, payload: str | bytes, settings: ServiceSettings) -> PullEvent | None:
     action = _Payload.model_validate_json(payload).action
-    if kind == "pull_request" and action in _PULL_ACTIONS | {""}:
+    if (kind == "pull_request" and action in _PULL_ACTIONS | {""}) or (kind, action) in _DISMISSALS:
         changed = _PullPayload.model_validate_json(payload)
         return PullEvent(name, PullId.of(changed.repository, changed.number))
     if kind == "issue_comment" and action == "created":

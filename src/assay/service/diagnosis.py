@@ -62,6 +62,9 @@ class Diagnosis(Record):
     backoff_expires_at: datetime | None = None
     history: tuple[PastReview, ...] = ()
     skip: Skip | None = None
+    paused_by: str | None = None
+    status_error: str | None = None
+    """Why the check run or commit status could not be set."""
     gates: tuple[Gate, ...] = ()
     clone: Clone | None = None
     diff: DiffSize | None = None
@@ -128,6 +131,8 @@ def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: d
     copied = ("status", "title", "head_sha", "last_reviewed_sha", "last_error", "consecutive_errors", "history", "skip")
     return found.but(
         **{name: getattr(state, name) for name in copied},
+        paused_by=state.paused_by,
+        status_error=state.status_write.error,
         blocking_gate=decision.block,
         force_would_help=decision.force_would_help,
         blocked_until=decision.until,

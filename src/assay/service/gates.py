@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from assay.service.times import relative
-from assay.service.transitions import configured_skip_reason, update_status
+from assay.service.transitions import configured_skip, update_status, yields_to_force
 from assay.settings.service import ServiceSettings
 from assay.store.expenses import Spent
 from assay.store.pull_state import PullState
@@ -32,11 +32,7 @@ class Decision(NamedTuple):
     block: Block | None = None
     until: datetime | None = None
     """When the blocking gate opens by itself."""
-
-    @property
-    def force_would_help(self) -> bool:
-        # Every gate after one that force bypasses is bypassed too.
-        return self.block in _FORCE_BYPASSES
+    force_would_help: bool = False
 
 
 class _Check(NamedTuple):
@@ -50,7 +46,9 @@ def decide(state: PullState, settings: ServiceSettings, now: datetime) -> Decisi
     gates: list[Gate] = []
     for name, (detail, block, until) in _check_gates(state, settings, now):
         if block and not (state.forced and block in _FORCE_BYPASSES):
-            return Decision((*gates, Gate(name, "blocked", detail)), block, until)
+            # Every gate after one that force bypasses is bypassed too.
+            force_would_help = block in _FORCE_BYPASSES or (block == "config_skip" and yields_to_force(state))
+            return Decision((*gates, Gate(name, "blocked", detail)), block, until, force_would_help)
         gates.append(Gate(name, "bypassed", f"{detail}; forced") if block else Gate(name, "pass", detail))
     return Decision(tuple(gates))
 
@@ -103,9 +101,7 @@ def _check_gates(state: PullState, settings: ServiceSettings, now: datetime) -> 
     is_running = state.status == "reviewing"
     yield "In-progress lock", _Check(running, "in_progress") if is_running else _Check("no review is running")
 
-    reason = configured_skip_reason(state, settings)
-    values = f"draft = {state.draft}, skip_drafts = {settings.skip_drafts}, skip_wip = {settings.skip_wip}".lower()
-    yield "Configured skips", _Check(f"{reason}: {values}", "config_skip") if reason else _Check(values)
+    yield "Configured skips", _configured_skips(state, settings)
 
     skip = state.skip if state.status == "skipped" else None
     size = f": {skip.lines} lines, max_diff_lines = {settings.max_diff_lines}" if skip and skip.lines else ""
@@ -116,6 +112,14 @@ def _check_gates(state: PullState, settings: ServiceSettings, now: datetime) -> 
     yield "Debounce", _debounce(state, settings, now)
     yield "Error back-off", _backoff(state, settings, now)
     yield "Ready state", _Check(state.status)
+
+
+def _configured_skips(state: PullState, settings: ServiceSettings) -> _Check:
+    values = f"draft = {state.draft}, skip_drafts = {settings.skip_drafts}, skip_wip = {settings.skip_wip}".lower()
+    if not (skip := configured_skip(state, settings)):
+        return _Check(f"{values}; /review overrides the rest" if state.paused_by or state.left_out else values)
+    detail = f"paused by {skip.paused_by}" if skip.paused_by else f"{skip.reason}: {skip.left_out or values}"
+    return _Check(detail, "config_skip")
 
 
 def _debounce(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
@@ -134,7 +138,8 @@ def _debounce(state: PullState, settings: ServiceSettings, now: datetime) -> _Ch
 def _backoff(state: PullState, settings: ServiceSettings, now: datetime) -> _Check:
     detail = f"consecutive errors = {state.consecutive_errors}, max_retries = {settings.max_retries}"
     if state.consecutive_errors >= max(settings.max_retries, 1):
-        return _Check(detail, "max_retries")
+        is_permanent = state.last_error and state.last_error.permanent
+        return _Check(f"{detail}; a permanent error used them up" if is_permanent else detail, "max_retries")
     if state.consecutive_errors and state.last_error:
         until = state.last_error.at + timedelta(seconds=backoff_seconds(state, settings))
         if now < until:

@@ -4,8 +4,9 @@ import re
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from assay.settings.selection import LeftOut
 from assay.settings.service import ServiceSettings
-from assay.store.pull_state import Failure, Lease, Outage, PastReview, PullState, Skip, SkipReason, Status
+from assay.store.pull_state import Failure, Lease, Outage, PastReview, PullState, Skip, Status
 
 _WIP = re.compile(r"\W*wip(?![^\W_])", re.IGNORECASE)
 _MAX_INTERRUPTIONS = 5
@@ -21,39 +22,50 @@ class PullSnapshot(NamedTuple):
     head_sha: str
     base_branch: str
     updated_at: datetime | None = None
+    labels: tuple[str, ...] = ()
+    left_out: LeftOut | None = None
+    """A poll's list does not work this out."""
 
     def matches(self, state: PullState | None) -> bool:
-        known = state and (state.is_open, state.title, state.draft, state.head_sha, state.base_branch)
-        return known == (self.state == "open", self.title, self.draft, self.head_sha, self.base_branch)
+        known = state and (state.is_open, state.title, state.draft, state.head_sha, state.base_branch, state.labels)
+        return known == (self.state == "open", self.title, self.draft, self.head_sha, self.base_branch, self.labels)
 
     def retargets(self, state: PullState) -> bool:
         return state.base_branch not in ("", self.base_branch)
 
 
-def configured_skip_reason(state: PullState, settings: ServiceSettings) -> SkipReason | None:
+def configured_skip(state: PullState, settings: ServiceSettings) -> Skip | None:
+    sha = state.head_sha
     if settings.skip_drafts and state.draft:
-        return "draft"
-    return "wip_title" if settings.skip_wip and _WIP.match(state.title) else None
+        return Skip(reason="draft", sha=sha)
+    if settings.skip_wip and _WIP.match(state.title):
+        return Skip(reason="wip_title", sha=sha)
+    if state.overrides_rules:
+        return None
+    if state.paused_by:
+        return Skip(reason="paused", sha=sha, paused_by=state.paused_by)
+    return Skip(reason="rule", sha=sha, left_out=state.left_out) if state.left_out else None
 
 
 def update_status(state: PullState, settings: ServiceSettings) -> PullState:
     """Enter or leave a skip, and notice a new head, as the known facts and the settings require."""
     if not state.is_open:
-        return state.but(lease=None, forced=False, fresh=False)
+        return state.but(lease=None, forced=False, fresh=False, overrides_rules=False)
     if state.status == "reviewing":
         return state
-    if reason := configured_skip_reason(state, settings):
-        return skip_review(state, Skip(reason=reason, sha=state.head_sha))
+    if skip := configured_skip(state, settings):
+        return skip_review(state, skip)
     if state.status == "skipped":
         return state if _skip_holds(state, settings) else _idle(state)
     return _idle(state) if state.status == "reviewed" and state.last_reviewed_sha != state.head_sha else state
 
 
 def apply_snapshot(state: PullState, snapshot: PullSnapshot, settings: ServiceSettings, now: datetime) -> PullState:
-    """A push, a closing or a return to draft withdraws the lease of a running review."""
+    """A push, a closing or a configured skip withdraws the lease of a running review."""
     before = state
     state = state.but(title=snapshot.title, draft=snapshot.draft, head_sha=snapshot.head_sha)
     state = state.but(base_branch=snapshot.base_branch, outage=None, reads=state.reads + 1)
+    state = state.but(labels=snapshot.labels, left_out=snapshot.left_out)
     state = state.but(comments_read_until=state.comments_read_until or snapshot.updated_at)
     if snapshot.state != "open":
         return update_status(state.but(status=snapshot.state, skip=None), settings)
@@ -62,7 +74,7 @@ def apply_snapshot(state: PullState, snapshot: PullSnapshot, settings: ServiceSe
     if retargeted := snapshot.retargets(before):
         # The same head is now another change. A review that is running is of the old one, so another must follow.
         state = state.but(last_reviewed_sha=None, forced=state.forced or state.status == "reviewing")
-    if not state.is_open or (retargeted and state.status != "reviewing") or configured_skip_reason(state, settings):
+    if not state.is_open or (retargeted and state.status != "reviewing") or configured_skip(state, settings):
         state = _idle(state)
     return update_status(state, settings)
 
@@ -94,8 +106,25 @@ def abandon(state: PullState, settings: ServiceSettings) -> PullState:
 
 def force_review(state: PullState) -> PullState:
     """Apply a `/review` comment. Where it cannot help, it is dropped and not saved for later."""
-    can_help = state.is_open and state.status not in ("reviewing", "skipped")
-    return state.but(forced=True, fresh=True) if can_help else state
+    if not state.is_open or state.status == "reviewing" or (state.status == "skipped" and not yields_to_force(state)):
+        return state
+    forced = state.but(forced=True, fresh=True, overrides_rules=True)
+    return _idle(forced) if state.status == "skipped" else forced
+
+
+def yields_to_force(state: PullState) -> bool:
+    """Say whether it is skipped for a reason that `/review` overrides."""
+    return state.skip is not None and state.skip.reason in ("paused", "rule")
+
+
+def pause(state: PullState, by: str, settings: ServiceSettings) -> PullState:
+    """Review nothing more until `resume`. It ends a running review, and a `/review` that is waiting."""
+    state = state.but(paused_by=by, overrides_rules=False)
+    return update_status(_idle(state) if state.status == "reviewing" else state, settings)
+
+
+def resume(state: PullState, settings: ServiceSettings) -> PullState:
+    return update_status(state.but(paused_by=None), settings)
 
 
 def reset_for_retry(state: PullState, settings: ServiceSettings) -> PullState:
@@ -113,21 +142,23 @@ def release_lease(state: PullState) -> PullState:
     return _idle(state).but(forced=state.fresh)
 
 
-def record_interruption(state: PullState, now: datetime) -> PullState:
+def record_interruption(state: PullState, settings: ServiceSettings, now: datetime) -> PullState:
     """Note that an attempt died with its worker. A change that keeps killing workers counts as failing."""
     if state.interruptions + 1 < _MAX_INTERRUPTIONS:
         return release_lease(state).but(interruptions=state.interruptions + 1)
     message = f"Its worker stopped {_MAX_INTERRUPTIONS} times during this review."
     failure = Failure(phase="review", message=message, at=now, sha=state.head_sha)
-    return record_failure(state.but(interruptions=0), failure)
+    return record_failure(state.but(interruptions=0), failure, settings)
 
 
 def skip_review(state: PullState, skip: Skip) -> PullState:
-    return state.but(status="skipped", skip=skip, lease=None, forced=False, fresh=False)
+    return state.but(status="skipped", skip=skip, lease=None, forced=False, fresh=False, overrides_rules=False)
 
 
-def record_failure(state: PullState, failure: Failure) -> PullState:
-    return state.but(status="error", lease=None, last_error=failure, consecutive_errors=state.consecutive_errors + 1)
+def record_failure(state: PullState, failure: Failure, settings: ServiceSettings) -> PullState:
+    """A permanent failure uses up all retries at once."""
+    errors = max(state.consecutive_errors + 1, settings.max_retries if failure.permanent else 0)
+    return state.but(status="error", lease=None, last_error=failure, consecutive_errors=errors)
 
 
 def record_review(state: PullState, review: PastReview, settings: ServiceSettings) -> PullState:
@@ -146,8 +177,9 @@ def record_posting(state: PullState, review_id: str, posted_as: str | None) -> P
     return state.but(history=history, last_reviewed_sha=past.sha)
 
 
-def finish_review(state: PullState) -> PullState:
-    return _clear_errors(state).but(status="reviewed", lease=None, outage=None)
+def finish_review(state: PullState, settings: ServiceSettings) -> PullState:
+    state = _clear_errors(state).but(status="reviewed", lease=None, outage=None)
+    return update_status(state.but(overrides_rules=state.overrides_rules and state.forced), settings)
 
 
 def mark_for_reposting(state: PullState, past: PastReview) -> PullState:
@@ -169,7 +201,7 @@ def _skip_holds(state: PullState, settings: ServiceSettings) -> bool:
         return skip.lines is None or skip.lines > settings.max_diff_lines
     if skip.reason == "wip_title":  # An imported state may lack the title.
         return settings.skip_wip and not state.title
-    return skip.reason != "draft"
+    return skip.reason in ("empty_diff", "unknown")
 
 
 def _idle(state: PullState) -> PullState:

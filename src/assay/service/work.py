@@ -40,10 +40,15 @@ class Work:
     """The attempts that this worker is running now."""
 
     def recheck_states(self) -> None:
-        """Run this at start-up, since new settings may lift a skip and a new token may end an outage."""
+        """Run this at start-up, since new settings may lift a skip or change a status, and a token end an outage."""
+
+        def recheck(state: PullState) -> PullState:
+            write = state.status_write.but(facts="", reason="restarted") if state.is_open else state.status_write
+            return transitions.update_status(state.but(outage=None, status_write=write), self.settings)
+
         for state in list_states(self.database):
-            if transitions.update_status(state.but(outage=None), self.settings) != state:
-                self.change(state.id, lambda state: transitions.update_status(state.but(outage=None), self.settings))
+            if recheck(state) != state:
+                self.change(state.id, recheck)
 
     def refresh(self, pull: PullId) -> bool:
         """Read the pull request from the forge and handle its pending events. Return whether it could be read."""
@@ -71,10 +76,10 @@ class Work:
             return self.refresh(pull)
         if not known or state.status != known.status:
             log("state", pull=pull, status=state.status, head=state.head_sha)
-        if known and known.history and state.status == "skipped":
-            is_retargeted = snapshot.retargets(known)
-            if is_retargeted or known.head_sha != state.head_sha:
-                self.backend.withdraw_approvals(pull, of_head=is_retargeted)
+        # A skip can begin some time after the push, as when a label follows it.
+        if state.history and state.status == "skipped" and state.last_reviewed_sha != state.head_sha:
+            was_retargeted = state.last_reviewed_sha is None and any(past.posted for past in state.history)
+            self.backend.withdraw_approvals(pull, of_head=was_retargeted or snapshot.retargets(known or state))
         return True
 
     def poll(self, repository: str) -> None:
@@ -113,7 +118,7 @@ class Work:
 
         def clear_dead_lease(state: PullState) -> PullState:
             is_dead = state.status == "reviewing" and state.head_sha == sha
-            return transitions.record_interruption(state, self.clock()) if is_dead else state
+            return transitions.record_interruption(state, self.settings, self.clock()) if is_dead else state
 
         self.change(pull, clear_dead_lease)
         if self.stopping.is_set() or not self.refresh(pull):

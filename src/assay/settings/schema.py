@@ -10,6 +10,7 @@ from assay.findings.rules import AnySeverity, Globs, Names, PathRule, RegexRule,
 from assay.settings.effects import KeepsReading, Operational
 from assay.settings.mentor import MentorSettings
 from assay.settings.proof import SandboxSettings
+from assay.settings.selection import Selection
 from assay.settings.service import ServiceSettings
 
 
@@ -86,7 +87,7 @@ class Settings(MentorSettings):
         description="Whose dismissal settles a critical finding. A `writer` or `admin` must not be the author.",
     )
     fail_on: Operational[AnySeverity | None] = Field(
-        None, description="Exit with 1 when a shown finding is this severe."
+        None, description="Exit with 1 when a shown finding is this severe. The service's status then fails too."
     )
 
     verdict: Operational[Annotated[Verdict | Literal["auto"] | None, Choice]] = Field(
@@ -113,4 +114,7 @@ class Settings(MentorSettings):
         None, description="Runs a reproduction from the tree's root; `{file}` is its path."
     )
     sandbox: KeepsReading[SandboxSettings] = Field(SandboxSettings(), description="Limits for reproductions.")
+    select: Operational[Selection] = Field(
+        Selection(), description="Which pull requests the service and the Action review."
+    )
     service: Operational[ServiceSettings] = Field(ServiceSettings(), description="Settings of `assay serve`.")

@@ -32,6 +32,7 @@ class ServiceSettings(Record):
     comment_trigger: Regex = Field(r"^[ \t]*/review(\s|$)", description="A comment line that forces a review.")
     codebase_access: bool = Field(True, description="Keep a clone to look things up in. Off, only the diff is read.")
     allow_approve: bool = Field(False, description="Let a clean review approve. Off, it is posted as a comment.")
+    set_status: bool = Field(True, description="Set the check run or commit status `assay/review` on each head.")
     dry_run: bool = Field(False, description="Review and store, but post nothing.")
 
     max_reviews: int = Field(3, ge=1, description="Reviews in progress at once, over all workers.")
@@ -53,6 +54,10 @@ class ServiceSettings(Record):
             if not re.fullmatch(REPOSITORY, name):
                 raise ValueError("write each repository as owner/name")
         return names
+
+    @property
+    def writes_status(self) -> bool:
+        return self.set_status and not self.dry_run
 
     def asks_for_review(self, comment: str) -> bool:
         return bool(re.search(self.comment_trigger, comment.replace("\r\n", "\n"), re.MULTILINE | re.IGNORECASE))

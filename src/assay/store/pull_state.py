@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from assay.findings.finding import Finding
-from assay.findings.record import Record
+from assay.findings.record import Record, digest
 from assay.findings.review import Verdict
+from assay.settings.selection import LeftOut
 
 Status = Literal["pending_review", "reviewing", "reviewed", "changes_pushed", "error", "skipped", "closed", "merged"]
-SkipReason = Literal["draft", "wip_title", "diff_too_large", "empty_diff", "unknown"]
+SkipReason = Literal["draft", "wip_title", "diff_too_large", "empty_diff", "unknown", "paused", "rule"]
 """Only an imported state has the reason `unknown`."""
 
 
@@ -47,6 +48,8 @@ class Skip(Record):
     reason: SkipReason
     sha: str
     lines: int | None = None
+    left_out: LeftOut | None = None
+    paused_by: str | None = None
 
 
 class Failure(Record):
@@ -54,6 +57,8 @@ class Failure(Record):
     message: str
     at: datetime
     sha: str = ""
+    permanent: bool = False
+    """Trying again cannot mend it, so it used up all retries."""
 
 
 class Lease(Record):
@@ -74,6 +79,19 @@ class Outage(Record):
     retry_at: datetime
 
 
+class StatusWrite(Record):
+    """The last try at setting the status on the forge."""
+
+    facts: str = ""
+    """The state's `status_facts` at the time. It is empty while a try is under way."""
+    reason: str = ""
+    running_on: str | None = None
+    """The commit that may show "running". It is noted before the write, so that a kill cannot lose it."""
+    error: str | None = None
+    failures: int = 0
+    retry_at: datetime | None = None
+
+
 class PullState(Record):
     repository: str
     number: int
@@ -84,6 +102,10 @@ class PullState(Record):
     head_sha: str = ""
     """It is empty until the forge has been read."""
     base_branch: str = ""
+    labels: tuple[str, ...] = ()
+    left_out: LeftOut | None = None
+    """The rule of the base's `[select]` that applied when the forge was last read."""
+    paused_by: str | None = None
     last_push_at: datetime | None = None
     last_reviewed_sha: str | None = None
     history: tuple[PastReview, ...] = ()
@@ -95,6 +117,8 @@ class PullState(Record):
     """Somebody commented `/review`, and no attempt has started since."""
     fresh: bool = False
     """The next review asks the model anew. Unlike `forced`, this outlasts a failed attempt."""
+    overrides_rules: bool = False
+    """A `/review` passes a pause and the `[select]` rules, until its review is posted."""
     lease: Lease | None = Field(default=None, alias="claim")
     """It is stored under the key `claim`, which workers of earlier releases read too."""
     interruptions: int = 0
@@ -103,6 +127,7 @@ class PullState(Record):
     """Polling accepts a `/review` only from comments after this time, which is by the forge's clock."""
     reads: int = 0
     """This counts answers from the forge, so that a slow one cannot overwrite a newer one."""
+    status_write: StatusWrite = StatusWrite()
 
     @classmethod
     def first_seen(cls, pull: PullId, now: datetime) -> "PullState":
@@ -119,7 +144,13 @@ class PullState(Record):
     @property
     def is_active(self) -> bool:
         """Whether it may need work without any further event."""
-        return self.forced or self.status in ("pending_review", "reviewing", "changes_pushed", "error")
+        is_working = self.forced or self.status in ("pending_review", "reviewing", "changes_pushed", "error")
+        return is_working or self.status_write.facts != self.status_facts or self.status_write.retry_at is not None
+
+    @property
+    def status_facts(self) -> str:
+        """It changes whenever the status on the forge may have to. Any event or comment may be a dismissal."""
+        return digest(self.status, self.reads, self.comments_read_until, [past.posted_as for past in self.history[-1:]])
 
     @property
     def unposted_review_id(self) -> str | None:

@@ -98,6 +98,11 @@ class Pull(Issue):
                 self._take_head(self.head_sha)
             self.announce("edited", changes=changes)
 
+    def set_labels(self, *labels):
+        action = "labeled" if set(labels) - set(self.labels) else "unlabeled"
+        self.labels = list(labels)
+        self.announce(action)
+
     def set_draft(self, draft):
         self.draft = draft
         self.announce("converted_to_draft" if draft else "ready_for_review")
