@@ -92,3 +92,16 @@ def test_the_action_and_the_documented_workflow_pass_their_linters(repo):
     for command in ([program("actionlint")], [program("zizmor"), "--offline", "--no-config", "."]):
         done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("rule", "fail_on", "code"),
+    [('skip_titles = "hush"', "", 0), ('skip_titles = "hush"', "major", 3), ('skip_paths = "*.py"', "major", 0)],
+)
+def test_a_rule_leaves_it_out_and_a_title_cannot_pass_a_gate(github, job, assay, rule, fail_on, code):
+    pull = github.pull(BEFORE | {".assay.toml": f"[select]\n{rule}\n"}, {"a.py": "x = 2\n"}, title="Hush")
+    assay.answering(lambda task, prompt: {"findings": []}, "review", pull.url, "--post", "--yes", "--verdict", "auto")
+    pull.push(AFTER)
+    done, summary, outputs = job(pull, inputs={"token": os.environ["GITHUB_TOKEN"], "fail-on": fail_on})
+    assert (done.returncode, outputs["coverage"]) == (code, "skipped"), done.stderr
+    assert f"select.{rule.split()[0]}" in summary and [review.state for review in pull.reviews] == ["DISMISSED"]

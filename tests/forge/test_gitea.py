@@ -105,6 +105,34 @@ def test_the_service_from_webhook_to_fix(gitea, repo, tmp_path):
     assert gitea.tokens["reviewer"] not in service.log.read_text()
 
 
+def test_the_service_follows_labels_and_sets_a_status(gitea, repo, tmp_path):
+    with ModelServer(answer) as model:
+        flags = ("--model", "openai:gpt-4o", "--base-url", model.base_url)
+        with Service(tmp_path / "service.log", *flags, debounce_seconds=0) as service:
+
+            def shows(state):
+                def is_shown():
+                    latest = pull.call("author", "GET", f"/commits/{pull.head}/status")["statuses"] or []
+                    return [(each["context"], each["status"]) for each in latest] == [("assay/review", state)]
+
+                return service.wait_for(is_shown)
+
+            before = BEFORE | {".assay.toml": '[select]\nlabels = ["review"]\nskip_paths = ["docs/"]\n'}
+            pull = GiteaPull(gitea, repo, before, AFTER, hook={"url": f"{service.url}/webhook", "secret": SECRET})
+            assert shows("error") and not model.requests
+            label = pull.call("author", "POST", "/labels", name="review", color="#00aa00")
+            pull.call("author", "POST", "/issues/1/labels", labels=[label["id"]])
+            assert shows("failure")
+            pull.call("author", "DELETE", "/issues/1/labels")
+            service.wait_for(lambda: service.events("state")[-1]["status"] == "skipped")
+    with connect(pull.repository) as forge:
+        shown, written = forge.status(pull.head), pull.call("author", "GET", f"/statuses/{pull.head}?sort=highestindex")
+        assert (shown.state, shown.url) == ("failed", forge.reviews(1)[0].url)
+        forge.set_status(pull.head, shown)
+        assert pull.call("author", "GET", f"/statuses/{pull.head}?sort=highestindex") == written
+        assert forge.ci_state(pull.head) == "none"
+
+
 def test_posting_converges_with_no_database(pull, assay, monkeypatch, tmp_path):
     for _ in range(2):
         result = review(assay, pull, "--post", "--yes", "--verdict", "auto")

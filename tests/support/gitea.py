@@ -103,7 +103,7 @@ class GiteaPull:
         self.call("author", "PUT", "/collaborators/stranger", permission="read")
         if hook:
             config = {"content_type": "json", **hook}
-            events = ["pull_request_only", "pull_request_sync", "pull_request_comment"]
+            events = ["pull_request_only", "pull_request_sync", "pull_request_comment", "pull_request_label"]
             self.call("author", "POST", "/hooks", type="gitea", active=True, events=events, config=config)
         self.base, self.head = repo.branch(before, after)
         self._push("main", "feature")

@@ -11,14 +11,22 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     Args:
         post: Also post the review.
     """
-    from assay.action import review_event
+    from assay.action import review_event, skip_event
     from assay.cli import output
     from assay.errors import AssayError
     from assay.forge.github.actions import append_to, read_event, save_for_later_steps
     from assay.report.annotations import annotations, workflow_command
     from assay.report.render import render
+    from assay.report.safe import code
 
-    review, settings, url, posting_failed = review_event(read_event(), models.overrides(), post=post)
+    event = read_event()
+    if skipped := skip_event(event, models.overrides(), post=post):
+        rule, level = str(skipped.left_out), "error" if skipped.exit_code else "notice"
+        print(workflow_command(level, f"Left out by the rule {rule}.", title="Assay did not review"))
+        append_to("GITHUB_STEP_SUMMARY", f"Assay did not review this: the rule {code(rule)} leaves it out.\n")
+        append_to("GITHUB_OUTPUT", "verdict=\ncoverage=skipped\nurl=\n")
+        return skipped.exit_code
+    review, settings, url, posting_failed = review_event(event, models.overrides(), post=post)
     for line in annotations(review, settings):
         print(line)
     for gap in review.coverage.gaps:

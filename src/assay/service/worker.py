@@ -13,6 +13,7 @@ from dbos import error as dbos_errors
 from assay.service.clones import tidy_clones
 from assay.service.logs import log
 from assay.service.schedule import due_jobs
+from assay.service.statuses import update_statuses
 from assay.service.work import Work
 from assay.store.database import Database
 from assay.store.pull_state import PullId
@@ -81,6 +82,7 @@ class Worker:
         )
         self._repeat(self._dispatch, _TICK_SECONDS, work.stopping)
         self._repeat(work.cancel_superseded, 1, work.stopping)
+        self._repeat(self._update_statuses, 1, work.stopping)
         self._repeat(_delete_finished_jobs, 60, work.stopping)
         self._repeat(self._tidy, 3600, work.stopping)
         self._repeat(work.check_posts, 3600, work.stopping)
@@ -150,6 +152,9 @@ class Worker:
             with SetWorkflowID(f"poll {repository} {self._work.worker if self._poll_slot is None else slot}"):
                 _enqueue(self._reads, f"poll {repository}", None, self._poll, repository)
         self._poll_slot = slot
+
+    def _update_statuses(self) -> None:
+        update_statuses(self._work)
 
     def _tidy(self) -> None:
         cutoff = self._work.clock() - timedelta(days=self._settings.keep_days)

@@ -16,6 +16,8 @@ class Event(NamedTuple):
     reference: Reference
     restricted: bool
     """GitHub gives a fork's or Dependabot's `pull_request` run no secrets and, by default, a read-only token."""
+    retargets: bool = False
+    """Whether the event is a change of the base branch."""
 
 
 def read_event() -> Event:
@@ -31,7 +33,8 @@ def read_event() -> Event:
     except (ValueError, KeyError, TypeError):
         raise UsageError(f"The `{name}` event names no pull request. Run the workflow `on: pull_request`.") from None
     by_dependabot = os.environ.get("GITHUB_ACTOR") == "dependabot[bot]"
-    return Event(reference, by_dependabot or (is_fork and name != "pull_request_target"))
+    retargets = "base" in (payload.get("changes") or {})
+    return Event(reference, by_dependabot or (is_fork and name != "pull_request_target"), retargets)
 
 
 def append_to(variable: str, text: str) -> None:
