@@ -82,7 +82,7 @@ def test_what_is_refused_or_ignored_is_not_stored(database):
         (413, delivery(b" " * (MAX_BODY_BYTES + 1))),
         (413, delivery(b"", content=endless())),
         (200, delivery({"zen": "Hello"}, event="ping")),
-        (200, delivery(OPENED | {"action": "labeled"})),
+        (200, delivery(OPENED | {"action": "assigned"})),
         (200, delivery(OPENED | {"repository": {"full_name": "acme/other"}})),
         (200, delivery(commented("/review", kind="Bot"), "issue_comment")),
         (200, delivery(commented("/review", on_pull=False), "issue_comment")),
