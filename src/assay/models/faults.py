@@ -54,7 +54,7 @@ class CapRefused(ModelFailure):
 def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Route, cap: int | None) -> ModelFailure:
     """`cap` is the limit on the reply that the request carried."""
     if fault := lasting_fault(error):
-        return ModelFailure(f"{route} could not be reached. {fault}")
+        return Refused(f"{route} could not be reached. {fault}")
     status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
     reason = _reason_of(error)
     message = f"{route} answered HTTP {status}: {reason}" if status else f"{route} failed: {reason}"
@@ -91,12 +91,12 @@ def sign_in_failure(error: Exception, route: Route) -> ModelFailure:
     chain = PROVIDERS[route.kind].chain
     message = f"the sign-in for {route} failed."
     if fault := lasting_fault(error):
-        return ModelFailure(f"{message} {fault}")
+        return Refused(f"{message} {fault}")
     said = error_text(str(error.args[0]) if error.args else type(error).__name__)
     lost = (isinstance(cause, ConnectionError | TimeoutError) for cause in causes(error))
     if getattr(error, "retryable", False) or any(lost):
         return TransientFailure(f"{message} {said}")
-    return ModelFailure(f"{message} {chain.advice if chain else ''} {said}")
+    return Refused(f"{message} {chain.advice if chain else ''} {said}")
 
 
 def _about_credentials(route: Route) -> str:

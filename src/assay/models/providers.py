@@ -15,7 +15,7 @@ from pydantic_ai.usage import RequestUsage
 from assay.errors import UsageError
 from assay.findings.review import Usage
 from assay.models.catalogue import assumed_price, is_self_hosted, known_price
-from assay.models.exchange import ModelFailure, TransientFailure, Unavailable
+from assay.models.exchange import ModelFailure, Refused, TransientFailure, Unavailable
 from assay.models.faults import CapRefused, Unreachable, UnsupportedPart, classify, sign_in_failure
 from assay.models.output_cap import LARGEST_CAP
 from assay.models.provider_specs import PROVIDERS
@@ -113,7 +113,7 @@ class Provider:
             error.body = self._wire.without_credentials(response.text)
         if not isinstance(error, AgentRunError | UserError):
             if fault := lasting_fault(error):
-                return ModelFailure(f"{self.route} could not be reached. {fault}")
+                return Refused(f"{self.route} could not be reached. {fault}")
             return TransientFailure(f"the server's response could not be read ({type(error).__name__})")
         failure = classify(error, self.route, cap)
         if isinstance(failure, Unreachable):
