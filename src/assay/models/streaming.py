@@ -1,24 +1,54 @@
 """Reading a reply as it is written, so that a silent server can be told from a slow one."""
 
 import asyncio
+from dataclasses import replace
 
 from pydantic_ai.exceptions import AgentRunError, ModelEmptyResponseError
-from pydantic_ai.messages import ModelMessage, ModelResponse, PartDeltaEvent, ToolCallPartDelta
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelResponse,
+    PartDeltaEvent,
+    PartStartEvent,
+    ToolCallPart,
+    ToolCallPartDelta,
+)
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 
 from assay.models.exchange import ModelFailure
+from assay.models.output_cap import filled_the_window
 from assay.models.parse import MAX_REPLY_CHARACTERS
+from assay.models.repetition import is_looping
+
+_CHARACTERS_BETWEEN_CHECKS = 250
+_LONGEST_QUEUE_SECONDS = 86_400
+_LOOPED = "assay_looped"
 
 
 class UnfinishedStream(Exception):
     """The stream ended in good order, but without saying that the reply was complete."""
 
 
+class Queue:
+    """The requests to one server whose replies have not begun. They all run on one event loop.
+
+    A local server often writes one reply at a time, so while it writes any, the others are waiting and not lost.
+    """
+
+    def __init__(self) -> None:
+        self.clocks: set[asyncio.Timeout] = set()
+
+    def postpone(self, deadline: float) -> None:
+        for clock in self.clocks:
+            if not clock.expired():
+                clock.reschedule(deadline)
+
+
 class Stream:
     """One streamed request."""
 
-    def __init__(self) -> None:
+    def __init__(self, queue: Queue) -> None:
+        self._queue = queue
         self._events: StreamedResponse | None = None
 
     @property
@@ -34,26 +64,47 @@ class Stream:
         parameters: ModelRequestParameters,
         silence: float,
     ) -> ModelResponse:
-        """Raises `TimeoutError` after `silence` seconds without any part of the reply."""
+        """Raises `TimeoutError` after `silence` seconds without any part of the reply, not counting time in the queue.
+
+        A reply that only repeats itself is ended, and given as one that was cut off.
+        """
+        clock = asyncio.timeout(silence)
+        settings = {**settings, "timeout": _LONGEST_QUEUE_SECONDS}  # The client's own clock knows of no queue.
+        self._queue.clocks.add(clock)
         try:
-            async with (
-                asyncio.timeout(silence) as clock,
-                model.request_stream(messages, settings, parameters) as events,
-            ):
-                self._events, characters = events, 0
-                async for event in events:
-                    clock.reschedule(asyncio.get_running_loop().time() + silence)
-                    characters += _size(event)
-                    if characters > MAX_REPLY_CHARACTERS:
-                        raise ModelFailure(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
+            async with clock, model.request_stream(messages, settings, parameters) as events:
+                self._events = events
+                if await self._follow(events, clock, silence):
+                    return replace(events.get(), finish_reason="length", metadata={_LOOPED: True})
         except ModelEmptyResponseError:
             raise UnfinishedStream from None
         except (AgentRunError, TimeoutError):
             if not self._finished():  # A fault after the reply's last word loses nothing.
                 raise
+        finally:
+            self._queue.clocks.discard(clock)
         if response := self._finished():
             return response
         raise UnfinishedStream
+
+    async def _follow(self, events: StreamedResponse, clock: asyncio.Timeout, silence: float) -> bool:
+        """Read to the reply's end, or until it loops. Says whether it did loop."""
+        written, size, checked = "", 0, 0
+        async for event in events:
+            deadline = asyncio.get_running_loop().time() + silence
+            self._queue.postpone(deadline)
+            self._queue.clocks.discard(clock)
+            clock.reschedule(deadline)
+            text = _text_of(event)
+            size += len(text) or 1  # Every event counts for something, so that no stream is endless.
+            if size > MAX_REPLY_CHARACTERS:
+                raise ModelFailure(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
+            written += text
+            if len(written) - checked >= _CHARACTERS_BETWEEN_CHECKS:
+                checked = len(written)
+                if is_looping(written):
+                    return True
+        return False
 
     def _finished(self) -> ModelResponse | None:
         response = self.received
@@ -65,11 +116,24 @@ class Stream:
         return None
 
 
-def _size(event: object) -> int:
-    """Every event counts for something, so that no stream is endless."""
-    if not isinstance(event, PartDeltaEvent):
-        return 1
-    delta = event.delta
-    return (
-        len(str(delta.args_delta if isinstance(delta, ToolCallPartDelta) else getattr(delta, "content_delta", ""))) or 1
-    )
+def wants_higher_cap(response: ModelResponse, cap: int) -> bool:
+    """Whether the reply was cut off in a way that a higher cap may cure."""
+    is_full = filled_the_window(response.usage.input_tokens, response.usage.output_tokens, cap)
+    return response.finish_reason == "length" and not has_looped(response) and not is_full
+
+
+def has_looped(response: ModelResponse) -> bool:
+    """Whether the reply was ended for repeating itself."""
+    return _LOOPED in (response.metadata or {})
+
+
+def _text_of(event: object) -> str:
+    """What an event adds to the reply: text, reasoning or a tool's arguments."""
+    if isinstance(event, PartStartEvent):
+        added = event.part.args if isinstance(event.part, ToolCallPart) else getattr(event.part, "content", "")
+    elif isinstance(event, PartDeltaEvent):
+        delta = event.delta
+        added = delta.args_delta if isinstance(delta, ToolCallPartDelta) else getattr(delta, "content_delta", "")
+    else:
+        return ""
+    return str(added or "")
