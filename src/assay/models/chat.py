@@ -27,10 +27,12 @@ from assay.models.catalogue import context_window, known_window
 from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, Reply, TooLarge, TransientFailure, answer_tokens
 from assay.models.faults import CapRefused, UnsupportedPart
 from assay.models.instructions import full_prompt, render_instruction
+from assay.models.ollama import Ollama
 from assay.models.output_cap import LARGEST_CAP, first_cap
 from assay.models.providers import Provider
+from assay.models.repetition import without_loop
 from assay.models.routes import Route
-from assay.models.streaming import Stream
+from assay.models.streaming import Queue, Stream, has_looped, wants_higher_cap
 from assay.models.task import Task
 from assay.models.usage import Spending, add_usage, counted_dollars
 from assay.settings.schema import Settings
@@ -48,13 +50,18 @@ class ChatBackend:
     def __init__(self, route: Route, settings: Settings, change: Change, spending: Spending) -> None:
         self.provider = Provider(route, settings.base_url)
         self.settings, self.spending = settings, spending
-        self.window = context_window(settings)
+        self.ollama = Ollama(settings) if route.kind == "ollama" else None
+        self.queue = Queue()
         self.effort = settings.effort or ("medium" if self.provider.reasons else None)
         # A model that nobody knows may well reason unasked.
         self.first_cap = first_cap(self.effort or (None if known_window(route) else "medium"))
         lookups = Lookups(change)
         functions: list[Any] = [lookups.read, lookups.grep, lookups.definition, lookups.callers, lookups.old_version]
         self.tools: dict[str, Tool[None]] = {each.__name__: Tool(each, strict=False) for each in functions}
+
+    @property
+    def window(self) -> int:
+        return self.ollama.window if self.ollama else context_window(self.settings)
 
     def start(self, task: Task[Any]) -> "Chat":
         return Chat(self, task)
@@ -111,10 +118,10 @@ class Chat:
             failure = TransientFailure if response.finish_reason == "error" else ModelFailure
             raise failure(f"the model gave no answer ({response.finish_reason})")
         self._last_reply = "".join(part.content for part in response.parts if isinstance(part, TextPart))
-        return Reply(self._last_reply, response.finish_reason == "length")
+        return Reply(self._last_reply, response.finish_reason == "length", has_looped(response))
 
     def correct(self, message: str) -> None:
-        echoed = self._last_reply[: max(min(_ECHOED_CHARACTERS, self._room), 0)].strip() or "(nothing)"
+        echoed = without_loop(self._last_reply)[: max(min(_ECHOED_CHARACTERS, self._room), 0)].strip() or "(nothing)"
         self._messages += [ModelResponse([TextPart(echoed)]), ModelRequest([UserPromptPart(message)])]
         self._characters += len(echoed) + len(message)
         self._was_corrected = True
@@ -159,7 +166,7 @@ class Chat:
     def _take_turn(self, silence: float) -> ModelResponse:
         """A reply that was cut off is asked for once more, with all the room that there is."""
         response = self._send(silence)
-        if response.finish_reason == "length" and not self._cut_off:
+        if wants_higher_cap(response, self._sent_cap) and not self._cut_off:
             self._cut_off, self._wanted_cap = (response, self._sent_cap), LARGEST_CAP
             response = self._send(silence)
         self._cut_off = None
@@ -193,7 +200,7 @@ class Chat:
                 self._characters, self._looking_ended = self._last_read[0], True
 
     def _request(self, silence: float) -> ModelResponse:
-        options: dict[str, Any] = {}
+        options: dict[str, Any] = self._backend.ollama.sampling if self._backend.ollama else {}
         tools = [tool.tool_def for tool in self._backend.tools.values()]
         if not self._may_look_up and self._has_looked_up and self._provider.connection.keeps_tools:
             options["tool_choice"] = "none"
@@ -213,7 +220,7 @@ class Chat:
                 # pydantic-ai drops `thinking` for a name that it does not know, such as a gateway's own.
                 options["thinking" if self._provider.reasons else "openai_reasoning_effort"] = self._effort
             parameters = ModelRequestParameters(function_tools=tools)
-            stream = Stream()
+            stream = Stream(self._backend.queue)
             try:
                 response = self._provider.request(self._messages, options, parameters, silence, stream)
             except ModelFailure:
@@ -221,7 +228,10 @@ class Chat:
                     self._charge(broken)
                 raise
             self._charge(response)
-        self._check_for_truncation(response.usage.input_tokens)
+        read = (self._characters, response.usage.input_tokens)
+        if self._backend.ollama:
+            self._backend.ollama.check_reading(self._last_read, read, response.usage.output_tokens)
+        self._last_read = read
         return response
 
     def _charge(self, response: ModelResponse) -> None:
@@ -248,20 +258,3 @@ class Chat:
         limit = min(self._cap, tokens)
         price = counted_dollars(self._provider.priced(RequestUsage(output_tokens=limit)))
         return max(int(limit * dollars / price), 1) if price > dollars else limit
-
-
-def _was_truncated(characters: int, tokens_read: int) -> bool:
-    """Ollama cuts a long prompt to its window, or to half of it, and only the count of tokens shows that."""
-    # https://github.com/ollama/ollama/issues/17889
-    if tokens_read < 1000:  # Less than half of its smallest window.
-        return False
-    at_a_window = any(abs(tokens_read - 2**power) <= 4 for power in range(10, 19))
-    return characters / tokens_read > (4 if at_a_window else 6)
-
-
-def _lost_its_start(before: tuple[int, int], now: tuple[int, int]) -> bool:
-    """Ollama drops the oldest messages of a long conversation, the task first. Its tokens then fail to grow."""
-    # https://github.com/ollama/ollama/issues/4967
-    (characters_before, tokens_before), (characters, tokens) = before, now
-    at_least = tokens_before + (characters - characters_before) // 6 - _TOOL_CHARACTERS // CHARACTERS_PER_TOKEN
-    return bool(tokens_before and tokens) and tokens < at_least

@@ -58,6 +58,8 @@ class TooLarge(ModelFailure):
 class Reply(NamedTuple):
     text: str
     cut_off: bool = False
+    looped: bool = False
+    """It was cut off because it only repeated itself."""
 
 
 class Conversation(Protocol):

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 from assay.change.model import Change
@@ -11,7 +12,6 @@ from assay.change.secrets import mask
 from assay.errors import AssayError, UsageError
 from assay.findings.record import digest
 from assay.findings.review import Usage
-from assay.models.catalogue import context_window
 from assay.models.exchange import (
     Conversation,
     ModelBackend,
@@ -23,6 +23,7 @@ from assay.models.exchange import (
 )
 from assay.models.handoff import Handoff
 from assay.models.instructions import render_instruction
+from assay.models.ollama import review_window
 from assay.models.parse import Parsed, parse_answer
 from assay.models.patience import Patience
 from assay.models.routes import AGENT_PROGRAMS, KEY_VARIABLES, api_key, usable_route
@@ -73,9 +74,9 @@ class CachedTaskRunner:
     def usage(self) -> Usage:
         return self._spending.usage
 
-    @property
+    @cached_property
     def prompt_budget(self) -> int:
-        return prompt_characters(context_window(self._settings))
+        return prompt_characters(review_window(self._settings, self._database, self._scope))
 
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Outcome[Answer]]:
         masked = [self._masked(task) for task in tasks]
@@ -166,7 +167,7 @@ class CachedTaskRunner:
             raise ModelFailure(f"timed out after {self._settings.model_timeout:g} s (`model_timeout`)") from None
         parsed = parse_answer(reply.text, task.schema, self._change.head.passwords)
         if reply.cut_off:  # Even a whole object may be a draft of the answer that never came.
-            parsed = Parsed(parsed.answer, _CUT_OFF)
+            parsed = Parsed(parsed.answer, "the reply only repeated itself" if reply.looped else _CUT_OFF)
         if parsed.error:
             conversation.correct(render_instruction("correction", error=parsed.error, cut_off=reply.cut_off))
         return parsed
