@@ -83,7 +83,8 @@ def test_a_server_that_ignores_the_request_to_stream(ask, server):
 
 
 def test_a_reply_without_end_is_refused(ask, server):
-    assert "longer than" in ask(Say(reasoning="again " * 250_000)).error and len(server.requests) == 1
+    rambling = random.Random(0).randbytes(600_000).hex()
+    assert "longer than" in ask(Say(reasoning=rambling)).error and len(server.requests) == 1
 
 
 def test_a_rate_limit_holds_back_other_requests_and_stopping_frees_them():

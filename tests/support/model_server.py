@@ -9,7 +9,7 @@ The reply is streamed if the request asks for that.
 
 import json
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -73,6 +73,10 @@ class ModelServer:
         self.requests = []
         self.streams = True
         """False for a server that ignores a request to stream."""
+        self.ollama = lambda path, body: (404, "404 page not found")
+        """Gives the status and the JSON for a path of Ollama's own API."""
+        self.one_at_a_time = nullcontext()
+        """A lock, for a server that queues its requests."""
         self.closed = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -96,11 +100,25 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._as_ollama(None)
+
+    def _as_ollama(self, body):
+        status, content = self.server.model.ollama(self.path, body)
+        self._send(status, json.dumps(content).encode(), {})
+
     def do_POST(self):
         model = self.server.model
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in ("/api/show", "/api/generate"):
+            return self._as_ollama(body)
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         model.requests.append(request)
+        with model.one_at_a_time:
+            return self._answer(request)
+
+    def _answer(self, request):
+        model, body = self.server.model, request.body
         model.closed.wait(model.latency)
         reply = model.script(request.prompt)
         if isinstance(reply, Fail):
