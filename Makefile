@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CONDA_TOOLS := act actionlint bubblewrap gh gitea go-nocgo postgresql
+WITH_MODEL = SMALL_MODEL="$(abspath $(MODEL))" REQUIRE_TOOLS=1
 
-.PHONY: docs install review test test-act test-package test-llama lint tools
+.PHONY: docs install review test test-act test-package test-llama test-ollama small-model lint tools
 
 install: .venv/installed
 
@@ -25,9 +26,15 @@ test-act: install
 	$(BIN)/python -m tests.support.act
 
 # Against a real llama.cpp server: make test-llama MODEL=model.gguf, with llama-server on PATH.
-test-llama: install
-	@test -f "$(MODEL)" || { echo "Name a GGUF file: make test-llama MODEL=path/to/model.gguf"; exit 2; }
-	SMALL_MODEL="$(abspath $(MODEL))" REQUIRE_TOOLS=1 $(BIN)/pytest tests/models/test_llama.py
+test-llama: small-model install
+	$(WITH_MODEL) $(BIN)/pytest tests/models/test_llama.py
+
+# Against a real Ollama, which is installed with micromamba: make test-ollama MODEL=model.gguf
+test-ollama: small-model install .tools/ollama
+	PATH="$(abspath .tools/ollama/bin):$$PATH" $(WITH_MODEL) $(BIN)/pytest tests/models/test_real_ollama.py
+
+small-model:
+	@test -f "$(MODEL)" || { echo "Name a GGUF file: make $(MAKECMDGOALS) MODEL=path/to/model.gguf"; exit 2; }
 
 lint: install
 	$(BIN)/ruff check .
@@ -45,6 +52,9 @@ tools: .tools/conda .tools/npm
 
 .tools/conda:
 	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge $(CONDA_TOOLS)
+
+.tools/ollama:
+	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge 'ollama=*=cpu*'
 
 .tools/npm:
 	npm install --silent --no-package-lock --prefix $@ oxlint

@@ -55,3 +55,10 @@ def ask(open_runner, server):
         return open_runner(model, base_url=address_for(model, server), **settings).ask([asked or task()])[0]
 
     return run
+
+
+@pytest.fixture
+def short_replies(monkeypatch):
+    """For real servers. A small model tends to recite its prompt, which is no loop, and takes minutes on one thread."""
+    monkeypatch.setattr("assay.models.chat.first_cap", lambda effort: 150)
+    monkeypatch.setattr("assay.models.chat.LARGEST_CAP", 150)

@@ -4,17 +4,20 @@ import re
 
 SHORTEST_LOOP = 2_000
 """Characters. Quoted code may repeat itself for a while."""
-SHORTEST_COUNTING_LOOP = 32_000
-"""For passages that differ in their numbers, as the rows of an honest answer may."""
 
+_COUNTING_SPAN = 8_000
 _ROUNDS = 4
 _SPANS = tuple(SHORTEST_LOOP * 2**doublings for doublings in range(5))
 
 
 def is_looping(text: str) -> bool:
-    """Whether the text ends in one passage over and over, perhaps with other numbers each time."""
-    counting = text[-SHORTEST_COUNTING_LOOP:]
-    return bool(_loop(text) or (len(counting) == SHORTEST_COUNTING_LOOP and _counts_on(counting)))
+    """Whether the text ends in one passage over and over."""
+    return bool(_loop(text))
+
+
+def is_counting_on(text: str) -> bool:
+    """Whether it ends in one passage with other numbers each time. That is weaker evidence: honest rows may be so."""
+    return len(text) >= _COUNTING_SPAN and bool(_period(re.sub(r"\d+", "0", text[-_COUNTING_SPAN:])))
 
 
 def without_loop(text: str) -> str:
@@ -28,10 +31,6 @@ def without_loop(text: str) -> str:
 def _loop(text: str) -> int:
     """The length of the passage that the text's end repeats, or 0."""
     return next(filter(None, (_period(text[-span:]) for span in _SPANS if span <= len(text))), 0)
-
-
-def _counts_on(text: str) -> bool:
-    return bool(_period(re.sub(r"\d+", "0", text)))
 
 
 def _period(text: str) -> int:

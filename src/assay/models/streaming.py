@@ -18,7 +18,7 @@ from pydantic_ai.settings import ModelSettings
 from assay.models.exchange import ModelFailure
 from assay.models.output_cap import filled_the_window
 from assay.models.parse import MAX_REPLY_CHARACTERS
-from assay.models.repetition import is_looping
+from assay.models.repetition import is_counting_on, is_looping
 
 _CHARACTERS_BETWEEN_CHECKS = 250
 _LONGEST_QUEUE_SECONDS = 86_400
@@ -118,8 +118,11 @@ class Stream:
 
 def wants_higher_cap(response: ModelResponse, cap: int) -> bool:
     """Whether the reply was cut off in a way that a higher cap may cure."""
-    is_full = filled_the_window(response.usage.input_tokens, response.usage.output_tokens, cap)
-    return response.finish_reason == "length" and not has_looped(response) and not is_full
+    return response.finish_reason == "length" and not (
+        has_looped(response)
+        or is_counting_on(response.text or response.thinking or "")
+        or filled_the_window(response.usage.input_tokens, response.usage.output_tokens, cap)
+    )
 
 
 def has_looped(response: ModelResponse) -> bool:
