@@ -63,7 +63,7 @@ def test_a_model_that_cannot_review_is_refused_with_the_remedy(assay, repo, comm
 
 def test_a_prompt_that_the_server_cuts_is_too_large(open_runner, ollama):
     # Each digit is a token. `max_tokens` leaves the reply little room, which keeps the test short.
-    runner = open_runner("ollama:narrow", base_url=ollama, context_window=32_000, max_tokens=1000)
+    runner = open_runner("ollama:narrow", base_url=ollama, context_window=32_000, max_tokens=1150)
     [outcome] = runner.ask([task(str(7**3000))])
     assert outcome.too_large and "2,048" in outcome.error
 
