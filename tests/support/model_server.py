@@ -110,7 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path in ("/api/show", "/api/generate"):
+        if urlsplit(self.path).path.endswith(("/api/show", "/api/generate")):
             return self._as_ollama(body)
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         model.requests.append(request)

@@ -245,15 +245,6 @@ class Chat:
         self._backend.spending.add(spent)
         self.usage = add_usage(self.usage, spent)
 
-    def _check_for_truncation(self, tokens: int) -> None:
-        now = (self._characters, tokens)
-        if self._provider.spec.truncates_silently and (_was_truncated(*now) or _lost_its_start(self._last_read, now)):
-            raise TooLarge(
-                f"Ollama read only {tokens:,} tokens of the prompt. "
-                "Raise OLLAMA_CONTEXT_LENGTH on its server, and set `context_window` to the same number"
-            )
-        self._last_read = now
-
     def _affordable_output(self, tokens: int, dollars: float) -> int:
         limit = min(self._cap, tokens)
         price = counted_dollars(self._provider.priced(RequestUsage(output_tokens=limit)))

@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from assay.models.wire import Wire
 
 
-_ADDRESS = "http://localhost:11434"
+def server_root(wire: "Wire") -> str:
+    return wire.root_without("/v1") or "http://localhost:11434"
 
 
 def _connect(name: str, key: str | None, wire: "Wire") -> Connection:
     from pydantic_ai.providers.ollama import OllamaProvider
 
-    root = wire.root_without("/v1") or _ADDRESS
-    return chat_completions(name, OllamaProvider(f"{root}/v1", key, http_client=wire.client))
+    return chat_completions(name, OllamaProvider(f"{server_root(wire)}/v1", key, http_client=wire.client))
 
 
 SPEC = ProviderSpec(
@@ -26,5 +26,4 @@ SPEC = ProviderSpec(
     address_variables=("OLLAMA_BASE_URL",),
     needs_key=lambda address: False,
     is_self_hosted=lambda address: True,
-    truncates_silently=True,
 )

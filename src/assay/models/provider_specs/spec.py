@@ -59,7 +59,6 @@ class ProviderSpec(NamedTuple):
     listings: Callable[[str], list[tuple[str, str]]] = lambda name: []
     """Where genai-prices may list a model, as its ids for the provider and the model."""
     is_self_hosted: Callable[[str], bool] = lambda address: False
-    truncates_silently: bool = False
     suggested_model: str = ""
     """A current model whose price is known. With none, a workflow cannot reach the provider."""
     workflow_secrets: tuple[str, ...] = ()
