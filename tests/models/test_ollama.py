@@ -57,6 +57,15 @@ def test_prompts_fit_the_window_in_force(runner, api, window):
     assert runner(api).prompt_budget == prompt_characters(window)
 
 
+def test_an_address_keeps_its_query(runner, server):
+    api = OwnApi(6000)
+    opened = runner(
+        lambda path, body: api(path.removesuffix("?team=a"), body) if "?" in path else (403, ""),
+        base_url=f"{server.base_url}?team=a",
+    )
+    assert opened.prompt_budget == prompt_characters(6000)
+
+
 def test_the_cap_fits_it_too(runner, server):
     runner(OwnApi(4096)).ask([task("x" * 3000)])
     assert 1024 <= server.requests[0].cap < 3000

@@ -1,7 +1,6 @@
 """Ollama: the window that is in force, the model's own sampling, and the signs of a prompt cut in silence."""
 
 import json
-import os
 import re
 import threading
 from contextlib import suppress
@@ -14,6 +13,7 @@ from assay.findings.record import digest
 from assay.findings.review import Usage
 from assay.models.catalogue import context_window
 from assay.models.exchange import TooLarge
+from assay.models.provider_specs.ollama import SPEC, server_root
 from assay.models.routes import api_key, parse_route
 from assay.settings.schema import Settings
 from assay.store.answers import StoredAnswer, load_answer, save_answer
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 SMALLEST_WINDOW = 4_000
 """The instructions, the answer's schema and the tools leave a smaller one no room for code and a reply."""
 
-_USUAL_ADDRESS = "http://localhost:11434"
 _USUAL_WINDOW = 4_096
 _SAMPLING = {"temperature": 0.3, "top_p": 0.9}
 """For a model that names none. Nearer to 0, small models repeat themselves more."""
@@ -37,11 +36,6 @@ _REMEDY = (
 )
 
 Body = TypeVar("Body", bound=BaseModel)
-
-
-def address(base_url: str | None) -> str:
-    """The server's root, without the API's version."""
-    return (base_url or os.environ.get("OLLAMA_BASE_URL") or _USUAL_ADDRESS).rstrip("/").removesuffix("/v1")
 
 
 def review_window(settings: Settings, database: Database, scope: object) -> int:
@@ -157,13 +151,19 @@ class Ollama:
         """A server that fails here fails the tasks too, and those know how to wait and what to say."""
         import httpx2  # Slow to import.
 
+        from assay.models.wire import CONNECT_SECONDS, Wire
+        from assay.network.clients import Transport
+
+        wire = Wire(SPEC.address(self._settings.base_url))
         facts, name, key = _Facts(_Card()), self._route.name, api_key(self._route)
         with (
             suppress(httpx2.HTTPError, httpx2.InvalidURL, ValidationError),
             httpx2.Client(
-                base_url=address(self._settings.base_url),
+                base_url=server_root(wire),
+                params=wire.query,
+                transport=Transport(),
                 headers={"Authorization": f"Bearer {key}"} if key else {},
-                timeout=self._settings.model_timeout,
+                timeout=httpx2.Timeout(self._settings.model_timeout, connect=CONNECT_SECONDS),
             ) as client,
         ):
             shown = client.post("/api/show", json={"model": name})
