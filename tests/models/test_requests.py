@@ -147,7 +147,7 @@ def test_a_companys_proxy_and_authority(open_runner, server, socks, authority, m
         address = address_for(model, inside).replace("127.0.0.1", INSIDE)
         [refused] = open_runner(model, base_url=address).ask([task()])
         assert "certificate is not trusted" in refused.error and "SSL_CERT_FILE" in refused.error
-        assert socks.hosts == [INSIDE]  # It was not tried again.
+        assert socks.hosts == [INSIDE] * (1 + (model == OLLAMA))  # No retry. Ollama is first asked for its window.
 
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(authority.file))
         assert open_runner(model, base_url=address).ask([task()])[0].error is None
