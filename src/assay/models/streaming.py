@@ -69,7 +69,8 @@ class Stream:
         A reply that only repeats itself is ended, and given as one that was cut off.
         """
         clock = asyncio.timeout(silence)
-        settings = {**settings, "timeout": _LONGEST_QUEUE_SECONDS}  # The client's own clock knows of no queue.
+        if "timeout" in settings:  # The client's own clock knows of no queue.
+            settings = {**settings, "timeout": _LONGEST_QUEUE_SECONDS}
         self._queue.clocks.add(clock)
         try:
             async with clock, model.request_stream(messages, settings, parameters) as events:
