@@ -102,6 +102,7 @@ class PullDetails:
     updated_at: str
     size: Size | None = None
     """None in a list of pull requests."""
+    merged_at: str | None = None
 
 
 @dataclass(frozen=True)
@@ -168,6 +169,9 @@ class PullReader(Protocol):
     host: str
 
     def open_pulls(self) -> list[PullDetails]: ...
+
+    def newest_pulls(self, limit: int) -> list[PullDetails]:
+        """Open or not, the newest first."""
 
     def pull(self, number: int) -> PullDetails: ...
 

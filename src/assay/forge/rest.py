@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import chain, count, islice, takewhile
 from typing import Any
 from urllib.parse import quote
 
@@ -87,6 +88,10 @@ class RestForge(ABC):
 
     def open_pulls(self) -> list[PullDetails]:
         return [self._details(self._host, self.repository, data) for data in self._list("/pulls", state="open")]
+
+    def newest_pulls(self, limit: int) -> list[PullDetails]:
+        pages = takewhile(bool, (self._get("/pulls", state="all", page=str(page)) for page in count(1)))
+        return [self._details(self._host, self.repository, data) for data in islice(chain.from_iterable(pages), limit)]
 
     def pull(self, number: int) -> PullDetails:
         try:

@@ -27,6 +27,11 @@ _PHRASE = re.compile(
 _TAKEN_BACK = re.compile(r"\b(?:will|['’]ll) fix\b|good catch", re.IGNORECASE)
 
 
+def without_dismissing_phrase(reply: str) -> str:
+    found = _PHRASE.match(reply)
+    return found["rest"] if found else reply
+
+
 def is_dismissal(reply: str) -> bool:
     """Whether the reply opens with a dismissing phrase that is a clause of its own, and no question."""
     found = _PHRASE.match(reply)

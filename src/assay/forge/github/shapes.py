@@ -79,6 +79,7 @@ def pull_details(host: Host, repository: str, data: Json) -> PullDetails:
         clone_url=base_repository.get("clone_url", ""),
         updated_at=data.get("updated_at", ""),
         size=size if "changed_files" in data else None,
+        merged_at=data.get("merged_at"),
     )
 
 
