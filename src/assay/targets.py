@@ -74,7 +74,7 @@ def _needs_pull(request: Request) -> bool:
         return request.needs_pull
     wanted = load_preset(load_settings(request.overrides).settings.preset).target
     if wanted != "pull_if_any":
-        return wanted == "pull"
+        return wanted == "pull" and not request.pr_doc
     from assay.forge.connect import remote_repositories  # A local review has no use for an HTTP client.
 
     return any(origin for origin, _ in remote_repositories(Git.discover(request.folder)))

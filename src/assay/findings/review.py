@@ -125,6 +125,8 @@ class Review(Record):
     findings: tuple[Finding, ...] = ()
     """All of them, dropped ones too, the most important first."""
     git_truth: GitTruth | None = None
+    walkthroughs: dict[str, GitTruth] = {}  # noqa: RUF012  pydantic copies it.
+    """For each review bot with no comments in its latest round, how its summary compares with the diff."""
     consensus: Consensus | None = None
     mentoring: Mentoring | None = None
     earlier: tuple[EarlierFinding, ...] = ()

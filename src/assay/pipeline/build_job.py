@@ -87,7 +87,7 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
 
 
 def _check(request: Request, preset: Preset, target: LoadedTarget) -> None:
-    if preset.target == "pull" and not target.pull:
+    if preset.target == "pull" and not (target.pull or request.pr_doc):
         raise UsageError(f"The `{preset.name}` preset needs a pull request. Give its number or its address.")
     if request.quick and not preset.quick_stages:
         others = ", ".join(name for name in preset_names() if load_preset(name).quick_stages)
