@@ -47,7 +47,7 @@ def pasted(assay, repo, tmp_path):
 
 
 def assert_compared(document):
-    rabbit, _, copilot = document.partition("### GitHub Copilot")
+    rabbit, _, copilot = document.partition("## GitHub Copilot")
     assert "not in its summary: `page.py`\n- In its summary, and not changed: `old/tax.py`\n" in rabbit
     assert "The files in its summary match the diff." in copilot
 
@@ -85,3 +85,30 @@ def test_walkthroughs_come_from_the_pull_request_and_from_its_sidecar(assay, git
         assert assay(*arguments, "-C", clone.path).code == 0
         assert_compared((clone.path / DOCUMENT).read_text())
         (clone.path / DOCUMENT).unlink()
+
+
+def test_triage_needs_only_the_document(assay, repo, tmp_path):
+    base, head = repo.branch({"README.md": "Shop.\n"}, FILES)
+    document = tmp_path / "pr.md"
+    document.write_text("# Paging\n\nAdds pages.\n")
+    refused = assay("triage", "-C", repo.path, "--pr-doc", document)
+    assert refused.code == 2 and "review-data.json" in refused.err
+    document.write_text(f"# Paging\n\n{nitpick(1, 'New')}\n# Summary by GitHub Copilot\n\n{OVERVIEW}")
+    for target in ((), ("--base", "main"), (f"{base}..{head}",)):
+        result = assay("triage", *target, "-C", repo.path, "--pr-doc", document, "--format", "json").json
+        assert [finding["title"] for finding in result["findings"]] == ["New"]
+        assert list(result["walkthroughs"]) == ["copilot"]
+
+
+def test_triage_compares_the_walkthroughs_of_silent_bots(assay, github, tmp_path):
+    pull = github.pull({"README.md": "Shop.\n"}, FILES, branch=BRANCH, title="[ACME-7] Paging")
+    pull.comment(github.bot("coderabbitai").login, WALKTHROUGH)
+    pull.review(github.bot("copilot-pull-request-reviewer").login, "COMMENT", OVERVIEW)
+    clone = pull.repo.clone(tmp_path / "shop")
+    clone.git("checkout", "-q", BRANCH)
+    assert_compared(assay("triage", pull.url, "--format", "markdown").out)
+    assert "old/tax.py" in assay("triage", pull.url).out
+    assay("round", 1, "-C", clone.path)
+    requests, pr_doc = len(github.requests), clone.path / ".pr-review/pr-1/round-1/pr.md"
+    assert_compared(assay("triage", "-C", clone.path, "--pr-doc", pr_doc, "--format", "markdown").out)
+    assert len(github.requests) == requests

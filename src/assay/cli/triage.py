@@ -11,6 +11,8 @@ def triage(
     /,
     *,
     repo_path: RepoPath = None,
+    pr_doc: Path | None = None,
+    base: str | None = None,
     review_source: str | None = None,
     all_rounds: bool = False,
     fresh: bool = False,
@@ -21,6 +23,9 @@ def triage(
 
     Args:
         pull: A pull request's address, `owner/repo#N` or `N`. Without one: this branch's pull request.
+            With `--pr-doc` it can be a commit or `BASE..HEAD` too, and without one it is this branch.
+        pr_doc: A PR document. For a local change, the comments come from its sidecar or its bots' sections.
+        base: With `--pr-doc` and no target, the branch to compare against.
         review_source: Whose comments to audit: `all`, `coderabbit`, `copilot` or `none`.
         all_rounds: Also audit the earlier rounds of CodeRabbit and Copilot.
         fresh: Ask the model anew instead of using stored answers.
@@ -31,7 +36,16 @@ def triage(
     from assay.pipeline.request import Request
 
     overrides = models.overrides(preset="triage", default_review_source=review_source)
-    request = Request(pull, repo_path or Path(), overrides, needs_pull=True, fresh=fresh, all_bot_reviews=all_rounds)
+    request = Request(
+        pull,
+        repo_path or Path(),
+        overrides,
+        base_branch=base,
+        needs_pull=not pr_doc,
+        fresh=fresh,
+        all_bot_reviews=all_rounds,
+        pr_doc=pr_doc,
+    )
     with output.working(format) as progress:
         result, settings = run_request(request, progress)
     output.print_review(result, format, settings)

@@ -1,7 +1,7 @@
 """Checks other reviewers' comments against the code. Listed after `find`, so that they cannot sway it."""
 
 from assay.change.globs import matcher
-from assay.errors import AssayError
+from assay.errors import AssayError, UsageError
 from assay.findings.cells import in_cell_lines
 from assay.findings.finding import Finding
 from assay.findings.placement import anchor
@@ -13,13 +13,19 @@ from assay.reviewers.auditor import assess
 
 
 def audit(run: Run, review: Review) -> Review:
+    is_required = run.preset.missing_comments == "error"
+    if is_required and not run.job.read_comments and run.settings.default_review_source != "none":
+        raise UsageError(
+            "There are no comments to audit. Name a pull request, or give a PR document that has a section by "
+            "CodeRabbit or Copilot, or a NAME.review-data.json beside it."
+        )
     if not run.job.read_comments or review.coverage.status == "failed":
         return review
     run.progress("Reading other reviewers' comments")
     try:
         comments = run.job.read_comments().comments(run.settings.default_review_source)
     except AssayError as error:
-        if run.preset.missing_comments == "error":
+        if is_required:
             raise
         return review.adding(notes=[translator(review.language)("audit.fetch_failed", error=error)])
     return audit_comments(run, review, comments if run.job.all_bot_reviews else latest_only(comments))

@@ -13,12 +13,11 @@ from assay.report.locales import translate
 
 
 def check_walkthroughs(run: Run, review: Review) -> Review:
-    if not review.mentoring or not run.job.read_comments:
+    if not run.job.read_comments:
         return review
     spoke = {finding.audit.provider for finding in review.audited if finding.audit and finding.audit.latest}
-    silent = [
-        name for name in get_args(ReviewBot) if review.mentoring.review_source in ("all", name) and name not in spoke
-    ]
+    source = run.settings.default_review_source
+    silent = [name for name in get_args(ReviewBot) if source in ("all", name) and name not in spoke]
     try:
         texts = run.job.read_comments().walkthroughs() if silent else {}
     except AssayError as error:
@@ -29,4 +28,5 @@ def check_walkthroughs(run: Run, review: Review) -> Review:
     for name in filter(texts.get, silent):
         truth = compare_files(texts[name][:MAX_CHARACTERS], run.change, read_walkthrough)
         compared[name] = truth.but(undocumented=tuple(path for path in truth.undocumented if path not in skipped))
-    return review.but(mentoring=review.mentoring.but(walkthroughs=compared))
+    # The released JSON of a mentor review has them under `mentoring`.
+    return review.but(walkthroughs=compared, mentoring=review.mentoring and review.mentoring.but(walkthroughs=compared))
