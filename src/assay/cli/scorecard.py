@@ -1,12 +1,28 @@
 """`assay scorecard`."""
 
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, validators
+
 from assay.cli.options import Config, TextOrJson, own_settings
+from assay.errors import UsageError
+
+if TYPE_CHECKING:
+    from assay.store.database import Database
 
 
-def scorecard(*, format: TextOrJson = "text", config: Config = None) -> None:
+def scorecard(
+    *,
+    merged: bool = False,
+    days: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=10_000))] = None,
+    format: TextOrJson = "text",
+    config: Config = None,
+) -> None:
     """Show how the comments of each bot, person and persona have fared in stored triages and reviews.
 
     Args:
+        merged: Show instead, for each repository, what had become of Assay's posted findings by the merge.
+        days: With `--merged`, count only the merges of the last so many days.
         format: How to print it.
     """
     from rich.console import Console
@@ -17,7 +33,12 @@ def scorecard(*, format: TextOrJson = "text", config: Config = None) -> None:
     from assay.store.database import Database
     from assay.store.scorecard import read_scorecard
 
+    if days and not merged:
+        raise UsageError("--days goes with --merged.")
     with Database(own_settings(config).database_url) as database:
+        if merged:
+            _print_outcomes(database, days, format)
+            return
         rows = read_scorecard(database)
     if format == "json":
         output.print_json([row._asdict() for row in rows])
@@ -31,4 +52,30 @@ def scorecard(*, format: TextOrJson = "text", config: Config = None) -> None:
         valid = f"{row.valid / row.rated:.0%} of {row.rated}" if row.rated else "-"
         acted_on = f"{row.acted_on / row.comments:.0%}"
         table.add_row(one_line(row.source), row.kind, str(row.comments), valid, str(row.duplicates), acted_on)
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def _print_outcomes(database: "Database", days: int | None, format: TextOrJson) -> None:
+    from datetime import UTC, datetime, timedelta
+
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from assay.cli import output
+    from assay.report.plain import one_line
+    from assay.store.outcomes import Tally, tally_outcomes
+
+    tallies = tally_outcomes(database, since=datetime.now(UTC) - timedelta(days=days) if days else None)
+    if format == "json":
+        output.print_json([tally._asdict() | {"fixed_share": tally.fixed_share} for tally in tallies])
+        return
+    if not tallies:
+        print("No merge with findings is recorded. The service records merges, and so does `assay learn` in a clone.")
+        return
+    names = (*map(str.capitalize, Tally._fields[1:]), "Share fixed")
+    figures = (Column(name, justify="right", no_wrap=True) for name in names)
+    table = Table(Column("Repository", overflow="fold"), *figures, box=None, pad_edge=False)
+    for tally in tallies:
+        share = f"{tally.fixed_share:.0%} of {tally.known}" if tally.known else "-"
+        table.add_row(one_line(tally.repository), *map(str, tally[1:]), share)
     Console(markup=False, emoji=False, highlight=False).print(table)

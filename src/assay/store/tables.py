@@ -15,3 +15,5 @@ pull_states = _table("pull_states", "repository", "number", "status", "active", 
 pull_events = _table("hints", "id", "repository", "number", "commenter", "received_at", "handled")
 workers = _table("workers", "id", "started_at", "expires_at", "settings")
 spending = _table("spending", "id", "repository", "at", "cost_usd", "tokens", "seconds")
+merges = _table("merges", "pull", "repository", "number", "merged_at")
+outcomes = _table("outcomes", "pull", "finding", "severity", "inline", "posted_at", "outcome")
