@@ -343,3 +343,18 @@ def test_gitea_renders_a_smaller_point_as_a_folded_line(server):
     line = r"<code>shop/cart.py:12</code> <code>total</code> is &lt;b&gt;unused&lt;/b&gt;, @\u2060author"
     folded = rf"<details>\s*<summary>{line}</summary>.*mended.*?</details>"
     assert re.search(rf"(?s)<summary>Smaller points \(1\)</summary>\s*{folded}\s*</details>", page), page
+
+
+def test_learning_reads_the_pull_requests_and_records_the_merge(pull, assay, repo):
+    def merge():
+        with suppress(AssertionError):  # Refused while Gitea is looking for conflicts.
+            return pull.call("author", "POST", "/pulls/1/merge", Do="merge", delete_branch_after_merge=True) is None
+
+    assert review(assay, pull, "--post", "--yes").code == 0
+    pull.push({PAGE: None})
+    wait_for(lambda: pull.call("author", "GET", "/pulls/1")["head"]["sha"] == pull.head)
+    wait_for(merge)
+    repo.git("remote", "add", "origin", f"{pull.server.url}/{pull.repository}.git")
+    assert "Recorded 1 merge" in assay("learn", "-C", repo.path).err
+    [tally] = assay("scorecard", "--merged", "--days", 1, "--format", "json").json
+    assert (tally["fixed"], tally["open"], tally["unknown"]) == (1, 2, 0)

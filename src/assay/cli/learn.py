@@ -1,37 +1,55 @@
 """`assay learn`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from assay.cli.options import Config, RepoPath
+from cyclopts import Parameter, validators
+
+from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath, TextOrJson
+
+if TYPE_CHECKING:
+    from assay.evaluation.learn.lessons import Lesson
 
 
-def learn(*, repo_path: RepoPath = None, min_count: int = 1, config: Config = None) -> None:
-    """Propose suppressions and conventions from dismissed findings, as a diff to `.assay.toml`. It changes nothing.
+def learn(
+    *,
+    repo_path: RepoPath = None,
+    min_count: int = 1,
+    last: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 50,
+    posted_by: str | None = None,
+    format: TextOrJson = "text",
+    models: ModelOptions = NO_MODEL_OPTIONS,
+) -> None:
+    """Propose conventions and suppressions from the team's dismissals, as a diff to `.assay.toml`. It edits no file.
+
+    A model restates the team's words only if `--model` is given.
 
     Args:
         min_count: How often a point must have been dismissed.
+        last: How many of the newest pull requests to read from the forge. With 0, only stored reviews count.
+        posted_by: The account that posts Assay's reviews, such as `github-actions[bot]`, if it is not yours.
+        format: How to print the proposal.
     """
     from assay.change.git import Git
-    from assay.change.tree import MemoryTree
     from assay.cli import output
-    from assay.evaluation.learn import as_patch, dismissals, propose
-    from assay.forge.connect import remote_urls
-    from assay.forge.references import parse_remote
-    from assay.settings.load import REPOSITORY_FILE, Overrides, load_settings, read_user_file
-    from assay.store.database import Database
-    from assay.store.reviews import list_reviews
+    from assay.evaluation.learn.run import Wanted, propose
 
-    git = Git.discover(repo_path or Path())
-    path = git.folder / REPOSITORY_FILE
-    text = read_user_file(path) if path.exists() else ""
-    settings = load_settings(Overrides(config_file=config), MemoryTree({REPOSITORY_FILE: text.encode()})).settings
-    names = {remote[1].lower() for remote in map(parse_remote, remote_urls(git)) if remote}
-    with Database(settings.database_url) as database:
-        reviews = [r for r in list_reviews(database) if r.target.pull and r.target.pull.repository.lower() in names]
-    dismissed = dismissals(reviews)
-    proposed = propose(text, settings, dismissed, min_count)
-    if proposed == text:
-        output.say(f"Nothing to propose from {len(dismissed)} dismissed finding(s) in {len(reviews)} stored review(s).")
+    wanted = Wanted(min_count, last, posted_by and posted_by.removeprefix("@"), models.model not in (None, "none"))
+    with output.working(format) as progress:
+        proposal = propose(Git.discover(repo_path or Path()), models.overrides(), wanted, progress)
+    if format == "json":
+        lessons = [_as_json(lesson) for lesson in proposal.lessons]
+        output.print_json({"lessons": lessons, "patch": proposal.patch, "notes": proposal.notes})
         return
-    print(as_patch(REPOSITORY_FILE, path.read_bytes().decode() if path.exists() else None, proposed), end="")
-    output.say("To take it: assay learn | git apply. It takes effect once it is on the base branch.")
+    print(proposal.patch, end="")
+    for note in proposal.notes:
+        output.say(note)
+    if proposal.patch:
+        output.say("To take it, pipe it to `git apply`. It takes effect once it is on the base branch.")
+    else:
+        output.say(f"Nothing to propose from {proposal.dismissed} dismissed finding(s).")
+
+
+def _as_json(lesson: "Lesson") -> dict[str, Any]:
+    sources = [each._asdict() | {"finding": each.finding.id} for each in lesson.sources]
+    return lesson._asdict() | {"sources": sources}
