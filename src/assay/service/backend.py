@@ -9,7 +9,7 @@ from assay.change.model import Change
 from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.findings.language import Language
-from assay.findings.review import Review, Usage
+from assay.findings.review import Pull, Review, Usage
 from assay.forge.connect import connect
 from assay.forge.protocol import CommitStatus, Forge, ForgeError, PullDetails, suppress_permanent_error
 from assay.forge.references import Reference
@@ -18,15 +18,18 @@ from assay.pipeline.job import Job
 from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
 from assay.pulls.cleanup import withdraw_old_approvals
+from assay.pulls.outcomes import record_outcomes
 from assay.pulls.publish import publish
 from assay.pulls.selection import find_left_out
 from assay.pulls.status import Standing, read_status
 from assay.report.locales import translate
 from assay.service.clones import clones_folder
+from assay.service.logs import log
 from assay.service.transitions import PullSnapshot
 from assay.settings.load import Overrides, load_settings
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
+from assay.store.outcomes import is_recorded
 from assay.store.postings import load_posting
 from assay.store.pull_state import PullId
 from assay.store.pulls import PullEvent
@@ -117,6 +120,15 @@ class Backend:
 
     def _language(self) -> Language:
         return load_settings(self._overrides).settings.output_language
+
+    def record_merge(self, pull: PullId) -> None:
+        """Never raises, since no review depends on it. Calling it again makes up for a failure."""
+        try:
+            forge = self._reader(pull.repository)
+            if not is_recorded(self._database, Pull(host=forge.host, **pull._asdict())):
+                record_outcomes(forge, forge.pull(pull.number), self._overrides, self._database)
+        except Exception as error:
+            log("merge_not_recorded", pull=pull, error=error)
 
     def _reader(self, repository: str) -> Forge:
         return self._client(repository, read_only=True)

@@ -74,6 +74,7 @@ class Work:
             state = change_state(self.database, pull, self.clock(), apply, events)
         except _StaleSnapshot:
             return self.refresh(pull)
+        self._record_merge(state)
         if not known or state.status != known.status:
             log("state", pull=pull, status=state.status, head=state.head_sha)
         # A skip can begin some time after the push, as when a label follows it.
@@ -113,6 +114,11 @@ class Work:
                 if not error.permanent:
                     return
 
+    def record_merges(self) -> None:
+        """Make up for a record that failed or was interrupted, since a merged pull request is not read again."""
+        for state in list_states(self.database, status="merged"):
+            self._record_merge(state)
+
     def review(self, pull: PullId, sha: str) -> None:
         """The queue runs one job at a time for a commit, so any lease on that commit was left by a dead worker."""
 
@@ -148,6 +154,10 @@ class Work:
 
     def change(self, pull: PullId, change: Callable[[PullState], PullState]) -> PullState:
         return change_state(self.database, pull, self.clock(), change)
+
+    def _record_merge(self, state: PullState) -> None:
+        if state.status == "merged" and state.history and not (self.settings.dry_run or self.stopping.is_set()):
+            self.backend.record_merge(state.id)
 
     def _poll_comments(self, state: PullState, until: datetime) -> None:
         # An older comment's event may be forgotten, and it would count a second time.

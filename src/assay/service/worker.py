@@ -86,6 +86,7 @@ class Worker:
         self._repeat(_delete_finished_jobs, 60, work.stopping)
         self._repeat(self._tidy, 3600, work.stopping)
         self._repeat(work.check_posts, 3600, work.stopping)
+        self._repeat(work.record_merges, 3600, work.stopping)
 
     def stop(self) -> None:
         """Reviews stop after their current stage. The answers so far are stored, so the next worker resumes them."""
