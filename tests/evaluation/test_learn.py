@@ -206,3 +206,10 @@ def test_a_forge_that_refuses_leaves_the_stored_reviews(assay, clone, monkeypatc
     monkeypatch.setenv("GITHUB_TOKEN", "expired")
     result = assay("learn", "-C", clone)
     assert REASON in result.out and "was not read to the end" in result.err
+
+
+def test_a_remote_that_is_a_folder_is_not_looked_for_on_the_forge(assay, github, repo):
+    repo.git("remote", "add", "origin", "/srv/acme/app")
+    store(explained())
+    result = assay("learn", "-C", repo.path)
+    assert REASON in result.out and "only stored reviews" in result.err and github.requests == []

@@ -43,7 +43,11 @@ def propose(git: Git, overrides: Overrides, wanted: Wanted, progress: Callable[[
     with Database(settings.database_url) as database, ExitStack() as stack:
         reviews = [r for r in list_reviews(database) if r.target.pull and r.target.pull.repository.lower() in names]
         survey = Survey(settings, overrides, database, Account(wanted.posted_by) if wanted.posted_by else None)
-        if wanted.last and (remotes := remote_repositories(git)):
+        # A remote that is a folder names no host, and must not be looked for on the default one.
+        remotes = [remote for remote in remote_repositories(git) if remote[0]] if wanted.last else []
+        if wanted.last and not remotes:
+            survey.notes.append("No remote of this clone is on a forge, so only stored reviews were read.")
+        if remotes:
             origin, repository = remotes[0]
             pulls = (review.target.pull for review in reviews if review.target.pull)
             numbers = dict.fromkeys(pull.number for pull in pulls if pull.repository.lower() == repository.lower())
