@@ -1,6 +1,6 @@
 """Flags that several commands share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -26,10 +26,14 @@ class ModelOptions:
     model: str | None = None
     """`none`, `agent`, `claude-code`, `codex`, or PROVIDER:NAME. The providers are anthropic, openai, google, ollama,
     bedrock, vertex, azure and openrouter."""
+    small_model: str | None = None
+    """A cheaper model for minor tasks, on which no approval rests."""
+    fallback_model: str | None = None
+    """The model that answers when the first is down, retired or out of quota."""
     base_url: str | None = None
     """Another address for the provider, such as an OpenAI-compatible server."""
     effort: Literal["low", "medium", "high"] | None = None
-    """How hard a provider's model reasons. Unset, it is `medium` for models known to reason."""
+    """How hard the model reasons. Unset, it is `medium` for a provider's model known to reason."""
     context_window: int | None = None
     """The model's window, in tokens."""
     max_tokens: int | None = None
@@ -48,16 +52,7 @@ class ModelOptions:
         """These flags, and further settings by name."""
         from assay.settings.load import Overrides
 
-        names = (
-            "model",
-            "base_url",
-            "effort",
-            "context_window",
-            "max_tokens",
-            "max_cost",
-            "max_turns",
-            "output_language",
-        )
+        names = [field.name for field in fields(ModelOptions) if field.name not in ("no_judge", "config")]
         values = {name: getattr(self, name) for name in names} | {"judge": False if self.no_judge else None}
         return Overrides(values | settings, self.config)
 

@@ -1,5 +1,6 @@
 """The review: what `--format json` prints and what the store keeps."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
@@ -47,6 +48,8 @@ class AskedTask(Record):
     """How many model calls in sequence it took to get this far."""
     characters: int
     """Of the prompt and the answer's schema."""
+    model: str | None = None
+    """The route that answered it. None if it has no answer."""
 
 
 class ReviewedFile(Record):
@@ -152,6 +155,11 @@ class Review(Record):
     @property
     def audited(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.audit]
+
+    @property
+    def answered_by(self) -> list[tuple[str, int]]:
+        """Each model that answered and its number of tasks, the most first. With no answer, the chosen model."""
+        return Counter(task.model for task in self.tasks if task.model).most_common() or [(self.model, 0)]
 
     def adding(self, *, findings: Iterable[Finding] = (), notes: Iterable[str] = (), gaps: Iterable[str] = ()) -> Self:
         """New findings get their ids here. Any gap leaves the review partial."""

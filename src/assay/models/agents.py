@@ -72,7 +72,7 @@ class ProgramBackend:
         is_claude = self.route.kind == "claude-code"
         arguments = self._claude_arguments(dollars) if is_claude else _CODEX_ARGUMENTS
         model = [f"--model={self.route.name}"] if self.route.name else []
-        with self._spawn([self._program, *arguments, *self._connection.arguments, *model]) as process:
+        with self._spawn([self._program, *arguments, *self._connection.arguments, *model, *self._effort()]) as process:
             try:
                 output, errors = process.communicate(prompt.encode(), seconds)
             except subprocess.TimeoutExpired:
@@ -93,6 +93,13 @@ class ProgramBackend:
             for process in self._running:
                 stop_tree(process)
         self._stack.close()
+
+    def _effort(self) -> list[str]:
+        """Unset, the program's own default holds."""
+        # https://code.claude.com/docs/en/cli-reference and https://developers.openai.com/codex/config-sample
+        if not (effort := self.settings.effort):
+            return []
+        return ["-c", f'model_reasoning_effort="{effort}"'] if self.route.kind == "codex" else ["--effort", effort]
 
     def _claude_arguments(self, dollars: float) -> list[str]:
         turns = self.settings.max_turns * _HARD_LIMIT_FACTOR

@@ -31,7 +31,7 @@ class Patience:
         self._down_since: float | None = None
         """When the faults began, if no request has succeeded since. Later tasks do not wait for them all over again."""
 
-    def persist(self, request: Callable[[], T]) -> T:
+    def persist(self, request: Callable[[], T], is_needless: Callable[[], bool] = lambda: False) -> T:
         """Make the request until it succeeds or is not worth another try."""
         pauses, not_before = _Pauses(self._settings), 0.0
         while True:
@@ -44,7 +44,7 @@ class Patience:
                         if isinstance(fault, Unavailable):
                             self._down_since = self._down_since or time.monotonic()
                         seconds = pauses.after(fault, self._down_since)
-                        if seconds is None:
+                        if seconds is None or is_needless():
                             raise
                         not_before = time.monotonic() + seconds
                         if isinstance(fault, RateLimited):

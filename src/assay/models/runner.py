@@ -1,39 +1,24 @@
-"""Getting tasks answered: from the store if possible, otherwise by the chosen route."""
+"""Getting tasks answered: from the store if possible, otherwise by the first of the chosen models that can."""
 
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Any, Self
 
 from assay.change.model import Change
-from assay.change.secrets import mask
-from assay.errors import AssayError, UsageError
-from assay.findings.record import digest
+from assay.errors import AssayError
 from assay.findings.review import Usage
-from assay.models.exchange import (
-    Conversation,
-    ModelBackend,
-    ModelFailure,
-    Refused,
-    TooLarge,
-    TransientFailure,
-    prompt_characters,
-)
+from assay.models.caller import Called, Caller
 from assay.models.handoff import Handoff
-from assay.models.instructions import render_instruction
-from assay.models.ollama import review_window
+from assay.models.lineup import FURTHER_MODELS, further_model
 from assay.models.parse import Parsed, parse_answer
-from assay.models.patience import Patience
-from assay.models.routes import AGENT_PROGRAMS, KEY_VARIABLES, api_key, usable_route
 from assay.models.task import Answer, Outcome, Task
 from assay.models.usage import Spending
 from assay.settings.schema import Settings
 from assay.store.answers import StoredAnswer, load_answer, save_answer
 from assay.store.database import Database
-
-_CUT_OFF = "the reply was cut off at the model's output limit"
 
 
 class CachedTaskRunner:
@@ -47,20 +32,22 @@ class CachedTaskRunner:
         salt: object = "",
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._route = usable_route(settings)
-        change.head.fetch_all()  # Or a look-up could fail later, and only the model would be told.
-        self._settings, self._database, self._change, self._progress = settings, database, change, progress
-        server = settings.base_url if self._route.kind in KEY_VARIABLES else None
-        effort = [settings.effort] if settings.effort and self._route.kind in KEY_VARIABLES else []
-        self._scope = (str(self._route), server, change.base.id, change.head.id, salt, *effort)
-        self._handoff = Handoff(change, settings.exclude) if self._route.kind == "agent" else None
         self._spending = Spending(settings)
+        self._first = Caller(settings, database, change, self._spending, salt, progress)
+        self._small, self._fallback = (
+            Caller(own, database, change, self._spending, salt, progress)
+            if (own := further_model(settings, key))
+            else None
+            for key in FURTHER_MODELS
+        )
+        change.head.fetch_all()  # Or a look-up could fail later, and only the model would be told.
+        self._database, self._change, self._progress = database, change, progress
+        self._handoff = Handoff(change, settings.exclude) if self._first.route.kind == "agent" else None
         self._slots = threading.Semaphore(settings.concurrency)
         self._task_locks: dict[str, threading.Lock] = {}
-        self._patience = Patience(settings, self._announce_pause)
-        self._stopped = threading.Event()
-        self._backend: ModelBackend | None = None
-        self._backend_lock = threading.Lock()
+        self._passed_over: dict[Caller, str] = {}
+        """The models whose tasks went to the next one, and why the first time."""
+        self._has_fallen_back = self._is_writable = self._stopped = False
 
     def __enter__(self) -> Self:
         return self
@@ -74,47 +61,76 @@ class CachedTaskRunner:
     def usage(self) -> Usage:
         return self._spending.usage
 
-    @cached_property
+    @property
     def prompt_budget(self) -> int:
-        return prompt_characters(review_window(self._settings, self._database, self._scope))
+        """A fallback with a smaller window narrows no prompt until it is needed."""
+        if self._fallback and self._has_fallen_back:
+            return min(self._first.prompt_budget, self._fallback.prompt_budget)
+        return self._first.prompt_budget
+
+    @property
+    def notes(self) -> list[str]:
+        """For the report: why a task went to another model than it was meant for."""
+        notes = []
+        if self._small in self._passed_over:
+            reason = self._passed_over[self._small]
+            notes.append(f"The small model {self._small.route} gave no answer, so its work was passed on: {reason}")
+        if self._fallback and self._has_fallen_back:
+            lead = f"The fallback model {self._fallback.route} was asked in place of {self._first.route}"
+            why = self._passed_over.get(self._first)
+            notes.append(f"{lead}: {why}" if why else f"{lead} in an earlier run. `--fresh` asks anew.")
+        return notes
 
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Outcome[Answer]]:
         masked = [self._masked(task) for task in tasks]
-        ids = [self._identify(task) for task in masked]
+        ids = [self._callers_for(task)[0].identify(task) for task in masked]
         distinct = dict(zip(ids, masked, strict=True))
         outcomes = self._collect(self._handoff, distinct) if self._handoff else self._call_all(distinct)
         return [replace(outcomes[task_id], task=task) for task_id, task in zip(ids, tasks, strict=True)]
+
+    def stop(self) -> None:
+        self._stopped = True
+        for caller in filter(None, (self._small, self._first, self._fallback)):
+            caller.stop()
 
     def _masked(self, task: Task[Answer]) -> Task[Answer]:
         mask = self._change.head.mask
         prompt = mask(task.prompt.encode(errors="replace").decode())
         return replace(task, prompt=prompt, shared_prefix=len(mask(task.prompt[: task.shared_prefix])))
 
-    def _identify(self, task: Task[Any]) -> str:
-        return digest(self._scope, task.role, task.name, task.prompt, task.schema.model_json_schema(), length=20)
+    def _callers_for(self, task: Task[Any]) -> list[Caller]:
+        """In the order in which they are tried."""
+        return list(filter(None, (self._small if task.minor else None, self._first, self._fallback)))
 
-    def _recall(self, task_id: str, task: Task[Answer]) -> Outcome[Answer] | None:
-        stored = load_answer(self._database, task_id)
-        parsed = parse_answer(stored.answer, task.schema) if stored else None
-        if parsed is None or parsed.error:
-            return None
-        self._spending.add(Usage(cached=1))
-        return Outcome(task, task_id, parsed.answer)
+    def _recall(self, task: Task[Answer]) -> Outcome[Answer] | None:
+        """Each model's answers have ids of their own, so they count only while that model is chosen."""
+        for caller in self._callers_for(task):
+            stored = load_answer(self._database, caller.identify(task))
+            if stored and not (parsed := parse_answer(stored.answer, task.schema)).error:
+                self._spending.add(Usage(cached=1))
+                if caller is self._fallback:
+                    self._has_fallen_back = True
+                return Outcome(task, stored.task_id, parsed.answer, model=stored.model)
+        return None
 
-    def _keep(self, task_id: str, task: Task[Answer], parsed: Parsed[Answer], usage: Usage) -> Outcome[Answer]:
-        save_answer(self._database, StoredAnswer(task_id, task.role, task.name, str(self._route), parsed.source, usage))
-        return Outcome(task, task_id, parsed.answer)
+    def _conclude(self, caller: Caller, task: Task[Answer], called: Called[Answer]) -> Outcome[Answer]:
+        """Only a complete answer is stored."""
+        task_id, model, parsed = caller.identify(task), str(caller.route), called.parsed
+        if not parsed.error:
+            save_answer(self._database, StoredAnswer(task_id, task.role, task.name, model, parsed.source, called.usage))
+        answered_by = model if parsed.answer else None
+        return Outcome(task, task_id, parsed.answer, parsed.error, called.too_large, called.refused, answered_by)
 
     def _collect(self, handoff: Handoff, tasks: dict[str, Task[Answer]]) -> dict[str, Outcome[Answer]]:
         outcomes, still_open = {}, {}
         for task_id, task in tasks.items():
-            if recalled := self._recall(task_id, task):
+            if recalled := self._recall(task):
                 outcomes[task_id] = recalled
             elif (parsed := handoff.read(task_id, task)).answer is None or parsed.error:
                 still_open[task_id] = task, parsed.error
             else:
                 self._spending.add(Usage(calls=1))
-                outcomes[task_id] = self._keep(task_id, task, parsed, Usage(calls=1))
+                outcomes[task_id] = self._conclude(self._first, task, Called(parsed, Usage(calls=1)))
         if still_open:
             raise handoff.hand_out(still_open)
         return outcomes
@@ -134,75 +150,60 @@ class CachedTaskRunner:
     def _work(self, task_id: str, task: Task[Answer], future: Future[Outcome[Answer]]) -> None:
         try:
             with self._task_locks.setdefault(task_id, threading.Lock()):
-                future.set_result(self._recall(task_id, task) or self._call(task_id, task))
+                future.set_result(self._recall(task) or self._call_in_turn(task))
         except BaseException as error:  # Raised again in the thread that asked.
             future.set_exception(error)
         finally:
             self._slots.release()
 
-    def _call(self, task_id: str, task: Task[Answer]) -> Outcome[Answer]:
-        self._progress(f"Asking {task.name}")
-        conversation = self._open_backend().start(task)
-        best: Parsed[Answer] = Parsed()
-        for _ in range(self._settings.retries + 1):
-            try:
-                parsed = self._attempt(conversation, task)
-            except ModelFailure as failure:
-                error = self._without_secrets("; then ".join(filter(None, [best.error, str(failure)])))
-                too_large = isinstance(failure, TooLarge) and not best.answer
-                return Outcome(task, task_id, best.answer, error, too_large, isinstance(failure, Refused))
-            if not parsed.error:
-                return self._keep(task_id, task, parsed, conversation.usage)
-            if task.divisible and parsed.answer and parsed.error == _CUT_OFF:
-                return Outcome(task, task_id, parsed.answer, parsed.error, too_large=True)
-            best = parsed if parsed.answer or not best.answer else best
-        return Outcome(task, task_id, best.answer, best.error)
+    def _call_in_turn(self, task: Task[Answer]) -> Outcome[Answer]:
+        """The small model passes on whatever it fails at, but the first model passes on only in an outage.
 
-    def _attempt(self, conversation: Conversation, task: Task[Answer]) -> Parsed[Answer]:
-        reply = None
-        try:
-            while reply is None:
-                reply = self._patience.persist(lambda: conversation.reply(self._settings.model_timeout))
-        except TimeoutError:
-            raise ModelFailure(f"timed out after {self._settings.model_timeout:g} s (`model_timeout`)") from None
-        parsed = parse_answer(reply.text, task.schema, self._change.head.passwords)
-        if reply.cut_off:  # Even a whole object may be a draft of the answer that never came.
-            parsed = Parsed(parsed.answer, "the reply only repeated itself" if reply.looped else _CUT_OFF)
-        if parsed.error:
-            conversation.correct(render_instruction("correction", error=parsed.error, cut_off=reply.cut_off))
-        return parsed
+        Otherwise a change could pick a weaker reader for itself, by making the first one refuse or ramble.
+        """
+        if self._stopped:
+            raise AssayError("The review was stopped.")
+        if not self._is_writable:
+            self._database.require_writable()  # Or an answer would be paid for and lost.
+            self._is_writable = True
+        callers, outcomes = self._callers_for(task), []
+        while callers:
+            caller = callers.pop(0)
+            is_replaced = partial(_is_replaced, caller, callers)
+            if is_replaced():
+                self._passed_over.setdefault(caller, caller.outage or "")
+                continue
+            called = self._call(caller, task, is_replaced)
+            outcomes.append(self._conclude(caller, task, called))
+            passes_on = callers and (called.is_outage or caller is self._small)
+            if not (called.parsed.error and passes_on) or self._stopped:
+                break
+            self._passed_over.setdefault(caller, called.parsed.error)
+        return _best_of(outcomes)
 
-    def _announce_pause(self, seconds: float, fault: TransientFailure) -> None:
-        self._progress(f"Trying again in {seconds:.0f} s: {self._without_secrets(str(fault))}")
+    def _call(self, caller: Caller, task: Task[Answer], is_replaced: Callable[[], bool]) -> Called[Answer]:
+        if caller is self._first:
+            self._progress(f"Asking {task.name}")
+            return caller.call(task, is_replaced)
+        if caller is self._fallback:
+            self._has_fallen_back = True
+        # Some servers would cut a prompt that was made for a larger window, and not say so.
+        if caller.prompt_budget < min(len(task.prompt), self._first.prompt_budget):
+            return Called(Parsed(error=f"the prompt is too large for the window of {caller.route}"), too_large=True)
+        self._progress(f"Asking {task.name} ({caller.route})")
+        return caller.call(task, is_replaced)
 
-    def _without_secrets(self, text: str) -> str:
-        key = api_key(self._route) or ""
-        # Local servers are often given a word such as "x" for a key.
-        return " ".join(mask(text.replace(key, "[key]") if len(key) >= 8 else text).split())[:600]
 
-    def _open_backend(self) -> ModelBackend:
-        with self._backend_lock:
-            if self._stopped.is_set():
-                raise AssayError("The review was stopped.")
-            self._backend = self._backend or self._create_backend()
-            return self._backend
+def _is_replaced(caller: Caller, later: Sequence[Caller]) -> bool:
+    """A model that is down is left out, unless all those after it are down too."""
+    return bool(caller.outage) and any(not each.outage for each in later)
 
-    def _create_backend(self) -> ModelBackend:
-        if self._route.kind == "none":
-            raise UsageError("This needs a model. Choose one with --model; `agent` needs no key.")
-        self._database.require_writable()  # Or an answer would be paid for and lost.
-        if self._route.kind in AGENT_PROGRAMS:
-            from assay.models.agents import ProgramBackend
 
-            return ProgramBackend(self._route, self._settings, self._change, self._spending)
-        from assay.models.chat import ChatBackend
-
-        return ChatBackend(self._route, self._settings, self._change, self._spending)
-
-    def stop(self) -> None:
-        self._stopped.set()
-        self._patience.stop()
-        with self._backend_lock:
-            backend, self._backend = self._backend, None
-        if backend:
-            backend.close()
+def _best_of(outcomes: Sequence[Outcome[Answer]]) -> Outcome[Answer]:
+    """The last one if it is complete or can be split. Otherwise any partial answer, with every model's error."""
+    last = outcomes[-1]
+    if not last.error or last.too_large:
+        return last
+    best = next((outcome for outcome in reversed(outcomes) if outcome.answer), last)
+    error = "; then ".join(dict.fromkeys(outcome.error or "" for outcome in outcomes))
+    return replace(best, error=error, refused=all(outcome.refused for outcome in outcomes))

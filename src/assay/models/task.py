@@ -22,6 +22,8 @@ class Task(Generic[Answer]):
     """How many characters at the start of `prompt` other tasks share, for providers that cache."""
     divisible: bool = False
     """If its answer outgrows the model's output limit, the caller would rather split it than have a briefer one."""
+    minor: bool = False
+    """The `small_model` may answer it. No approval may rest on it: it must not raise or settle a finding."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Outcome(Generic[Answer]):
     """The prompt did not fit the model's window, or the answer its output limit; smaller tasks may."""
     refused: bool = False
     """The provider turned the request down for good, as it does a wrong key."""
+    model: str | None = None
+    """The route that gave the answer."""
 
 
 class TaskRunner(Protocol):

@@ -32,6 +32,8 @@ class TaskLog:
             task = outcome.task
             size = len(task.prompt) + len(json.dumps(task.schema.model_json_schema()))
             self._asked.append(
-                AskedTask(id=outcome.task_id, role=task.role, name=task.name, wave=wave, characters=size)
+                AskedTask(
+                    id=outcome.task_id, role=task.role, name=task.name, wave=wave, characters=size, model=outcome.model
+                )
             )
         return outcomes

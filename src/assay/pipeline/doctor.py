@@ -9,6 +9,7 @@ from assay.change.revisions import open_commits
 from assay.checks.run import available_checks
 from assay.errors import AssayError, UsageError, missing_extra
 from assay.forge.connect import find_forge
+from assay.models.lineup import FURTHER_MODELS, alone, further_model
 from assay.models.routes import diagnose_route, parse_route
 from assay.pipeline.doctor_online import try_forge, try_model
 from assay.pipeline.doctor_rules import examine_packages, examine_rules
@@ -35,7 +36,7 @@ def examine(folder: Path, overrides: Overrides, *, online: bool = False) -> Iter
     yield from (Symptom("note", "settings", warning) for warning in warnings)
     yield from rules
     yield _trying("store", lambda: _open_store(settings))
-    yield from _examine_model(settings, online)
+    yield from _examine_models(settings, online)
     checks = available_checks()
     yield Symptom("ok", "checks", ", ".join(check.name for check in checks if check.available))
     yield from (Symptom("note", "checks", f"No {c.name}: {c.install}") for c in checks if not c.available)
@@ -47,6 +48,24 @@ def examine(folder: Path, overrides: Overrides, *, online: bool = False) -> Iter
         yield (
             Symptom("ok", extra, "Installed.") if installed else Symptom("note", extra, str(missing_extra("It", extra)))
         )
+
+
+def _examine_models(settings: Settings, online: bool) -> Iterator[Symptom]:
+    """Each on its own, so that none hides a fault of another."""
+    yield from _examine_model(alone(settings), online)
+    for key in FURTHER_MODELS:
+        if getattr(settings, key) == "none":
+            continue
+        subject = key.removesuffix("_model")
+        try:
+            own = further_model(settings, key)
+        except UsageError as error:
+            yield Symptom("error", subject, str(error))
+            continue
+        if own:
+            yield from (symptom._replace(subject=subject) for symptom in _examine_model(own, online))
+        else:
+            yield Symptom("note", subject, f"`{key}` is not used while the model is `{settings.model}`.")
 
 
 def _examine_model(settings: Settings, online: bool) -> Iterator[Symptom]:

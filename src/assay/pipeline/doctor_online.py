@@ -16,6 +16,7 @@ from assay.errors import AssayError, UsageError
 from assay.forge.connect import connect, find_forge, remote_repositories
 from assay.forge.protocol import Forge, ForgeError
 from assay.models.instructions import render_instruction
+from assay.models.outage import RETIRED, UNKNOWN_MODEL
 from assay.models.routes import parse_route
 from assay.models.runner import CachedTaskRunner
 from assay.models.task import Outcome, Task
@@ -27,11 +28,8 @@ from assay.store.database import Database
 _WORD_FILE = "word.txt"
 _LIMITS = {"model_timeout": 120, "max_turns": 4, "retries": 1, "retry_timeout": 0}
 _MODEL_ADVICE = {
-    r"retired|deprecated|decommissioned|end.of.life|no longer (available|supported)": (
-        "This model is retired. Choose a current one."
-    ),
-    r"HTTP 404|model.{0,80}(not found|not exist)|(unknown|invalid|not a valid) model"
-    r"|model identifier is invalid": (
+    RETIRED: "This model is retired. Choose a current one.",
+    UNKNOWN_MODEL: (
         "The server has no such model for you. Check the name and the address; the model may also be retired."
     ),
     r"on-demand throughput": "Bedrock serves this model only by an inference profile, such as `global.` and its name.",

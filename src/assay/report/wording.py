@@ -120,9 +120,19 @@ class Wording:
         return f"{self.t('report.files', count=len(files))}, +{added} -{removed}"
 
     @property
+    def models(self) -> str:
+        """Those that answered, which need not include the chosen one."""
+        if self.review.model == "none":
+            return self.t("usage.no_model")
+        models = self.review.answered_by
+        if len(models) == 1:
+            return models[0][0]
+        return ", ".join(self.t("usage.tasks_of", model=model, count=count) for model, count in models)
+
+    @property
     def usage(self) -> str:
         review, usage = self.review, self.review.usage
-        parts = [review.preset, self.t("usage.no_model") if review.model == "none" else review.model]
+        parts = [review.preset, self.models]
         if review.model != "none":
             parts.append(self.t("usage.calls", count=usage.calls))
         if usage.cached:

@@ -24,7 +24,7 @@ def _choice(value: object) -> object:
 Choice = BeforeValidator(_choice)
 
 OPERATOR_ONLY = frozenset(
-    {"model", "base_url", "effort", "max_tokens", "max_cost", "concurrency"}
+    {"model", "small_model", "fallback_model", "base_url", "effort", "max_tokens", "max_cost", "concurrency"}
     | {"database_url", "prove", "sandbox", "service"}
 )
 """Keys that choose endpoints, spend money or run code. A repository's files cannot set them."""
@@ -32,9 +32,15 @@ OPERATOR_ONLY = frozenset(
 
 class Settings(MentorSettings):
     model: str = Field("none", description="The model route, such as `anthropic:NAME` or `agent`.")
+    small_model: KeepsReading[str] = Field(
+        "none", description="A cheaper model for minor tasks, on which no approval rests."
+    )
+    fallback_model: KeepsReading[str] = Field(
+        "none", description="The model that answers when `model` is down, retired or out of quota."
+    )
     base_url: KeepsReading[str | None] = Field(None, description="Another address for the model's provider.")
     effort: Annotated[Literal["low", "medium", "high"] | None, Choice] = Field(
-        None, description="How hard a provider's model reasons. Unset, it is `medium` for models known to reason."
+        None, description="How hard the model reasons. Unset, it is `medium` for a provider's model known to reason."
     )
     context_window: KeepsReading[int | None] = Field(
         None, ge=2_000, description="The window in tokens that prompts are cut to fit. Unset, it follows the model."

@@ -14,6 +14,7 @@ class Expense(NamedTuple):
     repository: str
     at: datetime
     cost_usd: float
+    """What counts towards the daily limits, so an unknown price is the assumed one."""
     tokens: int
     seconds: float
 
