@@ -9,6 +9,7 @@ from assay.findings.review import Review
 from assay.forge.connect import connect
 from assay.forge.github.actions import Event
 from assay.forge.protocol import ForgeError
+from assay.models.lineup import FURTHER_MODELS, further_model
 from assay.models.routes import usable_route
 from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
@@ -67,6 +68,11 @@ def review_event(event: Event, overrides: Overrides, *, post: bool) -> ActionRes
     else:
         if route.kind == "agent":
             raise UsageError("Nobody answers the `agent` route in a workflow. Choose a provider, or `none`.")
+        for key in FURTHER_MODELS if event.restricted else ():  # Dependabot may have the first model's key alone.
+            try:
+                further_model(load_settings(overrides).settings, key, machine_identity=False)
+            except UsageError:
+                overrides = overrides.plus(**{key: "none"})
     # The workspace is not used: it may be shallow or absent, and its files are the pull request's own.
     request = Request(event.reference, None, overrides, posting=post, notes=tuple(notes))
     with _withdrawing_on_failure(event, overrides, post=post):

@@ -12,6 +12,7 @@ from assay.evaluation.match import match_all
 from assay.evaluation.results import CaseResult, Results
 from assay.evaluation.run import by_assay, for_each_case, from_file
 from assay.findings.record import digest
+from assay.models.lineup import alone
 from assay.models.routes import usable_route
 from assay.pipeline.job import Progress
 from assay.settings.folders import data_folder
@@ -36,7 +37,8 @@ def evaluate(
     settings, warnings = load_settings(overrides)
     for warning in warnings:
         progress(warning)
-    matcher = settings.but(model=match_model or settings.model)
+    settings = settings.but(fallback_model="none")  # Or a score could be partly another model's.
+    matcher = alone(settings).but(model=match_model or settings.model)
     if usable_route(matcher).kind == "none":
         raise UsageError("Matching comments with defects needs a model. Give --model or --match-model.")
     cases = read_rows(manifest, Case)

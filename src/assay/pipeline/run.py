@@ -54,7 +54,7 @@ def run_review(
             log = TaskLog(runner) if runner else None
             review = _run_stages(Run(job, log, progress), review, cancellation)
             if runner and log:
-                review = review.but(usage=runner.usage, tasks=log.tasks)
+                review = review.but(usage=runner.usage, tasks=log.tasks).adding(notes=runner.notes)
             seal = None if log and log.has_failed else sealer.seal(review)
         cancellation.check()
     review = review.but(seconds=round(time.monotonic() - started, 2))

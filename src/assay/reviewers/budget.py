@@ -38,6 +38,8 @@ def ask_in_batches(
         for batch, outcome in zip(asked, model.ask([task(batch) for batch in asked]), strict=True):
             if outcome.too_large and (smaller := split(batch)):
                 batches += smaller
+            elif outcome.too_large and len(task(batch).prompt) < len(outcome.task.prompt):
+                batches.append(batch)  # A fallback model with a smaller window has taken over.
             else:
                 answered.append((batch, outcome))
     return answered

@@ -31,7 +31,7 @@ def scout(files: Sequence[FileChange], model: TaskRunner, context: PromptContext
     """A scout that fails costs only its map."""
     budget = min(model.prompt_budget, _MAX_PROMPT)
     tasks = [
-        Task("scout", f"scout-{number}", _prompt(area, context, budget), ScoutAnswer)
+        Task("scout", f"scout-{number}", _prompt(area, context, budget), ScoutAnswer, minor=True)
         for number, area in enumerate(_areas(files), 1)
     ]
     scouted = Scouted([], [])

@@ -16,6 +16,7 @@ from assay import __version__
 from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.forge.connect import connect
+from assay.models.lineup import FURTHER_MODELS, further_model
 from assay.models.routes import usable_route
 from assay.service.backend import Backend
 from assay.service.logs import log, log_as_json
@@ -81,6 +82,8 @@ def _check_can_review(settings: Settings) -> None:
     """This sends no request, so that the service can start while the forge or the model provider is down."""
     if usable_route(settings).kind == "agent":
         raise UsageError("The `agent` route waits for somebody to answer its tasks. Give the service another --model.")
+    for key in FURTHER_MODELS:
+        further_model(settings, key)
     if settings.service.dry_run:
         return
     if not load_preset(settings.preset).can_post:

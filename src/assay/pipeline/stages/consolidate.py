@@ -36,4 +36,4 @@ def _naming_task(run: Run, opinions: Sequence[Finding], budget: int) -> Task[Nam
     around = run.context.around(opinions or [Finding(title="")], 0)  # A finding without a place is about everything.
     values = {"findings": opinions, "language": run.settings.output_language}
     prompt = fit_prompt("naming", budget, lambda room: around(min(room, _MAX_MATERIAL)), **values)
-    return Task("consolidator", "naming", prompt, NamingAnswer)
+    return Task("consolidator", "naming", prompt, NamingAnswer, minor=True)

@@ -9,6 +9,7 @@ from assay.findings.review import Review
 from assay.pipeline.job import Run
 from assay.report.locales import Translator, translator
 from assay.report.plain import clip
+from assay.reviewers.budget import ask_in_batches
 from assay.reviewers.statements import STATEMENT_CHECKER, ClaimRuling, statements_task
 
 
@@ -17,7 +18,10 @@ def verify_statements(run: Run, review: Review) -> Review:
     if not (run.model and truth and truth.claims and (run.job.to_read or run.job.recalled.new_description)):
         return review
     t = translator(review.language)
-    [outcome] = run.model.ask([statements_task(truth.claims, run.context, run.model.prompt_budget, review.language)])
+    model, context, language = run.model, run.context, review.language
+    [(_, outcome)] = ask_in_batches(
+        model, [truth.claims], lambda said: statements_task(said, context, model.prompt_budget, language), lambda _: []
+    )
     if outcome.answer is None:
         return review.adding(notes=[t("truth.failed", error=outcome.error)])
     rulings = {ruling.id.lower(): ruling for ruling in outcome.answer.claims}
