@@ -14,6 +14,7 @@ from assay.errors import AssayError, UsageError
 from assay.findings.review import Review, Usage
 from assay.findings.severity import tier
 from assay.forge.protocol import ForgeError
+from assay.models.usage import counted_dollars
 from assay.pipeline.cancellation import Cancellation, Cancelled
 from assay.pipeline.job import Job
 from assay.service import transitions
@@ -120,7 +121,9 @@ class Attempt:
 
         def record(usage: Usage) -> None:
             tokens, seconds = usage.input_tokens + usage.output_tokens, time.monotonic() - started
-            spent = Expense(uuid.uuid4().hex, self._pull.repository, self.clock(), usage.cost_usd or 0, tokens, seconds)
+            spent = Expense(
+                uuid.uuid4().hex, self._pull.repository, self.clock(), counted_dollars(usage), tokens, seconds
+            )
             save_expense(self.database, spent)
 
         try:
