@@ -100,7 +100,8 @@ class Provider:
         except CancelledError:
             raise ModelFailure("the review was stopped") from None
         except TimeoutError:
-            raise TransientFailure(f"{self.route} sent nothing for {silence:g} s (`model_timeout`)") from None
+            fault = Unavailable if self._has_responded or stream.received else TransientFailure
+            raise fault(f"{self.route} sent nothing for {silence:g} s (`model_timeout`)") from None
         except (AgentRunError, UserError, UsageError, *_UNREADABLE) as error:
             raise self._explain(error, responses[-1] if responses else None, options.get("max_tokens")) from None
         finally:
