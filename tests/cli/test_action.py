@@ -12,6 +12,7 @@ from assay.findings.finding import Finding
 from assay.report.annotations import annotations
 from assay.settings.schema import Settings
 from tests.support.action import ROOT, run_step
+from tests.support.model_server import Fail, ModelServer, in_turn
 from tests.support.programs import program
 from tests.support.reviews_for_reports import a_review
 
@@ -105,3 +106,23 @@ def test_a_rule_leaves_it_out_and_a_title_cannot_pass_a_gate(github, job, assay,
     done, summary, outputs = job(pull, inputs={"token": os.environ["GITHUB_TOKEN"], "fail-on": fail_on})
     assert (done.returncode, outputs["coverage"]) == (code, "skipped"), done.stderr
     assert f"select.{rule.split()[0]}" in summary and [review.state for review in pull.reviews] == ["DISMISSED"]
+
+
+def test_a_fallback_comes_from_the_workflows_variables_and_the_posted_review_names_it(github, job):
+    pull = github.pull(BEFORE, {"a.py": "x = 2\n"})
+    inputs = {"token": github.actions_token(contents="read", pull_requests="write"), "model": "openai:old"}
+    with ModelServer(in_turn(Fail(404), {"findings": []})) as server:
+        env = {"ASSAY_BASE_URL": server.base_url, "ASSAY_FALLBACK_MODEL": "openai:new"}
+        done, _, outputs = job(pull, inputs=inputs, env=env)
+    assert (done.returncode, outputs["coverage"]) == (0, "complete")
+    assert "openai:new was asked in place of openai:old" in pull.reviews[0].body
+
+
+@pytest.mark.parametrize(("fork", "code"), [(True, 0), (False, 2)])
+def test_a_run_that_gets_only_some_secrets_goes_without_its_fallback(github, job, fork, code):
+    pull = github.pull(BEFORE, {"a.py": "x = 2\n"}, fork=fork)
+    inputs = {"token": github.actions_token(contents="read", pull_requests="read"), "post": "false"}
+    with ModelServer() as server:
+        env = {"ASSAY_MODEL": "openai:x", "ASSAY_BASE_URL": server.base_url, "ASSAY_FALLBACK_MODEL": "anthropic:x"}
+        done, _, _ = job(pull, fork=fork, inputs=inputs, env=env)
+    assert (done.returncode, bool(server.requests)) == (code, fork)

@@ -186,3 +186,38 @@ def test_broken_codex_settings_do_not_send_the_change_to_the_default_provider(op
     with pytest.raises(UsageError, match=r"config\.toml"):
         open_runner("codex").ask([task()])
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("model", "program", "says", "flag"),
+    [
+        ("claude-code", "claude", claude_says, "--effort high"),
+        ("codex", "codex", codex_says, '-c model_reasoning_effort="high"'),
+    ],
+)
+def test_the_effort_is_passed_on_only_if_it_is_set(open_runner, install, model, program, says, flag):
+    runs = install(program, f"print({says(answer('a'))!r})")
+    for effort in (None, "high"):
+        open_runner(model, effort=effort).ask([task()])
+    unset, high = (" ".join(run["arguments"]) for run in runs())
+    assert "effort" not in unset and flag in high
+
+
+@pytest.mark.parametrize(
+    ("ending", "model"),
+    [
+        ("sys.exit('Not logged in')", "codex"),
+        (f"print({claude_says('You have hit your weekly limit', is_error=True)!r})", "codex"),
+        (f"print({claude_says(None, subtype='error_max_turns')!r})", None),
+    ],
+)
+def test_another_program_answers_if_the_first_can_answer_nothing(open_runner, install, ending, model):
+    install("claude", ending)
+    install("codex", f"print({codex_says(answer('a'))!r})")
+    assert open_runner("claude-code", fallback_model="codex").ask([task()])[0].model == model
+
+
+def test_an_address_that_belongs_to_no_model_is_refused(open_runner, install):
+    install("claude", "")
+    with pytest.raises(UsageError, match="`base_url` is only for the provider of `model`"):
+        open_runner("claude-code", fallback_model="anthropic:x", base_url="http://127.0.0.1:9")

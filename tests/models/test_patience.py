@@ -34,6 +34,12 @@ def test_a_broken_stream_is_paid_for_but_never_taken_as_the_answer(open_runner, 
     assert server.requests[-1].prompt == server.requests[0].prompt and runner.usage.calls == 2
 
 
+def test_stalls_are_waited_out_beyond_the_retries(ask):
+    ask(answer(), asked=task("Loading the client may take longer than the timeout."))
+    stall = Say(answer("draft") + " " * 200, breaks="stalls")
+    assert titles(ask(stall, stall, answer("a"), model_timeout=0.7, retries=1)) == ["a"]
+
+
 @every_provider
 def test_a_finished_reply_survives_a_lost_connection(ask, server, model):
     assert titles(ask(Say(answer("a"), breaks="drops at the end"), model=model)) == ["a"]

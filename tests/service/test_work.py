@@ -210,6 +210,15 @@ def test_a_spending_limit_holds_the_next_review_for_a_day(serve, pull):
     assert service.settle(86_401).status == "reviewed"
 
 
+@pytest.mark.parametrize(("route", "waits"), [("anthropic:unlisted", True), ("ollama:own", False)])
+def test_a_model_with_no_known_price_counts_unless_it_is_self_hosted(serve, pull, monkeypatch, route, waits):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key-for-tests")
+    service = serve(route=route, daily_cost=0.0001)
+    service.settle()
+    pull.push({"cart.txt": "one\nthree\n"})
+    assert ("daily_cost" in service.settle().root_cause) == waits
+
+
 def test_a_dry_run_writes_nothing(serve, pull, github):
     found = serve(dry_run=True).settle()
     assert (found.status, found.history[0].posted, github.writes) == ("reviewed", False, [])

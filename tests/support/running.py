@@ -19,10 +19,10 @@ PULL = PullId("acme/shop", 1)
 class Running:
     """A service without its threads: `settle` runs its jobs until none is due."""
 
-    def __init__(self, database, model, **settings):
+    def __init__(self, database, model, route="openai:gpt-4o", **settings):
         self.database, self.model, self.skew = database, model, timedelta()
         self.settings = ServiceSettings(**{"debounce_seconds": 0, **settings})
-        overrides = Overrides({"model": "openai:gpt-4o", "base_url": model.base_url, "retries": 0})
+        overrides = Overrides({"model": route, "base_url": model.base_url, "retries": 0})
         self.work = Work(database, self.settings, Backend(database, self.settings, overrides), "worker", self.now)
 
     def now(self):
