@@ -55,7 +55,8 @@ def run_review(
             review = _run_stages(Run(job, log, progress), review, cancellation)
             if runner and log:
                 review = review.but(usage=runner.usage, tasks=log.tasks).adding(notes=runner.notes)
-            seal = None if log and log.has_failed else sealer.seal(review)
+            had_fault = runner and log and (log.has_failed or runner.notes)
+            seal = None if had_fault else sealer.seal(review)
         cancellation.check()
     review = review.but(seconds=round(time.monotonic() - started, 2))
     try:
