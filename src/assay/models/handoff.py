@@ -21,6 +21,7 @@ from assay.settings.folders import data_folder
 STALE_AFTER_SECONDS = 14 * 24 * 3600
 FOLDER_PATTERN = "[0-9a-f]" * 12
 """Any other folder is not Assay's, since ASSAY_HOME can be a folder that holds other things."""
+_OPTIONAL = ".optional"
 
 
 class OpenTask(NamedTuple):
@@ -32,6 +33,7 @@ class OpenTask(NamedTuple):
     workdir: Path
     error: str | None = None
     """What is wrong with the answer that is there."""
+    optional: bool = False
 
 
 class Waiting(Exception):
@@ -47,7 +49,10 @@ class Waiting(Exception):
         return f"Waiting for {len(self.tasks)} answer{'' if len(self.tasks) == 1 else 's'}."
 
     def as_json(self) -> dict[str, Any]:
-        tasks = [{key: str(value) for key, value in task._asdict().items() if value is not None} for task in self.tasks]
+        tasks = [
+            {key: str(value) if isinstance(value, Path) else value for key, value in task._asdict().items() if value}
+            for task in self.tasks
+        ]
         return {"status": "waiting", "tasks": tasks}
 
 
@@ -95,7 +100,8 @@ class Handoff:
         if not _root().exists():
             return
         with handoff_lock():
-            if all(is_answered(path.name.partition(".")[0]) for path in self._folder.glob("*.prompt.md")):
+            awaited = (path for path in self._folder.glob("*.prompt.md") if _OPTIONAL not in path.name)
+            if all(is_answered(path.name.partition(".")[0]) for path in awaited):
                 self._export.remove()
                 for claim in self._folder.glob("*.claim"):
                     claim.unlink()
@@ -105,13 +111,16 @@ class Handoff:
         return self._folder / f"{task_id}.answer.json"
 
     def _write_prompt(self, task_id: str, task: Task[Any], error: str | None) -> OpenTask:
-        prompt_path, answer_path = self._folder / f"{task_id}.prompt.md", self._answer_path(task_id)
+        prompt_path = self._folder / f"{task_id}{_OPTIONAL if task.optional else ''}.prompt.md"
+        answer_path = self._answer_path(task_id)
         draft = prompt_path.with_suffix(".partial")  # An agent may be reading the prompt right now.
         draft.write_bytes(
             full_prompt(task, "handoff", export=self._export, answer_path=answer_path, error=error).encode()
         )
         draft.replace(prompt_path)
-        return OpenTask(task_id, task.role, task.name, prompt_path, answer_path, self._export.head, error)
+        return OpenTask(
+            task_id, task.role, task.name, prompt_path, answer_path, self._export.head, error, task.optional
+        )
 
     def _remove_abandoned(self) -> None:
         for folder in _root().glob(FOLDER_PATTERN):

@@ -24,6 +24,8 @@ class Task(Generic[Answer]):
     """If its answer outgrows the model's output limit, the caller would rather split it than have a briefer one."""
     minor: bool = False
     """The `small_model` may answer it. No approval may rest on it: it must not raise or settle a finding."""
+    optional: bool = False
+    """A hand-off lists it beside the tasks of the stages that run with its own, but never waits for it alone."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ def in_parallel(first: Stage, *others: Stage) -> Stage:
             results = [attempt(first), *(future.result() for future in futures)]
         finally:
             pool.shutdown(wait=False)  # After Ctrl-C, the calls in those threads are cancelled further up.
-        if tasks := [task for result in results if isinstance(result, Waiting) for task in result.tasks]:
+        tasks = [task for result in results if isinstance(result, Waiting) for task in result.tasks]
+        if not all(task.optional for task in tasks):
             raise Waiting(tasks)
         return _joined(review, [result for result in results if isinstance(result, Review)])
 
