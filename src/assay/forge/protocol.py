@@ -238,7 +238,21 @@ class StatusWriter(Protocol):
         """Nothing is written if the commit has this status already."""
 
 
-class Forge(PullReader, DiscussionReader, ReviewWriter, ThreadWriter, StatusWriter, Protocol):
+class TextEditor(Protocol):
+    """Keeps the summary comment and a drafted description current."""
+
+    def edit_comment(self, comment_id: int, body: str) -> None:
+        """Replace the text of a comment in the conversation."""
+
+    def delete_comment(self, comment_id: int) -> None: ...
+
+    def edit_description(self, number: int, description: str) -> None: ...
+
+    def list_folder(self, path: str, commit: str) -> list[str]:
+        """The names in a folder, or none if there is no such folder. The root's path is empty."""
+
+
+class Forge(PullReader, DiscussionReader, ReviewWriter, ThreadWriter, StatusWriter, TextEditor, Protocol):
     """One repository on one host. If it was opened read-only, every write raises before anything is sent."""
 
     abilities: Abilities

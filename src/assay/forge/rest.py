@@ -129,6 +129,20 @@ class RestForge(ABC):
         if self.status(commit) != status:
             self._write("POST", f"/statuses/{commit}", statuses.status_request(status))
 
+    def edit_comment(self, comment_id: int, body: str) -> None:
+        self._write("PATCH", f"/issues/comments/{comment_id}", {"body": body})
+
+    def delete_comment(self, comment_id: int) -> None:
+        self._before_writing()
+        self._api.send("DELETE", f"{self._root}/issues/comments/{comment_id}")
+
+    def edit_description(self, number: int, description: str) -> None:
+        self._write("PATCH", f"/pulls/{number}", {"body": description})
+
+    def list_folder(self, path: str, commit: str) -> list[str]:
+        entries = self._find(f"/contents/{quote(path)}".rstrip("/"), ref=commit)
+        return [entry["name"] for entry in entries] if isinstance(entries, list) else []
+
     def _post_review(self, number: int, request: Json, refusal: Callable[[str], Refusal]) -> Any:
         """`refusal` tells from the forge's message what it objects to."""
         try:
