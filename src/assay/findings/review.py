@@ -13,6 +13,7 @@ from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding, with_ids
 from assay.findings.language import Language
 from assay.findings.mentor import Mentoring
+from assay.findings.overview import Overview
 from assay.findings.record import Record
 
 Verdict = Literal["approve", "comment", "request_changes"]
@@ -142,6 +143,10 @@ class Review(Record):
     fresh: bool = False
     checks: tuple[str, ...] = ()
     """The checks that ran, named as in a finding's `sources`."""
+    overview: Overview | None = None
+    """For the summary comment, so only a review that was made to be posted has one."""
+    summary_comment: bool = True
+    """The setting of this name, which `assay post` cannot read from the repository."""
 
     @property
     def shown(self) -> list[Finding]:

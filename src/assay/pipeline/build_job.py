@@ -75,6 +75,7 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
         dimensions=dimensions,
         notes=(*target.notes, *recalled.notes, *request.notes, *notes),
         pull=target.pull,
+        posting=request.posting,
         fresh=request.fresh,
         quick=request.quick,
         ticket=ticket,

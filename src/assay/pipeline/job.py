@@ -83,6 +83,7 @@ class Job:
     """With what to look for in each. Empty unless the preset reviews by dimensions."""
     notes: tuple[str, ...]
     pull: Pull | None
+    posting: bool
     fresh: bool
     quick: bool
     ticket: str | None

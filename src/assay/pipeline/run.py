@@ -145,6 +145,7 @@ def blank_review(job: Job, attempt: int) -> Review:
         description_digest=digest(change.intent.description),
         builds_on=job.recalled.builds_on,
         fresh=job.fresh,
+        summary_comment=job.settings.summary_comment,
     )
 
 

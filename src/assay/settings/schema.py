@@ -105,6 +105,9 @@ class Settings(MentorSettings):
     max_inline: Operational[int] = Field(
         25, ge=0, description="Inline comments in one review; the rest go in its body."
     )
+    summary_comment: Operational[bool] = Field(
+        True, description="Whether posting a review also keeps one summary comment on the pull request."
+    )
     safety_rail_threshold: Operational[int] = Field(
         30, ge=0, description="An unattended run posts no more inline comments than this."
     )
