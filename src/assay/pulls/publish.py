@@ -15,6 +15,7 @@ from assay.forge.protocol import Forge, ForgeError, PostedReview, ReviewRefused
 from assay.pulls.cleanup import clean_up
 from assay.pulls.history import own_reviews
 from assay.pulls.prepare import NotPosted, PreparedReview, check_may_post, prepare_review, pull_to_post_on
+from assay.pulls.summary import update_summary
 from assay.report.completion import PostResult
 from assay.report.locales import translate
 from assay.report.markers import parse_review_marker
@@ -63,6 +64,7 @@ def publish(
     except ForgeError as error:
         error.phase = "post"
         raise
+    notes += update_summary(forge, prepared.details, settings, database, review)
     return PostResult(
         posted.url or prepared.details.pull.url, _EVENTS.get(posted.state, "COMMENT"), inline, already, tuple(notes)
     )

@@ -8,10 +8,12 @@ from typing import Any
 from jinja2 import Environment
 from markupsafe import Markup
 
+from assay.findings.language import Language
 from assay.findings.review import Review
 from assay.findings.severity import tier
 from assay.report import safe
 from assay.report.excerpts import suggestion_diff, transcript
+from assay.report.locales import translator
 from assay.report.plain import clip
 from assay.report.template_names import FOLDER
 from assay.report.wording import Wording, by_importance
@@ -24,8 +26,13 @@ def render_template(name: str, review: Review, **values: Any) -> str:
     `detailed` has the ids of the smaller points whose details are given. Unless it is passed, that is all of them.
     """
     say = Wording(review)
-    defaults = {"review": review, "say": say, "t": say.t, "on_terminal": False, "limit": None}
-    defaults["detailed"] = {finding.id for finding in say.smaller}
+    defaults = {"review": review, "say": say, "detailed": {finding.id for finding in say.smaller}}
+    return render_text(name, review.language, **defaults | values)
+
+
+def render_text(name: str, language: Language, **values: Any) -> str:
+    """For a template that is about no single review."""
+    defaults = {"t": translator(language), "on_terminal": False, "limit": None}
     return _collapse_blank_lines(_environment().get_template(name).render(defaults | values))
 
 

@@ -14,7 +14,9 @@ from pydantic import Field, TypeAdapter
 from assay.change.diff import Side
 from assay.findings.earlier import Dismissal, Status
 from assay.findings.finding import Evidence, Finding, Kind
+from assay.findings.language import Language
 from assay.findings.ledger import read_everything
+from assay.findings.overview import Overview, Passage
 from assay.findings.record import Record
 from assay.findings.review import CoverageStatus, Review, Verdict
 from assay.findings.severity import Severity, is_serious, is_smaller, rank
@@ -78,6 +80,24 @@ class ReviewMarker(Record):
     statuses: dict[str, Status] = Field(default_factory=dict)
     """Earlier findings whose status this review changed, by id."""
     dismissals: dict[str, Dismissal] = Field(default_factory=dict)
+
+
+class SummaryMarker(Record):
+    """What the summary comment says beyond the pull request's history, so that it can be written again from that."""
+
+    id: str
+    """Of the review that this was taken from."""
+    head: str
+    base: str
+    base_branch: str = ""
+    language: Language = "en"
+    size: str = ""
+    gaps: tuple[str, ...] = ()
+    overview: Overview = Overview()
+    other_files: tuple[Passage, ...] = ()
+    """Those that the walkthrough does not name."""
+    is_computed: bool = True
+    """Whether no model wrote the overview."""
 
 
 def review_marker(
@@ -150,9 +170,22 @@ def parse_finding_marker(body: str | None) -> FindingMarker | None:
     return _parsed("finding", FindingMarker, body)
 
 
+def summary_marker(marker: SummaryMarker) -> str:
+    return _written("summary", marker)
+
+
+def parse_summary_marker(body: str) -> SummaryMarker | None:
+    return _parsed("summary", SummaryMarker, body)
+
+
+def is_summary(body: str) -> bool:
+    """Its marker comes first, and counts even if damaged. A comment that only quotes a summary is none."""
+    return body.startswith("<!-- assay:summary ")
+
+
 def without_marker(body: str) -> str:
     """The text that a reader sees."""
-    return _pattern("(?:review|finding)").sub("", body).rstrip()
+    return _pattern("(?:review|finding|summary)").sub("", body).strip()
 
 
 def _recorded(finding: Finding) -> FindingMarker:

@@ -43,11 +43,17 @@ def draft_review(
     if anchored and not inline:
         anchored = []
         notices.append(say.t("posted.not_inline"))
-    comments = (
+    comments = tuple(
         InlineComment(at.path, at.side, at.lines, _comment(review, each, at, one_click)) for each, at in anchored
     )
+    if has_summary_comment(review, settings):  # The reviewer's summary may be of only the last push.
+        review = review.but(summary="")
     body = _body(review, [finding for finding, _ in anchored], notices, stale)
-    return ReviewDraft(review.target.head, verdict, body, tuple(comments))
+    return ReviewDraft(review.target.head, verdict, body, comments)
+
+
+def has_summary_comment(review: Review, settings: Settings) -> bool:
+    return bool(review.target.pull and review.summary_comment and settings.summary_comment)
 
 
 def _comment(review: Review, finding: Finding, anchor: Anchor, has_button: bool) -> str:
