@@ -11,7 +11,7 @@ from assay.forge.bots import coderabbit, copilot, review_bot_of
 from assay.forge.bots.sections import Point
 from assay.forge.protocol import Account, Comment, DiscussionReader, ForgeError, PostedReview, PullDetails, Thread
 from assay.pipeline.comments import as_finding
-from assay.report.markers import parse_finding_marker, parse_review_marker
+from assay.report.markers import is_summary, parse_finding_marker, parse_review_marker
 from assay.report.plain import clip
 from assay.settings.mentor import ReviewSource
 
@@ -71,7 +71,7 @@ class Discussion:
 
     def _is_audited(self, author: Account, body: str) -> bool:
         """Anyone can paste a marker, so it makes a comment Assay's own only under this account or a bot's."""
-        marked = parse_finding_marker(body) or parse_review_marker(body)
+        marked = parse_finding_marker(body) or parse_review_marker(body) or is_summary(body)
         is_own = marked and (author.is_same(self.viewer) or (author.is_bot and not review_bot_of(author)))
         return not is_own and not author.is_same(self.author)
 

@@ -16,6 +16,7 @@ from assay.forge.github.shapes import review_request
 from assay.forge.protocol import Forge, ForgeError
 from assay.pulls.prepare import NotPosted, PreparedReview, prepare_review, pull_to_post_on, wanted_verdict
 from assay.pulls.publish import publish
+from assay.pulls.summary import preview_summary
 from assay.report.completion import print_local, print_posted
 from assay.report.locales import translate
 from assay.report.markers import without_marker
@@ -147,6 +148,8 @@ def _preview(prepared: PreparedReview, console: Console) -> None:
     for path, side, lines, text in comments:
         numbers = "-".join(dict.fromkeys((str(lines[0]), str(lines[-1]))))
         sections.append((f"{path}:{numbers}{' (old version)' * (side == 'LEFT')}", text))
+    if summary := preview_summary(prepared):
+        sections.append((translate(prepared.review.language, "summary.preview"), summary))
     for heading, body in sections:
         console.print(Rule(Text(one_line(heading), "bold"), align="left"))
         console.print(Text(printable(without_marker(body)) + "\n"), soft_wrap=True)
