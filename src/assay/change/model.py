@@ -93,6 +93,8 @@ class Intent:
     ci: CiState = "none"
     linked_issues: tuple[str, ...] = ()
     """Each issue's number, title and text."""
+    has_draft: bool = False
+    """Whether the description also holds a block by Assay, which `description` leaves out."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from assay.change.model import Change
 from assay.change.secrets import mask
 from assay.change.skip_rules import DESCRIBES_THE_CHANGE
+from assay.checks.description.own_block import without_block
 from assay.checks.description.parse import LOGIN, MAX_CHARACTERS, read_document, split_off_bots
 from assay.checks.description.tickets import derive_ticket, other_tickets
 from assay.errors import UsageError
@@ -34,6 +35,8 @@ def describe_change(change: Change, request: Request, preset: Preset) -> Describ
     """Flags win over the PR document, which replaces the forge's title and description but not its author."""
     change, _, read_comments = _with_document(change, request.pr_doc) if request.pr_doc else Described(change)
     intent = replace(change.intent, author=checked_login(request.author)) if request.author else change.intent
+    if intent.description and (written := without_block(intent.description)) != intent.description:
+        intent = replace(intent, description=written, has_draft=True)
     if preset.bot_summaries == "hidden" and intent.description and len(intent.description) <= MAX_CHARACTERS:
         intent = replace(intent, description=split_off_bots(intent.description)[0])
     change = replace(change, intent=intent)

@@ -20,5 +20,6 @@ def add_notes(run: Run, review: Review) -> Review:
     if count > _ATTENTION_LIMIT and run.model:
         notes.append(f"Past {_ATTENTION_LIMIT} files, problems that span distant parts of a change are easily missed.")
     if run.job.pull and not (run.change.intent.description or "").strip():
-        notes.append("The pull request has no description, so the code could not be checked against its intent.")
+        what = "no description but Assay's own draft" if run.change.intent.has_draft else "no description"
+        notes.append(f"The pull request has {what}, so the code could not be checked against its intent.")
     return review.adding(notes=notes)
