@@ -62,6 +62,7 @@ def whole_change(context: PromptContext, room: int) -> str:
         source_read=change.source_read,
         conventions="",
         references=(),
+        threads=(),
         context="",
     )
 
