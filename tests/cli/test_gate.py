@@ -10,7 +10,7 @@ from assay.cli import output
 from assay.cli.dialogs import edit as editing
 from assay.report.markers import parse_review_marker
 from tests.support.model_server import ModelServer
-from tests.support.pulls import CRASH, OFF_BY_ONE, pauses, post, pull, seeing
+from tests.support.pulls import CRASH, OFF_BY_ONE, creations, pauses, post, pull, seeing
 
 __all__ = ["pauses", "post", "pull"]
 
@@ -94,7 +94,7 @@ def choosing(monkeypatch, *labels):
     monkeypatch.setattr(editing, "_choose", choose)
 
 
-@pytest.mark.parametrize(("choice", "calls"), [("Only security", 5), ("Everything", 8)])
+@pytest.mark.parametrize(("choice", "calls"), [("Only security", 6), ("Everything", 10)])
 def test_one_pass_can_be_run_again_alone(pull, assay, monkeypatch, choice, calls):
     choosing(monkeypatch, "Run again", choice, "Post")
     pull.edit(body="")
@@ -125,7 +125,7 @@ def test_a_dry_run_shows_exactly_what_is_then_posted(github, assay, stored):
     refused = assay("post", stored)
     assert refused.code == 2 and f"assay post {stored} --yes" in refused.out and github.writes == []
     assert assay("post", "--yes").code == 0
-    assert [request.json for request in github.writes] == [payload]
+    assert [request.json for request in creations(github)] == [payload]
 
 
 def test_a_local_review_cannot_be_posted(assay, repo):

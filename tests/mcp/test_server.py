@@ -59,7 +59,7 @@ def test_with_posting_allowed_a_review_is_posted_once(github, tmp_path):
             return [json.loads(await call(client, "post", review_id=result["id"]))["already"] for _ in range(2)]
 
     assert asyncio.run(session()) == [False, True]
-    assert len(github.writes) == 1
+    assert [request.path.rpartition("/")[2] for request in github.writes] == ["reviews", "comments"]
 
 
 def test_a_long_list_gives_smaller_points_a_line_each_and_show_has_the_rest(repo):

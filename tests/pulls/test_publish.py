@@ -49,7 +49,7 @@ def test_one_atomic_review_that_the_real_gh_reads_back(github, pull, post):
     result = post()
     assert result.code == 0, result.err
     [review] = pull.reviews
-    assert (review.state, review.commit_id, len(github.writes)) == ("COMMENTED", pull.head_sha, 1)
+    assert (review.state, review.commit_id, len(creations(github))) == ("COMMENTED", pull.head_sha, 1)
     assert f"{pull.url}#pullrequestreview-{review.id}" in result.err
     assert "Findings: 2 total | 0B 1C 1M | COMMENT" in result.err
     [seen] = json.loads(github.gh("pr", "view", "1", "--repo", "acme/shop", "--json", "reviews"))["reviews"]
@@ -91,7 +91,7 @@ def test_what_cannot_go_inline_goes_in_the_body(github, pull, review):
     send(review.adding(findings=[outside, reaching]))
     assert "Far from the diff" in pull.reviews[0].body
     assert [(c.start_line, c.line) for c in pull.comments] == [(None, 16), (None, 2), (10, 15)]
-    assert len(github.writes) == 1
+    assert len(creations(github)) == 1
 
 
 def test_a_suggestion_is_posted_as_one_click(pull, review):
@@ -231,7 +231,7 @@ def test_no_verdict_where_the_pull_request_cannot_take_one(github, pull, review,
     send(review, verdict="auto")
     [posted] = pull.reviews
     assert (posted.state, posted.commit_id, len(posted.comments)) == ("COMMENTED", review.target.head, 2)
-    assert words in posted.body and len(github.writes) == 1
+    assert words in posted.body and len(creations(github)) == 1
 
 
 def test_a_commit_that_the_forge_has_forgotten(pull, review):
