@@ -66,7 +66,7 @@ class Description:
         response = self._follow(self.operations[name]["responses"].get(str(status), {}))
         schema = response.get("content", {}).get("application/json", {}).get("schema")
         if schema is None and status < 400:
-            return [f"status {status} is not documented"]
+            return [] if response and not body else [f"status {status} is not documented"]
         # The description leaves out most of the errors that an operation can give.
         return self._problems((name, status), schema or ERROR, json.loads(body), f"reply {status}")
 
