@@ -48,6 +48,18 @@ def test_it_drafts_a_local_change_through_the_hand_off(describe, assay, repo):
     assert assay("describe", "-C", repo.path, "--model=agent")[:2] == (0, DRAFT + "\n")
 
 
+def test_a_change_beyond_the_window_is_sampled_with_its_source_first(describe, assay, repo):
+    def lines(name):
+        return "".join(f"{name}_{number} = {number}\n" for number in range(300))
+
+    repo.branch(BEFORE, {f"docs/{name}.md": lines(name) for name in "abcdefgh"} | {"src/z.py": lines("z")})
+
+    describe("-C", repo.path, "--context-window=8000")
+
+    [prompt] = [task["prompt"] for task in assay.asked]
+    assert "z_0 = 0" in prompt and "docs/h.md" in prompt and "h_299" not in prompt and len(prompt) < 16_000
+
+
 def test_it_needs_a_model_and_a_change(assay, repo):
     repo.branch(BEFORE, AFTER)
 

@@ -53,3 +53,6 @@ def test_a_draft_replaces_the_template_and_closes_no_issue(assay, pull):
     assert edited["title"] == "Add paging" and without_block(edited["body"]) == "" and "first" not in edited["body"]
     events = pull.call("author", "GET", "/issues/2/timeline") or []
     assert "closes" not in [event["ref_action"] for event in events]
+
+    pull.call("author", "PATCH", "/pulls/1", body=f"Closes #2.\n\n{edited['body']}")
+    assert "closes" in [event["ref_action"] for event in pull.call("author", "GET", "/issues/2/timeline")]

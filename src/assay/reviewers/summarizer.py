@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from assay.change.model import Change, FileChange
 from assay.context.groups import split_into_groups
+from assay.context.languages import is_test, language_of
 from assay.context.outline import outline
 from assay.context.render import render_diff
 from assay.findings.language import Language
@@ -22,6 +23,7 @@ MAX_STEPS, MAX_PLACES = 8, 3
 _MAX_DIFF = 80_000
 _MAX_ASIDE = 6_000
 _PIECE_LINES = 120
+_HEAD_START = 2
 
 
 class NamedFiles(BaseModel):
@@ -68,18 +70,25 @@ def whole_change(context: PromptContext, room: int) -> str:
 
 
 def _sample(change: Change, room: int) -> list[FileChange]:
-    """The whole diff if it fits, or else the first piece of every file before the second piece of any."""
+    """The whole diff if it fits, or else the files take turns to give a piece, and source code has a head start."""
     if len(render_diff(change.as_read)) <= room:
         return list(change.as_read)
     pieces = [piece for group in split_into_groups(change, change.as_read, _PIECE_LINES, room // 8) for piece in group]
     firsts: dict[str, int] = {}
-    turns = [index - firsts.setdefault(piece.path, index) for index, piece in enumerate(pieces)]
+    turns = [
+        index - firsts.setdefault(piece.path, index) - _HEAD_START * _is_source(piece.path)
+        for index, piece in enumerate(pieces)
+    ]
     chosen = []
     for index in sorted(range(len(pieces)), key=turns.__getitem__):
         if (size := len(render_diff([pieces[index]])) + 2) <= room:
             chosen.append(index)
             room -= size
     return [pieces[index] for index in sorted(chosen)]
+
+
+def _is_source(path: str) -> bool:
+    return bool(language_of(path)) and not is_test(path)
 
 
 def _grounded(entries: Sequence[NamedFiles | None], change: Change) -> Iterator[Passage]:
