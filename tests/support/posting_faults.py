@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from assay.cli.app import run
 from assay.forge import http
-from assay.report.markers import parse_review_marker
+from assay.report.markers import is_summary, parse_review_marker
 from tests.support.cli import reported
 from tests.support.github import GitHub, faults
 from tests.support.pulls import AFTER, BEFORE, CRASH, OFF_BY_ONE, said, seeing
@@ -60,12 +60,12 @@ def _try_once(environment, url, findings, output):
             Path(task["answer_path"]).write_text(json.dumps(answer))
 
 
-def run_seed(seed, folder):
+def run_seed(seed, folder, plant_faults=None):
     chance, running = random.Random(seed), []
     with GitHub(folder / "github") as github:
         pull = github.pull(BEFORE, AFTER, body="Edits cart.py and page.py, and perhaps late.py.")
         findings = chance.choice([[], [CRASH], [CRASH, OFF_BY_ONE]])
-        rules = _plant_faults(github, pull, chance, lambda: os.kill(running[-1].pid, signal.SIGKILL))
+        rules = (plant_faults or _plant_faults)(github, pull, chance, lambda: os.kill(running[-1].pid, signal.SIGKILL))
         environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, **github.env}
         problems, settled, loses_database = [], False, chance.random() < 0.3
         while not settled and len(running) < MAX_TRIES:
@@ -119,6 +119,8 @@ def _problems(pull, findings):
     heads = Counter(parse_review_marker(review.body).head for review in reviews)
     problems = [f"{count} reviews of {head}" for head, count in heads.items() if count > 1]
     problems += [] if heads[pull.head_sha] else ["the last head has no review"]
+    if [pull.head_sha[:7] in each.body for each in pull.issue_comments if is_summary(each.body)] != [True]:
+        problems.append("there is not exactly one summary, of the last head")
     # Later reviews list a finding that is still open, which is not raising it again.
     bodies = [review.body.partition("Earlier findings")[0] for review in reviews]
     texts = [*bodies, *(comment.body for comment in pull.comments)]

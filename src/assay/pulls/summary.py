@@ -101,16 +101,14 @@ def _current_text(
     kept = [marker for each in ours if (marker := parse_summary_marker(each.body))]
     if not (review and _is_of(latest, review.target.base, review.target.head)):
         review = _stored(database, latest.id)
-    marker = _marker(latest, details, review, kept) or SummaryMarker(
+    marker = _marker(latest, review, kept) or SummaryMarker(
         id=latest.id, base=latest.base, head=latest.head, language=settings.output_language
     )
     has_moved = latest.head != details.head_sha or marker.base_branch not in ("", details.pull.base_branch)
     return summary_text(marker, history.findings(settings), latest.coverage, is_stale=latest.stale or has_moved)
 
 
-def _marker(
-    latest: ReviewMarker, details: PullDetails, review: Review | None, kept: list[SummaryMarker]
-) -> SummaryMarker | None:
+def _marker(latest: ReviewMarker, review: Review | None, kept: list[SummaryMarker]) -> SummaryMarker | None:
     """The best account of the latest review's commit: a model's before a computed one, then the latest review's."""
     candidates = [marker for marker in kept if _is_of(latest, marker.base, marker.head)]
     if review:
@@ -118,9 +116,9 @@ def _marker(
         if overview and overview.is_empty:  # After a rebase, the posted one may be of the very same diff.
             overview = next((old.overview for old in kept if old.overview.diff_digest == overview.diff_digest), None)
         new = marker_for(review, overview)
-        # A pull request can get another base branch and keep its commits.
-        branch = {"base_branch": new.base_branch} if new.base_branch == details.pull.base_branch else {}
-        candidates = [*(old.but(**branch) for old in candidates), new]
+        if review.id == latest.id:  # It may have other gaps, or another base branch, than an earlier one of its commit.
+            candidates = [old.but(gaps=new.gaps, base_branch=new.base_branch) for old in candidates]
+        candidates.append(new)
     return max(candidates, key=lambda marker: (not marker.is_computed, marker.id == latest.id), default=None)
 
 
