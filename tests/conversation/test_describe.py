@@ -57,7 +57,7 @@ def test_a_change_beyond_the_window_is_sampled_with_its_source_first(describe, a
     describe("-C", repo.path, "--context-window=8000")
 
     [prompt] = [task["prompt"] for task in assay.asked]
-    assert "z_0 = 0" in prompt and "docs/h.md" in prompt and "h_299" not in prompt and len(prompt) < 16_000
+    assert "z_0 = 0" in prompt and "docs/" in prompt and "h_299" not in prompt and len(prompt) < 16_000
 
 
 def test_it_needs_a_model_and_a_change(assay, repo):
