@@ -57,7 +57,9 @@ def test_a_change_beyond_the_window_is_sampled_with_its_source_first(describe, a
     describe("-C", repo.path, "--context-window=8000")
 
     [prompt] = [task["prompt"] for task in assay.asked]
-    assert "z_0 = 0" in prompt and "docs/" in prompt and "h_299" not in prompt and len(prompt) < 16_000
+    shown, _, listed = prompt.partition("The same change also edits")
+    assert shown.index("z_0 = 0") < shown.index("z_299") and "a_0 = 0" in shown and "docs/" in listed
+    assert len(prompt) < 3 * 8_000
 
 
 def test_it_needs_a_model_and_a_change(assay, repo):

@@ -129,8 +129,9 @@ def test_a_pull_request_that_stays_out_of_reach_is_given_up(serve, pull, github,
 
 def test_a_push_supersedes_the_running_review(serve, pull, model):
     def push_once(prompt):
-        if len(pull.heads) == 1:
-            pull.push({"cart.txt": "one\nthree\n"})
+        with pull.hub.lock:  # Several tasks are asked at once.
+            if len(pull.heads) == 1:
+                pull.push({"cart.txt": "one\nthree\n"})
         return {"findings": []}
 
     model.script = push_once

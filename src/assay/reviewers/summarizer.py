@@ -7,10 +7,10 @@ from pydantic import BaseModel
 from pydantic.json_schema import SkipJsonSchema
 
 from assay.change.model import Change, FileChange
-from assay.context.groups import split_into_groups
 from assay.context.languages import is_test, language_of
 from assay.context.outline import outline
 from assay.context.render import render_diff
+from assay.context.split_file import PieceSize, cut_file
 from assay.findings.language import Language
 from assay.findings.overview import Overview, Passage
 from assay.models.task import Task
@@ -73,18 +73,18 @@ def _sample(change: Change, room: int) -> list[FileChange]:
     """The whole diff if it fits, or else the files take turns to give a piece, and source code has a head start."""
     if len(render_diff(change.as_read)) <= room:
         return list(change.as_read)
-    pieces = [piece for group in split_into_groups(change, change.as_read, _PIECE_LINES, room // 8) for piece in group]
-    firsts: dict[str, int] = {}
-    turns = [
-        index - firsts.setdefault(piece.path, index) - _HEAD_START * _is_source(piece.path)
-        for index, piece in enumerate(pieces)
+    limit = PieceSize(_PIECE_LINES, room // 8)
+    pieces = [
+        (turn, piece)
+        for file in change.as_read
+        for turn, piece in enumerate(cut_file(file, limit), -_HEAD_START * _is_source(file.path))
     ]
-    chosen = []
-    for index in sorted(range(len(pieces)), key=turns.__getitem__):
-        if (size := len(render_diff([pieces[index]])) + 2) <= room:
-            chosen.append(index)
+    chosen = set()
+    for _, piece in sorted(pieces, key=lambda pair: pair[0]):
+        if (size := len(render_diff([piece])) + 2) <= room:
+            chosen.add(id(piece))
             room -= size
-    return [pieces[index] for index in sorted(chosen)]
+    return [piece for _, piece in pieces if id(piece) in chosen]
 
 
 def _is_source(path: str) -> bool:
