@@ -58,7 +58,12 @@ def test_a_change_beyond_the_window_is_sampled_with_its_source_first(describe, a
 
     [prompt] = [task["prompt"] for task in assay.asked]
     shown, _, listed = prompt.partition("The same change also edits")
-    assert shown.index("z_0 = 0") < shown.index("z_299") and "a_0 = 0" in shown and "docs/" in listed
+    assert (
+        shown.index("z_0 = 0") < shown.index("z_60")
+        and "a_0 = 0" in shown
+        and "a_60" not in shown
+        and "docs/" in listed
+    )
     assert len(prompt) < 3 * 8_000
 
 
