@@ -255,7 +255,8 @@ def test_news_on_a_pull_request_runs_the_stages(pull, assay, is_reused, change):
 def test_a_stored_review_is_posted_once_and_a_dismissal_counts(github, pull, post, assay, is_reused):
     stored = assay.answering(seeing(CRASH), "review", pull.url).json
     is_reused()
-    assert (post().json["id"], is_reused()) == (stored["id"], True)
+    assay.asked.clear()
+    assert (post().json["id"], [task["name"] for task in assay.asked]) == (stored["id"], [])
     post()
     is_reused()
     assert (post().json["verdict"], is_reused()) == ("request_changes", True)
