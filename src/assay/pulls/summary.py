@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from assay.errors import AssayError
 from assay.findings.earlier import EarlierFinding
-from assay.findings.review import Review
+from assay.findings.ledger import read_everything
+from assay.findings.review import CoverageStatus, Review
 from assay.forge import http
 from assay.forge.protocol import Comment, Forge, ForgeError, PullDetails
 from assay.pulls.history import read_history
@@ -47,8 +48,8 @@ def preview_summary(prepared: PreparedReview) -> str | None:
     if not has_summary_comment(review, prepared.settings):
         return None
     findings = [*review.earlier, *(EarlierFinding(**dict(finding)) for finding in review.shown)]
-    marker = marker_for(review, review.overview)
-    return summary_text(marker, findings, review.coverage.status, is_stale=prepared.is_stale)
+    marker, coverage = marker_for(review, review.overview), _coverage(review.coverage.status, read_everything(review))
+    return summary_text(marker, findings, coverage, is_stale=prepared.is_stale)
 
 
 def _write_until_current(
@@ -105,7 +106,8 @@ def _current_text(
         id=latest.id, base=latest.base, head=latest.head, language=settings.output_language
     )
     has_moved = latest.head != details.head_sha or marker.base_branch not in ("", details.pull.base_branch)
-    return summary_text(marker, history.findings(settings), latest.coverage, is_stale=latest.stale or has_moved)
+    coverage = _coverage(latest.coverage, latest.read_all)
+    return summary_text(marker, history.findings(settings), coverage, is_stale=latest.stale or has_moved)
 
 
 def _marker(latest: ReviewMarker, review: Review | None, kept: list[SummaryMarker]) -> SummaryMarker | None:
@@ -120,6 +122,11 @@ def _marker(latest: ReviewMarker, review: Review | None, kept: list[SummaryMarke
             candidates = [old.but(gaps=new.gaps, base_branch=new.base_branch) for old in candidates]
         candidates.append(new)
     return max(candidates, key=lambda marker: (not marker.is_computed, marker.id == latest.id), default=None)
+
+
+def _coverage(status: CoverageStatus, read_all: bool) -> CoverageStatus:
+    """A review that skimmed a file, or skipped one on its own word, is complete but has not read everything."""
+    return "partial" if status == "complete" and not read_all else status
 
 
 def _is_of(marker: ReviewMarker, base: str, head: str) -> bool:

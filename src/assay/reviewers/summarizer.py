@@ -49,7 +49,7 @@ class OverviewAnswer(BaseModel):
 def overview_task(context: PromptContext, budget: int, language: Language) -> Task[OverviewAnswer]:
     values = {"language": language, "max_steps": MAX_STEPS, "max_places": MAX_PLACES}
     prompt = fit_prompt("overview", budget, lambda room: whole_change(context, room), **values)
-    return Task("summarizer", "summary", prompt, OverviewAnswer, optional=True)
+    return Task("summarizer", "summary", prompt, OverviewAnswer, minor=True, optional=True)
 
 
 def whole_change(context: PromptContext, room: int) -> str:
