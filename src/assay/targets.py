@@ -30,7 +30,7 @@ class Opened(NamedTuple):
 @contextmanager
 def open_job(request: Request, progress: Progress = lambda status: None) -> Iterator[Opened]:
     """The job's trees and forge last as long as the `with` block."""
-    target, reference = request.target, _pull_reference(request)
+    target, reference = request.target, pull_reference(request)
     if request.folder and not isinstance(target, Reference) and not (reference or _needs_pull(request)):
         git = Git.discover(request.folder)
         with open_local(git, target, request.base_branch, staged=request.staged) as revisions:
@@ -41,8 +41,7 @@ def open_job(request: Request, progress: Progress = lambda status: None) -> Iter
             change = replace(read_change(revisions, settings.exclude), subject=subject)
             yield Opened(build_job(request, LoadedTarget(change, settings, (*warnings, *revisions.notes))))
         return
-    if target and not reference:
-        raise UsageError(f"This needs a pull request, and {target!r} is not one. Give its number or its address.")
+    check_is_pull(request, reference)
     if request.base_branch or request.staged:
         raise UsageError("--base and --staged do not go with a pull request.")
     from assay.pulls.load import load_pull  # A local review has no use for an HTTP client.
@@ -55,7 +54,12 @@ def open_job(request: Request, progress: Progress = lambda status: None) -> Iter
         yield Opened(job, pull)
 
 
-def _pull_reference(request: Request) -> Reference | None:
+def check_is_pull(request: Request, reference: Reference | None) -> None:
+    if (target := request.target) and not reference:
+        raise UsageError(f"This needs a pull request, and {target!r} is not one. Give its number or its address.")
+
+
+def pull_reference(request: Request) -> Reference | None:
     target, folder = request.target, request.folder
     if not isinstance(target, str):
         return target

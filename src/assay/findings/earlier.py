@@ -20,7 +20,7 @@ class Dismissal(Record):
     reason: str = ""
     """In the person's own words."""
     withdrawn: bool = False
-    """Whether the verifier agreed with the person's objection. It counts for no more than their own word."""
+    """Whether the verifier agreed with the person's objection. That counts for no more than the author's own word."""
 
     @property
     def standing(self) -> int:
@@ -85,4 +85,6 @@ class EarlierFinding(Finding):
         confirmed = tier(self.severity) > 1 or dismissal.standing >= get_args(Role).index(least_role)
         act = {"thread": "Its thread was resolved", "review": "Its review was dismissed"}
         reason = act.get(dismissal.how, "It was dismissed") + (f" by {dismissal.by}." if dismissal.by else ".")
+        if dismissal.withdrawn:
+            reason = f"It was withdrawn after {dismissal.by} objected."
         return self.with_status("wont_fix", reason).but(dismissal=dismissal, confirmed=confirmed)

@@ -14,6 +14,8 @@ from assay.findings.review import Pull
 Permission = Literal["admin", "write", "read", "none"]
 ReviewState = Literal["approved", "changes_requested", "commented", "dismissed", "pending"]
 StatusState = Literal["running", "passed", "failed", "incomplete"]
+CommentPlace = Literal["conversation", "thread", "review"]
+Reaction = Literal["eyes", "+1"]
 Phase = Literal["fetch", "clone", "post"]
 Refusal = Literal["anchors", "verdict", "draft", "commit", "other"]
 
@@ -160,7 +162,7 @@ class Abilities(NamedTuple):
 
     one_click_suggestions: bool
     thread_writes: bool
-    """Whether Assay can reply in a thread and resolve it."""
+    """Whether Assay can reply in any thread and resolve it."""
 
 
 class PullReader(Protocol):
@@ -252,7 +254,16 @@ class TextEditor(Protocol):
         """The names in a folder, or none if there is no such folder. The root's path is empty."""
 
 
-class Forge(PullReader, DiscussionReader, ReviewWriter, ThreadWriter, StatusWriter, TextEditor, Protocol):
+class Reactions(Protocol):
+    """A review's body takes none."""
+
+    def react(self, comment_id: int, place: CommentPlace, reaction: Reaction) -> None:
+        """Giving the same reaction again changes nothing."""
+
+    def has_reacted(self, comment_id: int, place: CommentPlace, reaction: Reaction) -> bool: ...
+
+
+class Forge(PullReader, DiscussionReader, ReviewWriter, ThreadWriter, Reactions, StatusWriter, TextEditor, Protocol):
     """One repository on one host. If it was opened read-only, every write raises before anything is sent."""
 
     abilities: Abilities

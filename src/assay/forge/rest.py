@@ -17,11 +17,13 @@ from assay.forge.github.shapes import Json
 from assay.forge.protocol import (
     Account,
     Comment,
+    CommentPlace,
     CommitStatus,
     ForgeError,
     Host,
     Permission,
     PullDetails,
+    Reaction,
     Refusal,
     ReviewRefused,
     suppress_permanent_error,
@@ -128,6 +130,18 @@ class RestForge(ABC):
     def set_status(self, commit: str, status: CommitStatus) -> None:
         if self.status(commit) != status:
             self._write("POST", f"/statuses/{commit}", statuses.status_request(status))
+
+    def react(self, comment_id: int, place: CommentPlace, reaction: Reaction) -> None:
+        if place != "review":
+            self._write("POST", self._reactions_path(comment_id, place), {"content": reaction})
+
+    def has_reacted(self, comment_id: int, place: CommentPlace, reaction: Reaction) -> bool:
+        given = self._get(self._reactions_path(comment_id, place), per_page="100") if place != "review" else None
+        givers = (shapes.account(each["user"]) for each in given or () if each["content"] == reaction)
+        return any(giver.is_same(self.viewer()) for giver in givers)
+
+    def _reactions_path(self, comment_id: int, place: CommentPlace) -> str:
+        return f"/{'pulls' if place == 'thread' else 'issues'}/comments/{comment_id}/reactions"
 
     def edit_comment(self, comment_id: int, body: str) -> None:
         self._write("PATCH", f"/issues/comments/{comment_id}", {"body": body})

@@ -6,7 +6,7 @@ from assay.findings.language import Language
 from assay.findings.ledger import outstanding
 from assay.findings.severity import is_serious, tier
 from assay.forge.protocol import Forge, ForgeError, PostedReview, ReviewWriter, ThreadWriter
-from assay.pulls.history import OwnReview, own_reviews
+from assay.pulls.history import History, OwnReview, own_reviews
 from assay.pulls.prepare import PreparedReview, has_moved
 from assay.report.locales import translate
 
@@ -32,6 +32,17 @@ def withdraw_old_approvals(forge: Forge, number: int, language: Language, *, of_
     for own in own_reviews(forge.reviews(number), forge.viewer()):
         if own.posted.state == "approved" and (of_head or own.marker.head != head):
             forge.dismiss_review(number, own.posted.id, translate(language, "posting.withdrawn"))
+
+
+def standing_requests(history: History) -> list[OwnReview]:
+    """Assay's requests for changes that still hold. A later comment does not lift one; an approval does."""
+    standing: list[OwnReview] = []
+    for own in history.reviews:
+        if own.posted.state == "approved":
+            standing = []
+        elif own.posted.state == "changes_requested":
+            standing.append(own)
+    return standing
 
 
 def _withdraw_approvals(prepared: PreparedReview, posted: PostedReview | None, forge: Forge) -> Iterator[str]:
@@ -66,15 +77,9 @@ def _resolve_fixed_threads(prepared: PreparedReview, forge: ThreadWriter) -> Ite
 
 
 def _lift_met_requests(prepared: PreparedReview, posted: PostedReview, forge: ReviewWriter) -> Iterator[str]:
-    """A later comment does not lift a request for changes; an approval does."""
     if prepared.is_stale or prepared.review.coverage.status not in ("complete", "static_only"):
         return
-    standing: list[OwnReview] = []
-    for own in prepared.history.reviews:
-        if own.posted.state == "approved":
-            standing = []
-        elif own.posted.state == "changes_requested":
-            standing.append(own)
+    standing = standing_requests(prepared.history)
     met = [own for own in standing if _is_met(own, prepared, posted)] if posted.state != "approved" else []
     for own in met:
         forge.dismiss_review(

@@ -11,7 +11,7 @@ from assay.forge.bots import coderabbit, copilot, review_bot_of
 from assay.forge.bots.sections import Point
 from assay.forge.protocol import Account, Comment, DiscussionReader, ForgeError, PostedReview, PullDetails, Thread
 from assay.pipeline.comments import as_finding
-from assay.report.markers import is_summary, parse_finding_marker, parse_review_marker
+from assay.report.markers import has_marker
 from assay.report.plain import clip
 from assay.settings.mentor import ReviewSource
 
@@ -71,8 +71,7 @@ class Discussion:
 
     def _is_audited(self, author: Account, body: str) -> bool:
         """Anyone can paste a marker, so it makes a comment Assay's own only under this account or a bot's."""
-        marked = parse_finding_marker(body) or parse_review_marker(body) or is_summary(body)
-        is_own = marked and (author.is_same(self.viewer) or (author.is_bot and not review_bot_of(author)))
+        is_own = has_marker(body) and (author.is_same(self.viewer) or (author.is_bot and not review_bot_of(author)))
         return not is_own and not author.is_same(self.author)
 
     def _in_threads(self) -> Iterator[Finding]:
@@ -117,11 +116,11 @@ class Discussion:
 def read_discussion(forge: DiscussionReader, details: PullDetails) -> Discussion:
     number = details.pull.number
     # Threads come last: a review that arrives meanwhile must not make an unread review the latest.
-    reviews, conversation = forge.reviews(number), _conversation(forge, number)
+    reviews, conversation = forge.reviews(number), read_conversation(forge, number)
     return Discussion(details.author, forge.viewer(), reviews, forge.threads(number), conversation)
 
 
-def _conversation(forge: DiscussionReader, number: int) -> list[Comment]:
+def read_conversation(forge: DiscussionReader, number: int) -> list[Comment]:
     """A host that serves the pull request but not this list has no conversation to miss."""
     try:
         return forge.conversation(number)

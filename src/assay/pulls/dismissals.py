@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache, cached_property
 
+from assay.change.secrets import mask
 from assay.findings.earlier import Dismissal, Role
 from assay.forge.protocol import (
     Account,
@@ -15,7 +16,11 @@ from assay.forge.protocol import (
     Thread,
     suppress_permanent_error,
 )
+from assay.pulls.commands import find_command
+from assay.report.markers import has_marker
+from assay.report.plain import clip, one_line
 
+_LONGEST_REASON = 300
 _PHRASE = re.compile(
     r"[\s*_]*(?:(?:this|that|it)(?: is|['’]s) (?:an? )?)?"
     r"(?:(?:won['’]?t[ -]?fix|will not fix|dismiss)(?: this| it)?|dismissed|false positive|not a bug|by design"
@@ -38,19 +43,40 @@ def is_dismissal(reply: str) -> bool:
     return bool(found and not _TAKEN_BACK.search(found["rest"]) and not re.match(r"[^.!\n]*\?", reply.strip()))
 
 
+def reason_given(text: str) -> str:
+    return clip(one_line(mask(text)).strip(), _LONGEST_REASON)
+
+
+def _reason_for_dismissing(reply: str) -> str:
+    """Empty if the reply dismisses nothing. The command counts even where nothing listens for comments."""
+    if (command := find_command(reply)) and command.name == "dismiss" and not command.addressee:
+        return reason_given(command.argument)
+    return reason_given(reply) if is_dismissal(reply) else ""
+
+
+def is_after(time: str, review: PostedReview | None) -> bool:
+    if not (review and review.submitted_at and time):
+        return True
+    return datetime.fromisoformat(time) > datetime.fromisoformat(review.submitted_at)
+
+
 class Dismissals:
     def __init__(self, forge: DiscussionReader, details: PullDetails) -> None:
         self._forge, self._details = forge, details
-        self._role = cache(self._role_of)
+        self._permission = cache(self._permission_of)
+
+    def role(self, account: Account) -> Role:
+        return self._role(account, "none")
+
+    def can_write(self, account: Account) -> bool:
+        return self._permission(account.login) in ("admin", "write")
 
     def in_thread(self, thread: Thread, *, fixed_in: PostedReview | None) -> Iterator[Dismissal]:
         """A fix ends the dismissals before it. Assay then resolves the thread itself, which dismisses nothing."""
-        since = _time(fixed_in.submitted_at) if fixed_in else None
         for reply in thread.comments[1:]:
-            if since and (written := _time(reply.created_at)) and written <= since:
-                continue
-            if is_dismissal(reply.body) and (role := self._role(reply.author, "none")) != "unknown":
-                yield Dismissal(how="reply", by=reply.author.login, role=role)
+            reason = _reason_for_dismissing(reply.body) if is_after(reply.created_at, fixed_in) else ""
+            if reason and not has_marker(reply.body) and (role := self.role(reply.author)) != "unknown":
+                yield Dismissal(how="reply", by=reply.author.login, role=role, reason=reason)
         if thread.resolved and not fixed_in:
             resolver = thread.resolved_by or Account("")
             yield Dismissal(how="thread", by=resolver.login, role=self._role(resolver, "write"))
@@ -65,17 +91,16 @@ class Dismissals:
             return self._forge.review_dismissers(self._details.pull.number)
         return {}
 
-    def _role_of(self, account: Account, implied: Permission) -> Role:
+    def _role(self, account: Account, implied: Permission) -> Role:
         """`implied` is what the forge demands for the act itself. It stands in where the token may not ask."""
         if account.is_same(self._details.author):
             return "author"
         if not account.login or account.is_bot:
             return "unknown"
-        permission = implied
-        with suppress_permanent_error():
-            permission = self._forge.permission(account.login)
+        permission = self._permission(account.login) or implied
         return "admin" if permission == "admin" else "writer" if permission == "write" else "unknown"
 
-
-def _time(text: str | None) -> datetime | None:
-    return datetime.fromisoformat(text) if text else None
+    def _permission_of(self, login: str) -> Permission | None:
+        with suppress_permanent_error():
+            return self._forge.permission(login)
+        return None

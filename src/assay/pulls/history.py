@@ -7,12 +7,21 @@ from typing import NamedTuple
 
 from assay.change.globs import matcher
 from assay.change.secrets import mask
-from assay.findings.earlier import Dismissal, EarlierFinding
+from assay.findings.earlier import Dismissal, EarlierFinding, Post
 from assay.findings.filters import Policy, apply_policy
-from assay.forge.protocol import Account, DiscussionReader, PostedReview, PullDetails, Thread
-from assay.pulls.dismissals import Dismissals
+from assay.forge.protocol import Account, Comment, DiscussionReader, PostedReview, PullDetails, Thread
+from assay.pulls.discussion import Discussion, read_conversation
+from assay.pulls.dismissals import Dismissals, is_after
+from assay.pulls.replies import OwnReply, own_replies, written_at
 from assay.report.locales import translate
-from assay.report.markers import FindingMarker, ReviewMarker, parse_finding_marker, parse_review_marker
+from assay.report.markers import (
+    FindingMarker,
+    ReviewMarker,
+    has_marker,
+    parse_finding_marker,
+    parse_review_marker,
+    without_marker,
+)
 from assay.settings.schema import Settings
 
 
@@ -29,8 +38,18 @@ class History:
     has_pending_review: bool
     threads: dict[str, Thread]
     """Assay's own, by the id of their finding."""
+    replies: tuple[OwnReply, ...] = ()
+    """Oldest first."""
     dismissals: dict[str, Dismissal] = field(default_factory=dict)
     """By the finding's id, the one by the person with the highest standing."""
+
+    @property
+    def last_review_id(self) -> int | None:
+        return self.reviews[-1].posted.id if self.reviews else None
+
+    def with_reply(self, reply: OwnReply, dismissals: Dismissals) -> "History":
+        history = replace(self, replies=(*self.replies, reply))
+        return replace(history, dismissals=_dismissals(history, dismissals))
 
     def latest_of(self, base: str, head: str) -> tuple[list[OwnReview], str | None]:
         """The reviews of these commits since any others were reviewed, and the id of the review before them.
@@ -57,7 +76,21 @@ class History:
                     id=f"{own.marker.id}-more", title=title, severity="critical", unaccounted=True
                 )
                 found[placeholder.id] = _as_earlier(placeholder, own.posted.url, own.marker.head)
-        return [self._with_dismissal(finding, settings) for finding in found.values()]
+        return [self._with_dismissal(self._with_replies(finding), settings) for finding in found.values()]
+
+    def said_in(self, thread: Thread) -> list[Comment]:
+        """Its comments, with Assay's replies to them that had to go in the conversation."""
+        first = thread.comments[0].id
+        elsewhere = (own.comment for own in self.replies if own.marker.thread == first)
+        return sorted([*thread.comments, *(each for each in elsewhere if each not in thread.comments)], key=written_at)
+
+    def as_post(self, comment: Comment) -> Post:
+        text, author = mask(without_marker(comment.body)), comment.author
+        return Post(author=author.login, text=text, is_ours=author.is_same(self.viewer) and has_marker(comment.body))
+
+    def _with_replies(self, finding: EarlierFinding) -> EarlierFinding:
+        thread = self.threads.get(finding.id)
+        return finding.but(replies=tuple(map(self.as_post, self.said_in(thread)[1:]))) if thread else finding
 
     def recorded_in(self, own: OwnReview) -> list[EarlierFinding]:
         inline = {each.id: each for each in self._in_threads(own.posted.id.__eq__, own.marker.head)}
@@ -93,14 +126,21 @@ def own_reviews(reviews: Sequence[PostedReview], viewer: Account | None) -> list
 def read_history(forge: DiscussionReader, details: PullDetails) -> History:
     number, viewer = details.pull.number, forge.viewer()
     reviews = [review for review in (forge.reviews(number) if viewer else []) if review.author.is_same(viewer)]
+    threads, conversation = (forge.threads(number), read_conversation(forge, number)) if reviews else ([], [])
+    return history_in(Discussion(details.author, viewer, reviews, threads, conversation), Dismissals(forge, details))
+
+
+def history_in(discussion: Discussion, dismissals: Dismissals) -> History:
+    viewer = discussion.viewer
     threads = {
         marker.id: thread
-        for thread in (forge.threads(number) if reviews else ())
+        for thread in discussion.threads
         if thread.comments[0].author.is_same(viewer) and (marker := parse_finding_marker(thread.comments[0].body))
     }
-    is_pending = any(review.state == "pending" for review in reviews)
-    history = History(viewer, tuple(own_reviews(reviews, viewer)), is_pending, threads)
-    return replace(history, dismissals=_dismissals(history, Dismissals(forge, details)))
+    is_pending = any(review.state == "pending" and review.author.is_same(viewer) for review in discussion.reviews)
+    reviews, replies = own_reviews(discussion.reviews, viewer), own_replies(discussion)
+    history = History(viewer, tuple(reviews), is_pending, threads, tuple(replies))
+    return replace(history, dismissals=_dismissals(history, dismissals))
 
 
 def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
@@ -109,6 +149,9 @@ def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
     in_thread = {
         id: list(reader.in_thread(thread, fixed_in=fixed_in.get(id))) for id, thread in history.threads.items()
     }
+    for comment, marker in history.replies:
+        if marker.finding and marker.dismissal and is_after(comment.created_at, fixed_in.get(marker.finding)):
+            in_thread.setdefault(marker.finding, []).insert(0, marker.dismissal)
     explained = {id for id, _, _ in statuses} | {id for id in in_thread if in_thread[id]}
     found: dict[str, list[Dismissal]] = {}
     raised_in: dict[str, OwnReview] = {}

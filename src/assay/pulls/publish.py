@@ -25,7 +25,7 @@ from assay.store.postings import forget_posting, load_posting, posting_lock, rec
 
 IN_FLIGHT_SECONDS = 10
 """How long GitHub may go on with a request whose sender has gone."""
-_SECONDS_TO_APPEAR = 2
+SECONDS_TO_APPEAR = 2
 _RETRIES = {"refusal": 2, "fault": 1, "limit": 1, "denied": 0}
 _EVENTS = {"approved": "APPROVE", "changes_requested": "REQUEST_CHANGES"}
 
@@ -46,7 +46,7 @@ def publish(
 
     try:
         with posting_lock(database, pull_to_post_on(review).key):
-            _wait_for_unfinished(database, review)
+            wait_for_unfinished(database, review.id)
             prepared = prepare_now()
             posted = _posted_before(prepared, forge, database)
             before = {own.posted.id for own in prepared.history.reviews} | {posted and posted.id}
@@ -70,9 +70,9 @@ def publish(
     )
 
 
-def _wait_for_unfinished(database: Database, review: Review) -> None:
-    """A process that was killed while sending may still have its review arrive."""
-    posting = load_posting(database, review.id)
+def wait_for_unfinished(database: Database, name: str) -> None:
+    """A process that was killed while sending may still have its text arrive."""
+    posting = load_posting(database, name)
     if posting and posting.forge_id is None:
         elapsed = (datetime.now(UTC) - posting.sent_at).total_seconds()
         http.pause(min(max(IN_FLIGHT_SECONDS - elapsed, 0), IN_FLIGHT_SECONDS))
@@ -120,7 +120,7 @@ def _send(
             forget_posting(database, prepared.review.id)
         if gives_up and kind in ("limit", "denied"):
             raise failure
-        http.pause(_SECONDS_TO_APPEAR if kind == "fault" else failure.retry_after or 0)
+        http.pause(SECONDS_TO_APPEAR if kind == "fault" else failure.retry_after or 0)
         if posted := next((each for each in _marked_as(prepared, forge) if each.id not in there_before), None):
             if kind == "refusal" and not failures["fault"]:
                 _add_lost_comments(prepared, posted, forge)

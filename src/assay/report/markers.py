@@ -7,9 +7,9 @@ import base64
 import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from pydantic import Field, TypeAdapter
+from pydantic import AwareDatetime, Field, TypeAdapter
 
 from assay.change.diff import Side
 from assay.findings.earlier import Dismissal, Status
@@ -30,6 +30,7 @@ _RECORDS_LIMIT = 30_000
 _PACKED_FROM = 10_000
 """Characters of a review's marker from which it is compressed."""
 _UNPACKED_LIMIT = 2_000_000
+_ANY_NAME = "[a-z]+"
 
 _R = TypeVar("_R", bound=Record)
 
@@ -98,6 +99,43 @@ class SummaryMarker(Record):
     """Those that the walkthrough does not name."""
     is_computed: bool = True
     """Whether no model wrote the overview."""
+
+
+ReplyKind = Literal[
+    "answer",
+    "withdrawn",
+    "stands",
+    "dismissed",
+    "reviewing",
+    "review_failed",
+    "described",
+    "paused",
+    "resumed",
+    "help",
+    "refused",
+    "thread_limit",
+    "hourly_limit",
+    "spending_limit",
+]
+
+
+class ReplyMarker(Record):
+    kind: ReplyKind
+    at: AwareDatetime
+    to: tuple[str, ...] = ()
+    """The comments that it answers."""
+    by: str = ""
+    """Who wrote the last of them."""
+    to_outsider: bool = False
+    """Whether that person is neither the author nor a writer."""
+    thread: int | None = None
+    """The id of the first comment in their thread."""
+    finding: str | None = None
+    dismissal: Dismissal | None = None
+    focus: str = ""
+    max_turns: int | None = None
+    after_review: int | None = None
+    """For a `/review`, the forge's id of the last review before it. The request is open until there is another."""
 
 
 def review_marker(
@@ -183,9 +221,21 @@ def is_summary(body: str) -> bool:
     return body.startswith("<!-- assay:summary ")
 
 
+def reply_marker(marker: ReplyMarker) -> str:
+    return _written("answer", marker)
+
+
+def parse_reply_marker(body: str | None) -> ReplyMarker | None:
+    return _parsed("answer", ReplyMarker, body)
+
+
+def has_marker(body: str) -> bool:
+    return is_summary(body) or bool(_pattern(_ANY_NAME).search(body))
+
+
 def without_marker(body: str) -> str:
     """The text that a reader sees."""
-    return _pattern("(?:review|finding|summary)").sub("", body).strip()
+    return _pattern(_ANY_NAME).sub("", body).strip()
 
 
 def _recorded(finding: Finding) -> FindingMarker:

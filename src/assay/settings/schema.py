@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from assay.findings.language import Language, parse_language
 from assay.findings.review import Verdict
 from assay.findings.rules import AnySeverity, Globs, Names, PathRule, RegexRule, Sentences, Suppression
+from assay.settings.conversation import ConversationSettings
 from assay.settings.effects import KeepsReading, Operational
 from assay.settings.mentor import MentorSettings
 from assay.settings.proof import SandboxSettings
@@ -125,5 +126,8 @@ class Settings(MentorSettings):
     sandbox: KeepsReading[SandboxSettings] = Field(SandboxSettings(), description="Limits for reproductions.")
     select: Operational[Selection] = Field(
         Selection(), description="Which pull requests the service and the Action review."
+    )
+    conversation: Operational[ConversationSettings] = Field(
+        ConversationSettings(), description="Replies and commands on pull requests."
     )
     service: Operational[ServiceSettings] = Field(ServiceSettings(), description="Settings of `assay serve`.")

@@ -29,6 +29,12 @@ def record_posting(database: Database, review: Review, forge_id: int | None = No
     database.upsert(postings, row | {"sent_at": datetime.now(UTC).isoformat(), "forge_id": forge_id, "url": url})
 
 
+def record_write(database: Database, name: str, pull: str) -> None:
+    """Called just before anything else is sent that must arrive only once. `name` stands in for a review's id."""
+    row = {"review_id": name, "pull": pull, "coverage": "", "forge_id": None, "url": None}
+    database.upsert(postings, row | {"sent_at": datetime.now(UTC).isoformat()})
+
+
 def forget_posting(database: Database, review_id: str) -> None:
     """Called when the forge refused the review, so that no later run waits for it to arrive."""
     database.execute(postings.delete().where(postings.c.review_id == review_id))

@@ -3,7 +3,16 @@
 import base64
 import hashlib
 
-from tests.support.github import graph, rest_auth, rest_edits, rest_pulls, rest_repos, routing, smart_http  # noqa: F401 (routes)
+from tests.support.github import (  # noqa: F401 (routes)
+    graph,
+    rest_auth,
+    rest_edits,
+    rest_pulls,
+    rest_reactions,
+    rest_repos,
+    routing,
+    smart_http,
+)
 from tests.support.github.wire import Refusal, Reply, not_found
 
 API_VERSIONS = (None, "2022-11-28")

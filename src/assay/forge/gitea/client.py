@@ -5,13 +5,23 @@ from functools import partial
 
 from assay.change.model import CiState, FileChange
 from assay.errors import UsageError
-from assay.findings.draft import ReviewDraft
+from assay.findings.draft import InlineComment, ReviewDraft
 from assay.forge import http, statuses
 from assay.forge.gitea import shapes
 from assay.forge.github import shapes as github_shapes
 from assay.forge.github.shapes import Json
 from assay.forge.hosts import gitea_at, read_token
-from assay.forge.protocol import Abilities, Account, Comment, ForgeError, Host, PostedReview, ReviewRefused, Thread
+from assay.forge.protocol import (
+    Abilities,
+    Account,
+    Comment,
+    CommentPlace,
+    ForgeError,
+    Host,
+    PostedReview,
+    ReviewRefused,
+    Thread,
+)
 from assay.forge.rest import RestForge
 
 _CATCH_UP_PAUSES = (0.5, 1, 2, 4, 8, 0)
@@ -132,10 +142,18 @@ class Gitea(RestForge):
             raise ForgeError(f"{error} Gitea lets only a repository's administrators dismiss a review.", 403) from None
 
     def reply(self, number: int, thread: Thread, body: str) -> Comment:
-        raise ForgeError("Assay cannot reply in a thread on Gitea. Reply on the pull request's page.", 405)
+        """The API has no replies, but Gitea shows the comments on one line as one conversation."""
+        if thread.outdated or not thread.line:
+            raise ForgeError("Gitea cannot add to a conversation whose line has changed.", 405)
+        comment = InlineComment(thread.path, thread.side, range(thread.line, thread.line + 1), body)
+        posted = self.create_review(number, ReviewDraft(self.pull(number).head_sha, "comment", "", (comment,)))
+        return github_shapes.comment(self._comments_of(number, posted.id)[0])
 
     def resolve(self, thread: Thread) -> None:
         raise ForgeError("Assay cannot resolve a thread on Gitea. Resolve it on the pull request's page.", 405)
+
+    def _reactions_path(self, comment_id: int, place: CommentPlace) -> str:
+        return f"/issues/comments/{comment_id}/reactions"
 
     def _how_to_sign_in(self) -> str:
         return "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."

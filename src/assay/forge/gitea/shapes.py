@@ -16,6 +16,7 @@ from assay.forge.protocol import Host, PostedReview, PullDetails, ReviewRefused,
 
 _EVENTS = {"comment": "COMMENT", "approve": "APPROVED", "request_changes": "REQUEST_CHANGES"}
 _STATES = {"COMMENT": "commented", "APPROVED": "approved", "REQUEST_CHANGES": "changes_requested", "PENDING": "pending"}
+_OWN_REPLY = "<!-- assay:answer "
 _VERDICTS = ("APPROVED", "REQUEST_CHANGES")
 
 
@@ -96,7 +97,8 @@ def threads(reviews: Mapping[int, Json], comments: Sequence[Json], files: Sequen
     for data in sorted(comments, key=lambda data: data["id"]):
         place = (data["path"], data["position"], data["original_position"], _commented_text(data))
         here = by_place.setdefault(place, [])
-        answered = [group for group in here if _login(data) != _login(group[0]) or _came_later(data, reviews)]
+        is_reply = _OWN_REPLY in data["body"] or _came_later(data, reviews)
+        answered = [group for group in here if is_reply or _login(data) != _login(group[0])]
         same_review = [
             group for group in answered if group[0]["pull_request_review_id"] == data["pull_request_review_id"]
         ]

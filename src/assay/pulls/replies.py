@@ -1,0 +1,32 @@
+"""Assay's own replies on a pull request. Their markers say which comments are answered, and what was decided."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from assay.forge.protocol import Comment
+from assay.pulls.discussion import Discussion
+from assay.report.markers import ReplyMarker, parse_reply_marker
+
+
+class OwnReply(NamedTuple):
+    comment: Comment
+    marker: ReplyMarker
+
+
+def written_at(comment: Comment) -> datetime:
+    return datetime.fromisoformat(comment.created_at)
+
+
+def own_replies(discussion: Discussion) -> list[OwnReply]:
+    """Oldest first. Anyone can paste a marker, so the author must match too."""
+    comments = [*discussion.conversation, *(comment for thread in discussion.threads for comment in thread.comments)]
+    ours = (comment for comment in comments if comment.author.is_same(discussion.viewer))
+    replies = [OwnReply(comment, marker) for comment in ours if (marker := parse_reply_marker(comment.body))]
+    return sorted(replies, key=lambda reply: reply.marker.at)
+
+
+def paused_by(replies: Sequence[OwnReply]) -> str | None:
+    """Who has paused the reviews that start by themselves, if anyone."""
+    last = next((marker for _, marker in reversed(replies) if marker.kind in ("paused", "resumed")), None)
+    return last.by if last and last.kind == "paused" else None
