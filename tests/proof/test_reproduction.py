@@ -43,7 +43,7 @@ def test_python_under_pytest(attempt, make_change):
 
 def test_a_skipped_test_does_not_count_as_passing(attempt, make_change):
     trial = attempt(make_change(PACKAGE, FLOORED), "test_it.py", "import pytest\ndef test_it():\n pytest.skip()\n")
-    assert trial.head.obstacle == "it ran no test"
+    assert trial.head.obstacle == "a test was skipped"
 
 
 @pytest.mark.parametrize("command", [None, ".venv/bin/python {file}", "cd . && python '{file}'"])
@@ -95,7 +95,7 @@ require('node:test')('half', () => assert.equal(require('calc').half(require('on
 
 def test_go(attempt, make_change, monkeypatch, pytestconfig):
     if cache := getattr(pytestconfig, "cache", None):  # Compiling Go's own library is most of this test's time.
-        monkeypatch.setattr("assay.proof.runners.data_folder", lambda: cache.mkdir("go"))
+        monkeypatch.setattr("assay.proof.runners.go.data_folder", lambda: cache.mkdir("go"))
     put_on_path(monkeypatch, "go")
     source = "package calc\n\nfunc Half(n int) float64 { return %s }\n"
     before = {"go.mod": "module example.test/m\n\ngo 1.20\n", "calc/calc.go": source % "float64(n) / 2"}

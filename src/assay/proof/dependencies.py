@@ -12,7 +12,16 @@ from assay.proof.executables import locate_program
 
 # Generated files are known by name, since other untracked files are where people keep their credentials.
 _is_generated = matcher(
-    ["_version.py", "version.py", "__version__.py", "*_pb2.py", "*_pb2_grpc.py", "*.cpython-*.so", "*.abi3.so"]
+    [
+        "_version.py",
+        "version.py",
+        "__version__.py",
+        "*_pb2.py",
+        "*_pb2_grpc.py",
+        "*.cpython-*.so",
+        "*.abi3.so",
+        "Cargo.lock",
+    ]
 )
 
 
@@ -73,7 +82,9 @@ class Dependencies:
         if "/" not in word:
             return locate_program(word, self.search_path(near))
         path = Path(os.path.normpath((self.checkout or Path("/")) / Path(word).expanduser()))
+        return locate_program(str(path), "") if self.may_lend(path) else None
+
+    def may_lend(self, path: Path) -> bool:
+        """The checkout's own sources are never lent, since they would cover those under review."""
         in_checkout = self.checkout and path.is_relative_to(self.checkout)
-        if in_checkout and not any(path.is_relative_to(folder) for folder in self._untracked):
-            return None
-        return locate_program(str(path), "")
+        return not in_checkout or any(path.is_relative_to(folder) for folder in self._untracked)

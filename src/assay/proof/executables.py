@@ -76,18 +76,18 @@ def _installation(program: Path) -> Iterator[Path]:
         yield prefix
         config = (prefix / "pyvenv.cfg").read_text(encoding="utf-8-sig", errors="replace")
         if home := re.search(r"^home *= *(/.*?)\s*$", config, re.MULTILINE):
-            yield from _prefix_parts(Path(home[1]).parent)
+            yield from prefix_parts(Path(home[1]).parent)
     elif (prefix / "pkg" / "tool").is_dir() and (prefix / "src" / "runtime").is_dir():  # A Go toolchain.
         yield prefix
     elif program.parent.name == "bin" and prefix != Path.home():
-        yield from _prefix_parts(prefix)
+        yield from prefix_parts(prefix)
     elif program.parent.name == ".bin":
         yield prefix
     else:
         yield program
 
 
-def _prefix_parts(prefix: Path) -> list[Path]:
+def prefix_parts(prefix: Path) -> list[Path]:
     # The whole prefix is not mounted, because ~/.local and ~/.cargo keep credentials beside their programs.
     return [prefix / part for part in ("bin", "lib", "lib64", "libexec")]
 

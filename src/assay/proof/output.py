@@ -22,7 +22,7 @@ _VARYING = (
 
 def clean_output(output: str, roots: Sequence[str], tree: Tree, changed: Sequence[str]) -> str:
     """Mask and shorten the output, make its paths relative, and remove the timings and addresses that vary."""
-    text = tree.mask(_UNMOUNTED_INSTALL.sub("", _CONTROLS.sub("", output)))
+    text = tree.mask(_UNMOUNTED_INSTALL.sub("", without_controls(output)))
     text = mask(text, {value for value in _secrets_of_tree(text, tree, changed) if len(value) >= 4})
     for root in roots:
         text = text.replace(f"file://{root}/", "").replace(f"{root}/", "").replace(root, ".")
@@ -30,6 +30,10 @@ def clean_output(output: str, roots: Sequence[str], tree: Tree, changed: Sequenc
     for pattern, replacement in _VARYING:
         text = pattern.sub(replacement, text + "\n").rstrip()
     return text
+
+
+def without_controls(output: str) -> str:
+    return _CONTROLS.sub("", output)
 
 
 def _shortened(text: str) -> str:

@@ -17,7 +17,7 @@ from assay.proof.dependencies import Dependencies
 from assay.proof.executables import required_paths, safe_mounts
 from assay.proof.output import clean_output
 from assay.proof.results import RunResult, load_result, save_result
-from assay.proof.runners import Recipe, RunContext, has_runner, recipe_for, why_broken
+from assay.proof.runners import LANGUAGES, Recipe, RunContext, has_runner, recipe_for, why_broken
 from assay.proof.sandbox import DEFAULT_ROOT, SYSTEM_PATH, Bubblewrap, Launch, Sandbox
 from assay.settings.schema import Settings
 
@@ -47,7 +47,7 @@ class ReproductionRunner:
         if PurePosixPath(name).name in _LOADED_IMPLICITLY or self._is_taken(name.lower()):
             return "its file would replace or alter the code under test"
         if not self.settings.prove_command and not has_runner(name):
-            return "only Python, JavaScript, TypeScript and Go can be run without --prove-command"
+            return f"only {LANGUAGES} can be run without --prove-command"
         return None
 
     def why_pass_is_doubtful(self, reproduction: Reproduction, result: RunResult) -> str | None:
@@ -64,12 +64,14 @@ class ReproductionRunner:
         """Results are kept, so that the prompts made from them are the same when a review is run again."""
         edits = edits or {}
         recipe = self._recipe(reproduction)
+        if recipe.obstacle:
+            return RunResult(status="broken", obstacle=recipe.obstacle)
         launch = self._launch(recipe, reproduction.filename)
         key = digest(tree.id, edits, reproduction, launch, self.settings.sandbox, self.settings.exclude, length=32)
         earlier = load_result(key)
         if earlier and earlier.status != "broken" and not self.fresh:  # Installing something may have mended it.
             return earlier
-        result = self._execute(reproduction, tree, edits, launch).but(command=recipe.command)
+        result = self._execute(reproduction, tree, edits, recipe, launch).but(command=recipe.command)
         if earlier and (earlier.status, earlier.obstacle) == (result.status, result.obstacle):
             return earlier
         save_result(key, result)
@@ -89,9 +91,16 @@ class ReproductionRunner:
 
     def _recipe(self, reproduction: Reproduction) -> Recipe:
         recipe = recipe_for(RunContext(self.change, reproduction.filename, reproduction.code, self._installed))
-        if command := self.settings.prove_command:
-            recipe = replace(recipe, command=command, programs=(*_program_words(command), *recipe.programs))
-        return replace(recipe, command=recipe.command.replace("{file}", reproduction.filename))
+        if not (command := self.settings.prove_command):
+            return recipe
+        programs = (*_program_words(command), *recipe.programs)
+        command = command.replace("{file}", reproduction.filename)
+        return replace(recipe, command=command, programs=programs, sign_of_pass="", sign_of_failure="", obstacle=None)
+
+    def _sandbox_for(self, recipe: Recipe) -> Sandbox:
+        limits = self.sandbox.limits
+        unset = {name: value for name, value in recipe.limits.items() if name not in limits.model_fields_set}
+        return replace(self.sandbox, limits=limits.but(**unset))
 
     def _launch(self, recipe: Recipe, near: str) -> Launch:
         command = f"{recipe.setup}\n{recipe.command}"
@@ -105,21 +114,23 @@ class ReproductionRunner:
         return Launch(
             command,
             root=self._checkout or DEFAULT_ROOT,
-            mounts=safe_mounts(wanted, self._checkout),
+            mounts=tuple(filter(installed.may_lend, safe_mounts(wanted, self._checkout))),
             env={**recipe.env, "PATH": _sandbox_path(programs, installed, near)},
         )
 
-    def _execute(self, reproduction: Reproduction, tree: Tree, edits: Mapping[str, bytes], launch: Launch) -> RunResult:
+    def _execute(
+        self, reproduction: Reproduction, tree: Tree, edits: Mapping[str, bytes], recipe: Recipe, launch: Launch
+    ) -> RunResult:
         with private_folder() as private:
             folder = private.resolve() / "tree"
             self._write_tree(folder, tree, edits, launch)
             if not _create(folder, reproduction.filename, reproduction.code.encode(errors="replace")):
                 return RunResult(status="broken", obstacle="its file would replace or alter the code under test")
-            finished = self.sandbox.run(folder, launch)
+            finished = self._sandbox_for(recipe).run(folder, launch)
         changed = [file.path for file in self.change.files]
         clean = partial(clean_output, roots=(str(folder), str(launch.root)), tree=tree, changed=changed)
         # The cause is read from the raw output, which still has its timings, and is then masked like the rest.
-        if cause := why_broken(reproduction.filename, finished):
+        if cause := why_broken(reproduction.filename, recipe, finished):
             return RunResult(status="broken", output=clean(finished.output), obstacle=clean(cause))
         return RunResult(status="failed" if finished.exit_code else "passed", output=clean(finished.output))
 
