@@ -27,12 +27,12 @@ def prove_findings(run: Run, doubts: list[Finding], context: PromptContext) -> t
     # Most reviews never get here, and should not pay for these imports.
     from assay.proof.prover import Prover
     from assay.proof.reproduction import ReproductionRunner
-    from assay.proof.runners import has_runner
+    from assay.proof.runners import LANGUAGES, has_runner
     from assay.proof.sandbox import NoSandbox, open_sandbox
 
     paths = [*run.change.by_path, *(finding.path or "" for finding in doubts)]
     if not run.settings.prove_command and not any(map(has_runner, paths)):
-        return [], ["Proof was skipped: for code other than Python, Node or Go, give --prove-command."]
+        return [], [f"Proof was skipped: for code other than {LANGUAGES}, give --prove-command."]
     try:
         sandbox = open_sandbox(run.settings.sandbox)
     except NoSandbox as error:
