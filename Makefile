@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CONDA_TOOLS := act actionlint bubblewrap gh gitea go-nocgo postgresql
+JAVA_TOOLS := default-jdk-headless gradle junit4 libmaven-compiler-plugin-java libmaven-resources-plugin-java \
+	libsurefire-java maven
 WITH_MODEL = SMALL_MODEL="$(abspath $(MODEL))" REQUIRE_TOOLS=1
 
-.PHONY: docs install review test test-act test-package test-llama test-ollama small-model lint tools
+.PHONY: docs install review test test-act test-package test-llama test-ollama small-model lint tools java-tools
 
 install: .venv/installed
 
@@ -48,7 +50,12 @@ docs: install
 	$(BIN)/python -m scripts.references
 
 # Real programs that some tests drive; without them those tests are skipped. Needs micromamba and npm.
-tools: .tools/conda .tools/npm
+tools: .tools/conda .tools/npm .tools/node-runners
+
+# What the tests of the Java runner need. It installs system packages, so it needs root on Debian or Ubuntu.
+java-tools:
+	apt-get update -qq
+	apt-get install -qq --yes --no-install-recommends $(JAVA_TOOLS)
 
 .tools/conda:
 	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge $(CONDA_TOOLS)
@@ -58,3 +65,6 @@ tools: .tools/conda .tools/npm
 
 .tools/npm:
 	npm install --silent --no-package-lock --prefix $@ oxlint
+
+.tools/node-runners:
+	npm install --silent --no-package-lock --prefix $@ jest@30 vitest@4

@@ -1,17 +1,11 @@
 """Real reproductions, in the real sandbox."""
 
-import sys
 import venv
 
 import pytest
 
 from assay.change.secrets import MASK
-from assay.findings.finding import Finding
 from assay.proof.executables import locate_program, required_paths, safe_mounts
-from assay.proof.reproduction import Reproduction, ReproductionRunner
-from assay.proof.sandbox import open_sandbox
-from assay.proof.trials import run_trial
-from assay.settings.schema import Settings
 from tests.support.proving import put_on_path
 
 PACKAGE = {"pyproject.toml": "", "src/calc/__init__.py": "def half(n):\n    return n / 2\n"}
@@ -19,31 +13,9 @@ FLOORED = {"src/calc/__init__.py": "def half(n):\n    return n // 2\n"}
 CHECK = "import calc\nassert calc.half(1) == 0.5\n"
 
 
-@pytest.fixture
-def attempt(monkeypatch):
-    put_on_path(monkeypatch, "bwrap")
-    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
-
-    def run(change, filename, code, **settings):
-        runner = ReproductionRunner(change, Settings(**settings), open_sandbox(Settings().sandbox))
-        return run_trial(runner, Finding(title="It breaks"), Reproduction(filename, code), None)
-
-    return run
-
-
 def make_venv(folder):
     venv.create(folder, symlinks=True)
     return next(folder.glob("lib/python*/site-packages"))
-
-
-def test_python_under_pytest(attempt, make_change):
-    trial = attempt(make_change(PACKAGE, FLOORED), "test_it.py", "import calc\ndef test_it():\n assert calc.half(1)\n")
-    assert (trial.comparison, "1 failed in ..." in trial.head.output) == ("base", True), trial
-
-
-def test_a_skipped_test_does_not_count_as_passing(attempt, make_change):
-    trial = attempt(make_change(PACKAGE, FLOORED), "test_it.py", "import pytest\ndef test_it():\n pytest.skip()\n")
-    assert trial.head.obstacle == "a test was skipped"
 
 
 @pytest.mark.parametrize("command", [None, ".venv/bin/python {file}", "cd . && python '{file}'"])
@@ -91,19 +63,6 @@ require('node:test')('half', () => assert.equal(require('calc').half(require('on
     for broken in ("require('nowhere')", "let ("):
         assert attempt(change, "half.test.js", broken).head.status == "broken"
     assert attempt(change, "half.test.js", "JSON.parse('{')").head.status == "failed"
-
-
-def test_go(attempt, make_change, monkeypatch, pytestconfig):
-    if cache := getattr(pytestconfig, "cache", None):  # Compiling Go's own library is most of this test's time.
-        monkeypatch.setattr("assay.proof.runners.go.data_folder", lambda: cache.mkdir("go"))
-    put_on_path(monkeypatch, "go")
-    source = "package calc\n\nfunc Half(n int) float64 { return %s }\n"
-    before = {"go.mod": "module example.test/m\n\ngo 1.20\n", "calc/calc.go": source % "float64(n) / 2"}
-    change = make_change(before, {"calc/calc.go": source % "float64(n / 2)"})
-    code = 'package calc\nimport "testing"\nfunc TestHalf(t *testing.T) { if Half(1) != 0.5 { t.Fatal("rounded") } }\n'
-    trial = attempt(change, "calc/half_test.go", code)
-    assert (trial.comparison, "rounded" in trial.head.output) == ("base", True), trial
-    assert attempt(change, "calc/half_test.go", code.replace("Half(1)", "Gone(1)")).head.status == "broken"
 
 
 def test_a_filename_cannot_escape_or_replace_code(attempt, make_change, repo, tmp_path):

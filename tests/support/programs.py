@@ -14,8 +14,10 @@ FOLDERS = (TOOLS / "conda" / "bin", TOOLS / "npm" / "node_modules" / ".bin", sys
 def program(name):
     """The program's path. Without it the test is skipped, except in CI, where that would hide a broken install."""
     found = shutil.which(name, path=os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]]))
-    if found:
-        return found
+    return found or missing(name)
+
+
+def missing(name):
     if os.environ.get("REQUIRE_TOOLS"):
         pytest.fail(f"{name} is not installed")
     return pytest.skip(f"{name} is not installed; `make tools` installs it")

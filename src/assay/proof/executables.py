@@ -10,6 +10,7 @@ from pathlib import Path
 from assay.proof.sandbox import SYSTEM_FOLDERS
 
 _MAX_LINKS = 16
+_ALTERNATIVES = Path("/etc/alternatives")  # The sandbox has it already, and Debian links `java` and `cc` through it.
 
 
 def locate_program(name: str, search_path: str) -> Path | None:
@@ -34,7 +35,7 @@ def safe_mounts(paths: Iterable[Path], checkout: Path | None) -> tuple[Path, ...
     existing = {form for path in paths if path.exists() for form in (path, path.resolve())}
     for path in sorted(existing):
         inside_checkout = checkout and path.is_relative_to(checkout)
-        visible = (*kept, *(() if inside_checkout else SYSTEM_FOLDERS))
+        visible = (*kept, *(() if inside_checkout else (*SYSTEM_FOLDERS, _ALTERNATIVES)))
         holds_private = any(folder.is_relative_to(path.resolve()) for folder in private)
         if not holds_private and not any(map(path.is_relative_to, visible)):
             kept.append(path)

@@ -162,7 +162,9 @@ def _program_words(command: str) -> list[str]:
 def _sandbox_path(programs: list[Path], installed: Dependencies, near: str) -> str:
     """A PATH on which each program is found as it was outside, and no shim is."""
     local = [*(venv / "bin" for venv in installed.venvs), *(path / ".bin" for path in installed.modules_for(near))]
-    folders = [str(folder) for folder in (*(program.parent for program in programs), *local)]
+    # A relative link to a program leads to it only from the real folder.
+    homes = (folder for program in programs for folder in (program.parent, program.parent.resolve()))
+    folders = [str(folder) for folder in (*homes, *local)]
     own = [folder for folder in folders if folder not in SYSTEM_PATH.split(os.pathsep)]
     return os.pathsep.join(dict.fromkeys([*own, SYSTEM_PATH]))
 

@@ -24,7 +24,7 @@ _MAVEN_OPTIONS = (
 _GRADLE_SCRIPT = "/tmp/tally.gradle"
 # Gradle prints neither a failure's message nor a count of passes. This prints both, the count in Maven's words.
 _GRADLE_TALLY = """allprojects { tasks.withType(Test) {
-  testLogging { exceptionFormat = "full" }
+  afterTest { test, result -> result.exceptions.each { println "$test.name FAILED"; it.printStackTrace(System.out) } }
   afterSuite { suite, result -> if (!suite.parent) println "\\nTests run: $result.testCount, " +
     "Failures: $result.failedTestCount, Errors: 0, Skipped: $result.skippedTestCount" }
 } }
@@ -120,7 +120,7 @@ def _jdk(context: RunContext) -> Path | None:
     if not context.installed:
         return None
     named = Path(os.environ.get("JAVA_HOME") or os.devnull, "bin", "java")
-    java = named if os.path.isfile(named) else context.program("java")
+    java = named if os.access(named, os.X_OK) else context.program("java")
     return java.resolve().parent.parent if java else None
 
 

@@ -8,17 +8,21 @@ from assay.proof.runners.recipe import Recipe, RunContext, in_folder, write_file
 SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 _COMMANDS = {
-    "vitest": "vitest run --globals --no-cache --coverage.enabled=false",
+    "vitest": "vitest run --globals --coverage.enabled=false",
     "jest": "jest --runInBand --coverage=false --watchman=false --runTestsByPath",
 }
 _CONFIGS = {"vitest": ("vitest.config.*", "vitest.workspace.*"), "jest": ("jest.config.*",)}
 _PRELOAD = "/tmp/assay-preload.cjs"
-# Vite compiles its config into node_modules/.vite-temp, which is read-only here. A fresh install has no such folder
-# to mount another over. Told that it has no permission, Vite writes beside the config, in the throw-away tree.
-_REFUSE_VITE_TEMP = """const fs = require("fs").promises, mkdir = fs.mkdir;
-fs.mkdir = (path, ...rest) => /node_modules.\\.vite-temp.?$/.test(path)
-  ? Promise.reject(Object.assign(new Error("read-only"), { code: "EACCES" }))
-  : mkdir(path, ...rest);
+# node_modules is read-only here, and a fresh install has no folders in it to mount writable ones over.
+# Vite compiles its config into .vite-temp; told that it has no permission, it writes beside the config instead.
+# Vitest saves its timings there too, and early versions have no flag to stop that.
+_SPARE_NODE_MODULES = r"""const fs = require("fs").promises;
+for (const [name, original] of Object.entries({ mkdir: fs.mkdir, writeFile: fs.writeFile })) {
+  fs[name] = async (path, ...rest) => {
+    if (/node_modules.\.vite-temp/.test(path)) throw Object.assign(new Error("read-only"), { code: "EACCES" });
+    if (!/node_modules.\.(vite.)?vitest/.test(path)) return original(path, ...rest);
+  };
+}
 """
 
 
@@ -37,9 +41,10 @@ def recipe(context: RunContext) -> Recipe:
         in_folder(folder, f"{_COMMANDS.get(tool, tool)} {context.file.relative_to(folder)}"),
         programs=("node",),
         setup=f"""export PATH="$PATH"{bins}
-{write_file(_PRELOAD, _REFUSE_VITE_TEMP)} && export NODE_OPTIONS='--require {_PRELOAD}{options}'""",
+{write_file(_PRELOAD, _SPARE_NODE_MODULES)} && export NODE_OPTIONS='--require {_PRELOAD}{options}'""",
         env={"CI": "1"},
         sign_of_pass=sign_of_pass,
+        sign_of_failure=r"^ *(?:Tests:? .*\b[1-9]\d* failed|Errors +[1-9])" if tool in _COMMANDS else "",
     )
 
 
