@@ -3,6 +3,7 @@
 import difflib
 
 from assay.change.diff import split_lines
+from assay.findings.error_message import error_offset
 from assay.findings.finding import Finding
 from assay.findings.proof import Proof
 from assay.findings.suggestion_flaws import find_flaw
@@ -26,6 +27,19 @@ def suggestion_diff(finding: Finding) -> list[str]:
 
 def transcript(proof: Proof) -> str:
     return f"$ {proof.command}\n{proof.output}" if proof.command else proof.output
+
+
+def short_transcript(proof: Proof, limit: int) -> list[str]:
+    """The command and `limit` lines of output: from the error's message on, or else the last ones."""
+    lines = split_lines(transcript(proof))
+    if len(lines) <= limit + 2:
+        return lines
+    start = error_offset(proof.output)
+    if start is None:
+        return [lines[0], "…", *lines[-limit:]]
+    error = [line for line in split_lines(proof.output[start:]) if line.strip()]
+    before = [lines[0]] if proof.command else []
+    return [*before, *(["…"] if start else []), *error[:limit], *(["…"] if error[limit:] else [])]
 
 
 def can_apply(finding: Finding) -> bool:

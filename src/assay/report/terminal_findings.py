@@ -8,7 +8,7 @@ from rich.text import Text
 from assay.change.diff import split_lines
 from assay.findings.finding import Finding
 from assay.findings.proof import Proof
-from assay.report.excerpts import marked_lines, suggestion_diff, transcript
+from assay.report.excerpts import marked_lines, short_transcript, suggestion_diff, transcript
 from assay.report.plain import clip, one_line, printable
 from assay.report.terminal_layout import HangingIndent, prose
 from assay.report.wording import Wording
@@ -62,11 +62,9 @@ def _details(finding: Finding, say: Wording, everything: bool) -> Iterator[Rende
 def _reproduction(proof: Proof, say: Wording, everything: bool) -> Iterator[RenderableType]:
     outcome = say.comparison(proof) if proof.status == "proven" else proof.reason
     yield Text.assemble((f"\n{say.t('reproduction.title')}: ", "bold"), prose(outcome))
-    output = split_lines(transcript(proof))
+    output = short_transcript(proof, OUTPUT_LINES)
     if everything:
-        output = [proof.filename, *split_lines(proof.code), "", *output]
-    elif len(output) > OUTPUT_LINES + 2:
-        output = [output[0], "…", *output[-OUTPUT_LINES:]]
+        output = [proof.filename, *split_lines(proof.code), "", *split_lines(transcript(proof))]
     for line in output:
         yield HangingIndent(Text("│ ", "dim"), _code(line, "dim"), repeat=True)
 
