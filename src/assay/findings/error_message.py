@@ -16,7 +16,7 @@ _START = re.compile(
 
 def error_offset(output: str) -> int | None:
     """The start of the line on which the error's message begins."""
-    # Python prints the causes of an exception before the exception itself.
-    after = max(output.rfind("\nTraceback (most recent call last):"), 0)
+    # Python prints the causes of an exception first, and Vitest whatever the code logged.
+    after = max(output.rfind("\nTraceback (most recent call last):"), output.find("\n FAIL  "), 0)
     found = _START.search(output, after) or _START.search(output)
     return found.start() if found else None

@@ -17,6 +17,8 @@ _NOISE = re.compile(
     # Python 3.15 warns of each editable install whose folder is not mounted in the sandbox.
     r"^(?:In .*\.pth: .* does not exist; skipping sys\.path append"
     r"|Picked up JAVA_TOOL_OPTIONS: .*"
+    # Early versions of Vitest cannot keep their cache in a read-only node_modules, and go on without it.
+    r"|.{0,20}\[vite\] error while updating dependencies:\n.*node_modules/\.vite.*(?:\n +at .*)*"
     # Maven's account of its progress, and its advice.
     r"|\[INFO\] (?!Tests run: ).*"
     r"|\[ERROR\] (?:|To see the full .*|Re-run Maven .*|For more information .*|\[Help 1\] .*))\n",

@@ -8,7 +8,7 @@ from assay.proof.runners.recipe import Recipe, RunContext, in_folder, write_file
 SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 _COMMANDS = {
-    "vitest": "vitest run --globals --coverage.enabled=false",
+    "vitest": "vitest run --globals --no-coverage",
     "jest": "jest --runInBand --coverage=false --watchman=false --runTestsByPath",
 }
 _CONFIGS = {"vitest": ("vitest.config.*", "vitest.workspace.*"), "jest": ("jest.config.*",)}
