@@ -150,7 +150,7 @@ def diagnose(settings: Settings) -> tuple[bool, str]:
         return False, str(error)
     if isinstance(sandbox, Wrapper):
         return True, "Reproductions run through `sandbox.wrapper`."
-    found = [name for name in ("python3", "node", "go") if shutil.which(name)]
+    found = [name for name in ("python3", "node", "go", "cargo", "mvn", "gradle") if shutil.which(name)]
     return True, f"bubblewrap works. Runners on PATH: {', '.join(found) or 'none'}."
 
 
