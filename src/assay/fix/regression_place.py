@@ -46,7 +46,7 @@ _TEST_FOLDERS = {"test", "tests", "testing", "__tests__", "spec", "specs"}
 _NOT_UNIT_TESTS = {"e2e", "cypress", "playwright", "fixtures", "__fixtures__", "testdata", "node_modules", "vendor"}
 _SUPPORT = re.compile(r"helpers?|utils?|support|setup|common|mocks?|__mocks__", re.IGNORECASE)
 _TEST_NAME = re.compile(
-    r"""\b(?:def test|func Test|#\[(?:\w+::)?test\]\s*(?:async )?fn |@Test\s+(?:public )?void )(\w*)"""
+    r"""(?:\bdef test|\bfunc Test|#\[(?:\w+::)?test\]\s*(?:async )?fn |@Test\s+(?:public )?void )(\w*)"""
     r"""|\b(?:it|test)\(\s*["'`]([^"'`\n]+)"""
 )
 _EMPTY_WORDS = {"assay", "repro", "reproduction", "reproduce", "reproduces", "proof", "finding", "test", "bug"}
