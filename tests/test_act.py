@@ -14,7 +14,7 @@ from tests.support.model_server import ModelServer
 
 pytestmark = pytest.mark.skipif(not os.environ.get(WHEELS), reason="run `make test-act`")
 
-WORKFLOW, SCANNING_STEPS = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "actions.md").read_text(), re.DOTALL)
+WORKFLOW, SCANNING_STEPS, _ = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "actions.md").read_text(), re.DOTALL)
 KEY = "key-of-the-scripted-model"
 CRASH = reported("cart.py", "return total / len(items)", "An empty cart divides by zero")
 UNPLACED = {"title": "Nothing tests the mean", "body": "No test calls it.", "severity": "major", "confidence": 0.9}

@@ -87,8 +87,9 @@ def test_a_finding_cannot_start_a_workflow_command():
 
 
 def test_the_action_and_the_documented_workflow_pass_their_linters(repo):
-    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "actions.md").read_text(), re.DOTALL)[1]
-    files = {".github/workflows/review.yml": workflow.replace("OWNER/assay@main", "acme/assay@" + "a" * 40)}
+    page = re.sub(r"@(main|v\d+)$", "@" + "a" * 40, (ROOT / "docs" / "actions.md").read_text(), flags=re.MULTILINE)
+    workflows = re.findall(r"```yaml\n(name: .*?)```", page, re.DOTALL)
+    files = {f".github/workflows/{number}.yml": workflow for number, workflow in enumerate(workflows)}
     repo.commit(files | {"action.yml": (ROOT / "action.yml").read_text()})
     for command in ([program("actionlint")], [program("zizmor"), "--offline", "--no-config", "."]):
         done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)

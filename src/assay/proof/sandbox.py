@@ -1,6 +1,7 @@
 """The sandbox: bubblewrap, or a wrapper command of the user's own. Nothing runs without one."""
 
 import os
+import re
 import secrets
 import shlex
 import shutil
@@ -26,6 +27,17 @@ _BASE_ENV = {"PATH": SYSTEM_PATH, "HOME": "/tmp", "USER": "assay", "LANG": "C.UT
 _WRAPPER_ENV = ("PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST")
 _THROWAWAY_USERS = range(61_184, 65_520)  # systemd keeps these for that use: https://systemd.io/UIDS-GIDS/
 _CANNOT_START = 126
+# Where installers leave a registry's or a remote's password inside a folder of dependencies.
+_CREDENTIALS = ("pip.conf", ".npmrc", ".netrc", ".pypirc", ".env", ".git", "src/*/.git")
+# Ubuntu lets a program make a user namespace, but gives it no rights there unless a profile does:
+# https://github.com/containers/bubblewrap/issues/632
+_STOPPED_BY_APPARMOR = re.compile(r"Failed RTM_NEWADDR|setting up [ug]id map: Permission denied")
+_APPARMOR_REMEDY = (
+    "On Ubuntu 24.04, AppArmor causes this. Load Ubuntu's profile for /usr/bin/bwrap: "
+    "`sudo apt-get install bubblewrap apparmor-profiles && "
+    "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`."
+)
 
 
 class NoSandbox(AssayError):
@@ -98,6 +110,7 @@ class Bubblewrap:
                 yield from self._writable(str(target))
             else:
                 yield from ("--ro-bind", str(target.resolve()), str(target))
+                yield from _without_credentials(target, tree.parent / "empty")
         yield from ("--remount-ro", "/dev", "--remount-ro", "/")
 
     def _writable(self, path: str) -> tuple[str, ...]:
@@ -137,6 +150,10 @@ def open_sandbox(limits: SandboxSettings) -> Sandbox:
         cause = result.stopped or result.output.strip().rpartition("\n")[2] or f"exit code {result.exit_code}"
     if limits.wrapper:
         raise NoSandbox(f"`sandbox.wrapper` could not run a command in the tree ({cause}).")
+    if _STOPPED_BY_APPARMOR.search(cause):
+        program = os.path.realpath(shutil.which("bwrap") or "")
+        other = "" if program == "/usr/bin/bwrap" else " It covers no other copy, so put /usr/bin first on PATH."
+        raise NoSandbox(f"bubblewrap may not set up its namespaces ({cause}). {_APPARMOR_REMEDY}{other}")
     raise NoSandbox(
         f"bubblewrap does not work here ({cause}). It needs version 0.7 and user namespaces; or set `sandbox.wrapper`."
     )
@@ -167,6 +184,19 @@ def _candidates(limits: SandboxSettings) -> list[Sandbox]:
     # Root in a container may be unable to become another user.
     user = os.getuid()
     return [Bubblewrap(program, limits, user, drops_root) for drops_root in ([True, False] if user == 0 else [False])]
+
+
+def _without_credentials(mount: Path, empty: Path) -> Iterator[str]:
+    """Cover them with an empty file or folder. A link needs no cover, as it leads only to what is lent anyway."""
+    for path in (path for pattern in _CREDENTIALS for path in mount.glob(pattern)):
+        if path.resolve() != mount.resolve() / path.relative_to(mount):
+            continue
+        if path.is_dir():
+            yield from ("--tmpfs", str(path), "--remount-ro", str(path))
+        else:
+            empty.touch()
+            empty.chmod(0o644)
+            yield from ("--ro-bind", str(empty), str(path))
 
 
 def _system_program(name: str) -> str:

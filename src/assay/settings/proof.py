@@ -1,6 +1,8 @@
 """The `[sandbox]` section."""
 
+import re
 import shlex
+from pathlib import Path
 
 from pydantic import Field, field_validator
 
@@ -17,6 +19,26 @@ class SandboxSettings(Record):
     wrapper: str | None = Field(
         None, description="A sandbox of your own, in place of bubblewrap. `{tree}` is the folder to run in."
     )
+    dependencies: dict[str, Path] = Field(
+        {}, description="For each `OWNER/NAME`, a checkout of its base branch with the dependencies installed."
+    )
+
+    @field_validator("dependencies", mode="before")
+    @classmethod
+    def _from_pairs(cls, value: object) -> object:
+        """A variable holds `OWNER/NAME=FOLDER`, separated by commas or lines."""
+        if not isinstance(value, str):
+            return value
+        pairs = (pair.partition("=") for pair in re.split(r"[,\n](?=\s*[\w.-][\w./-]*=)", value.strip()))
+        return {name: folder.strip() for name, _, folder in pairs}
+
+    @field_validator("dependencies")
+    @classmethod
+    def _by_repository(cls, folders: dict[str, Path]) -> dict[str, Path]:
+        named = {name.strip().lower(): folder.expanduser() for name, folder in folders.items()}
+        if not all(re.fullmatch(r"[\w.-]+(/[\w.-]+)+", name) and named[name].is_absolute() for name in named):
+            raise ValueError("give a repository as OWNER/NAME, and an absolute path for each")
+        return named
 
     @field_validator("wrapper")
     @classmethod
