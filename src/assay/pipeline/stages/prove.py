@@ -25,6 +25,7 @@ def prove_findings(run: Run, doubts: list[Finding], context: PromptContext) -> t
     if not doubts:
         return [], []
     # Most reviews never get here, and should not pay for these imports.
+    from assay.proof.prepared import with_prepared
     from assay.proof.prover import Prover
     from assay.proof.reproduction import ReproductionRunner
     from assay.proof.runners import LANGUAGES, has_runner
@@ -37,8 +38,10 @@ def prove_findings(run: Run, doubts: list[Finding], context: PromptContext) -> t
         sandbox = open_sandbox(run.settings.sandbox)
     except NoSandbox as error:
         return [], [f"Proof was skipped, as there is no sandbox: {error}"]
+    repository = run.job.pull.repository if run.job.pull else None
+    change, notes = with_prepared(run.change, repository, run.settings.sandbox)
     prover = Prover(
-        ReproductionRunner(run.change, run.settings, sandbox, run.job.fresh), run.model, context, run.progress
+        ReproductionRunner(change, run.settings, sandbox, run.job.fresh), run.model, context, run.progress, notes
     )
     limit = run.settings.sandbox.max_findings
     if len(doubts) > limit:
