@@ -79,7 +79,7 @@ def find_place(
     if written.suffix in (".jsx", ".tsx") and suffix in (".js", ".ts"):
         suffix += "x"
     start, end = _subject_span(pattern, kind)
-    separator = "-" if written.suffix in SCRIPTS else "_"
+    subjects = [test.stem[slice(*_subject_span(test, kind))] for test in own or tests]
     lead = [] if subject.stem in ("__init__", "index", "lib", "mod", "main") else _words(subject.stem)
     named = [*(word for word in lead if word not in words), *words]
     if suffix == ".go" and _GO_PLATFORMS.fullmatch(named[-1]):
@@ -87,8 +87,7 @@ def find_place(
     # Two files of one name clash under pytest, whatever their folders.
     names = {PurePosixPath(path).name.lower() for path in (*tree.all_paths(), *taken)}
     for number in count(1):
-        parts = named if number == 1 else [*named, str(number)]
-        middle = "".join(map(str.capitalize, parts)) if suffix == ".java" else separator.join(parts)
+        middle = _joined(named if number == 1 else [*named, str(number)], suffix, subjects)
         path = folder / f"{pattern.stem[:start]}{middle}{pattern.stem[end:]}{suffix}"
         if path.name.lower() not in names and not os.path.lexists(checkout / path):
             break
@@ -122,14 +121,36 @@ def _is_about(test: PurePosixPath, source: PurePosixPath, kind: _Kind) -> bool:
 
 
 def _nearest(tests: Sequence[PurePosixPath], source: PurePosixPath, kind: _Kind) -> PurePosixPath | None:
-    crowd, folders = Counter(test.parent for test in tests), set(source.parent.parts)
+    """By the folders that it shares with the source, and then by how usual its folder and the form of its name are."""
 
-    def closeness(test: PurePosixPath) -> tuple[int, ...]:
+    def form(test: PurePosixPath) -> tuple[str, str]:
+        start, end = _subject_span(test, kind)
+        return test.stem[:start], test.stem[end:]
+
+    crowd, forms, folders = Counter(test.parent for test in tests), Counter(map(form, tests)), set(source.parent.parts)
+
+    def closeness(test: PurePosixPath) -> tuple[float, ...]:
         own = set(test.parent.parts) - _TEST_FOLDERS
-        is_named = bool(re.fullmatch(kind.test_name, test.stem))
-        return _is_about(test, source, kind), is_named, len(own & folders), -len(own - folders), crowd[test.parent]
+        # The source's own name makes up for one strange folder, such as `unit`, but not for two.
+        nearness = len(own & folders) - len(own - folders) + 1.5 * _is_about(test, source, kind)
+        return any(form(test)), nearness, crowd[test.parent], forms[form(test)]
 
     return max(tests, key=closeness, default=None)
+
+
+def _joined(words: Sequence[str], suffix: str, subjects: Iterable[str]) -> str:
+    """Only JavaScript has no one way to write several words in a file's name, so there the other tests decide."""
+    capitalised = "".join(map(str.capitalize, words))
+    if suffix not in SCRIPTS:
+        return capitalised if suffix == ".java" else "_".join(words)
+    styles = {
+        r".*-": "-".join(words),
+        r".*_": "_".join(words),
+        r"[a-z]+[A-Z]": capitalised[0].lower() + capitalised[1:],
+        r"[A-Z]": capitalised,
+    }
+    used = Counter(style for subject in subjects for style in styles if re.match(style, subject))
+    return styles[max(styles, key=used.__getitem__)]
 
 
 def _folder(
@@ -146,8 +167,13 @@ def _folder(
         return pattern.parent
     if not _TEST_FOLDERS & set(pattern.parent.parts):
         return pattern.parent if pattern.parent == package else source.parent
-    among_sources = pattern.parent.name == "__tests__" and pattern.parent.parent not in source.parents
-    return source.parent / "__tests__" if among_sources else pattern.parent
+    holder = pattern.parent.parent
+    # Such a folder serves the sources beside it, so these get one of their own.
+    shared = set(holder.parents) & set(source.parents)
+    among_sources = pattern.parent.name == "__tests__" or any(package in folder.parents for folder in shared)
+    if pattern.parent.name in _TEST_FOLDERS and among_sources and holder not in source.parents:
+        return source.parent / pattern.parent.name
+    return pattern.parent
 
 
 def _guarded(code: str, title: str) -> tuple[str, ...]:

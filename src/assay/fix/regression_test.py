@@ -111,6 +111,8 @@ def _why_no_draft(finding: Finding) -> str:
 
 
 def _why_barred(path: str, checkout: Path, runner: ReproductionRunner) -> str | None:
+    if refusal := runner.why_refused(Reproduction(path, "")):
+        return f"A test at `{path}` cannot be run: {refusal}."
     try:
         plain_file(checkout, path)
     except UsageError:
