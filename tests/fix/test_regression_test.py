@@ -120,6 +120,11 @@ def test_one_that_shows_nothing_or_does_not_belong_is_left_out(verify, files, co
     assert attempt.test is None and why in attempt.why_not
 
 
+def test_a_crate_that_lists_its_tests_by_hand_gets_none(verify):
+    files = {"Cargo.toml": "[package]\nautotests = false\n", "src/lib.rs": ""}
+    assert "never run" in verify(proven("src/lib.rs", "tests/r.rs"), files, "").why_not
+
+
 CASE = "import unittest\nimport calc\n\nclass TestHalf(unittest.TestCase):\n    def test_half(self):\n        {}\n"
 
 

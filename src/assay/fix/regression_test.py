@@ -1,7 +1,8 @@
 """Turning a proven finding's reproduction into a test of the project's own. Nothing is written here."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -111,6 +112,9 @@ def _why_no_draft(finding: Finding) -> str:
 
 
 def _why_barred(path: str, checkout: Path, runner: ReproductionRunner) -> str | None:
+    crate = runner.change.head.text(str(PurePosixPath(path).parent.parent / "Cargo.toml")) or ""
+    if path.endswith(".rs") and re.search(r"^\s*autotests\s*=\s*false", crate, re.MULTILINE):
+        return f"Cargo would never run `{path}`, as the crate sets `autotests = false`."
     if refusal := runner.why_refused(Reproduction(path, "")):
         return f"A test at `{path}` cannot be run: {refusal}."
     try:
