@@ -94,6 +94,12 @@ def test_a_model_on_a_private_server_is_kept_but_not_put_in_the_workflow(repo, i
     assert "local" not in (repo.path / WORKFLOW).read_text()
 
 
+def test_nor_is_a_model_behind_a_gateway_that_the_environment_names(repo, init, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
+    init("anthropic", ENTER, True, "none", ACTION)
+    assert "ANTHROPIC_API_KEY" not in (repo.path / WORKFLOW).read_text()
+
+
 def test_an_interrupt_leaves_nothing(repo, init):
     assert init("agent", KeyboardInterrupt).code == 130
     assert not user_settings_file().exists() and not repo.git("status", "--porcelain")

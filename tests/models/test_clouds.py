@@ -173,6 +173,7 @@ def test_the_doctor_names_a_missing_extra_or_address(monkeypatch):
 
 
 def test_a_forks_run_does_not_count_on_the_machines_identity(monkeypatch):
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
     settings = Settings(model=BEDROCK)
     assert "this machine's identity" in diagnose_route(settings)[1]
     with pytest.raises(UsageError, match="needs credentials"):

@@ -11,7 +11,7 @@ from assay.findings.record import digest
 from assay.models.handoff import Waiting
 from tests.support.cli import keep_all, reported
 from tests.support.model_server import Fail, ModelServer, Say, in_turn
-from tests.support.providers import ANTHROPIC, GOOGLE, OLLAMA, OPENAI
+from tests.support.providers import ANTHROPIC, BEDROCK, GOOGLE, OLLAMA, OPENAI
 from tests.support.tasks import answer, task, titles
 
 RETIRED = Fail(404, "model: not found")
@@ -46,6 +46,10 @@ def both(open_runner, server):
         Fail(400, "The model has been decommissioned"),
         Fail(401, "Incorrect key: the-openai-key"),
         Fail(402, "Pay first"),
+        Fail(400, "User location is not supported for the API use."),
+        Fail(400, "Invocation of this model with on-demand throughput is not supported."),
+        Fail(400, "The model pond-thinking has been decommissioned"),
+        Fail(302, "Moved"),
     ],
 )
 def test_the_fallback_answers_and_later_tasks_go_straight_to_it(both, server, fault):
@@ -68,6 +72,7 @@ def test_the_fallback_answers_and_later_tasks_go_straight_to_it(both, server, fa
         Fail(400, "Invalid prompt: it was flagged as violating our usage policy"),
         Fail(403, "This model requires moderation, and your input was flagged"),
         Fail(400, "The maximum context length is exceeded"),
+        Fail(400, "The text holds a disallowed special token"),
     ],
 )
 def test_a_change_cannot_choose_the_fallback_by_tripping_the_first_model(both, server, spare, reply):
@@ -104,6 +109,46 @@ def test_a_broken_fallback_does_not_keep_the_first_model_out(both, server, spare
     error = runner.ask([task("a")])[0].error
     assert "529" in error and "404" in error
     assert [runner.ask([task(name)])[0].model for name in "bc"] == [OPENAI] * 2
+
+
+def never_pulled(*_):
+    return 404, {"error": "model 'x' not found"}
+
+
+def test_a_model_that_was_never_pulled_breaks_no_review_that_can_do_without_it(both, spare):
+    spare.ollama = never_pulled
+    runner = both(small_model=OLLAMA, fallback_model=OLLAMA)
+    assert [outcome.model for outcome in runner.ask([task("a"), task("b", minor=True)])] == [OPENAI] * 2
+    assert "ollama pull x" in runner.notes[0]
+
+
+def test_a_fallback_that_was_never_pulled_hides_neither_the_outage_nor_its_end(both, server, spare):
+    server.script, spare.ollama = in_turn(*[Fail(529)] * 3, answer("first")), never_pulled
+    runner = both(fallback_model=OLLAMA)
+    error = runner.ask([task("a")])[0].error
+    assert "529" in error and "ollama pull x" in error
+    assert runner.prompt_budget == both().prompt_budget and runner.ask([task("b")])[0].model == OPENAI
+
+
+@pytest.mark.filterwarnings("ignore:Model .openai.gpt-4. is deprecated")
+def test_a_fallback_that_is_down_narrows_no_prompt(both, server):
+    server.script = in_turn(RETIRED)
+    runner = both(fallback_model="openai:gpt-4")
+    assert runner.ask([task()])[0].error and runner.prompt_budget == both().prompt_budget
+
+
+def test_a_cloud_with_no_region_is_refused_before_it_is_needed(both, monkeypatch):
+    monkeypatch.delenv("AWS_REGION")
+    with pytest.raises(UsageError, match=r"`fallback_model`.*AWS_REGION"):
+        both(fallback_model=BEDROCK)
+
+
+@pytest.mark.parametrize("kind", ["azure", "openai"])
+def test_another_deployment_is_asked_at_its_own_address(open_runner, server, kind):
+    server.script = in_turn(RETIRED, answer("spare"))
+    address = f"{server.url}/openai/deployments/first/chat/completions?api-version=2024-10-21"
+    open_runner(f"{kind}:first", base_url=address, fallback_model=f"{kind}:second").ask([task()])
+    assert server.requests[1].path == "/openai/deployments/second/chat/completions?api-version=2024-10-21"
 
 
 def test_a_partial_answer_is_kept_if_the_fallback_gives_none(both, server, spare):

@@ -82,12 +82,6 @@ def test_a_server_that_refuses_to_stream(ask, server):
     assert [request.is_streamed for request in server.requests] == [True, False]
 
 
-def test_a_server_that_ignores_the_request_to_stream(ask, server):
-    server.streams = False
-    assert titles(ask(answer("a"))) == ["a"]
-    assert [request.is_streamed for request in server.requests] == [True, True, False]
-
-
 def test_a_reply_without_end_is_refused(ask, server):
     rambling = random.Random(0).randbytes(600_000).hex()
     assert "longer than" in ask(Say(reasoning=rambling)).error and len(server.requests) == 1

@@ -4,7 +4,7 @@ from assay.models.catalogue import is_self_hosted
 from assay.models.routes import parse_route
 from tests.support.model_server import Say, in_turn
 from tests.support.providers import READ
-from tests.support.tasks import answer, task
+from tests.support.tasks import task
 
 
 def test_a_model_with_no_known_price_is_stopped_by_the_cost_limit(open_runner, server):
@@ -17,8 +17,18 @@ def test_a_model_with_no_known_price_is_stopped_by_the_cost_limit(open_runner, s
 
 
 @pytest.mark.parametrize("model", ["openai:pond", "ollama:pond"])
-def test_a_local_server_is_free(ask, model):
-    assert ask(answer(), model=model, max_cost=1e-9).error is None
+def test_a_local_server_is_free(open_runner, server, model):
+    runner = open_runner(model, base_url=server.url)
+    assert runner.ask([task()])[0].error is None and runner.usage.assumed_cost_usd is None
+
+
+def test_a_stated_limit_holds_at_a_private_address_which_may_be_a_gateway(repo, assay, server):
+    repo.branch({}, {"a.py": "x = 1\n"})
+    flags = ("review", "-C", repo.path, "--base-url", server.url, "--model")
+    limited = assay(*flags, "openai:pond", "--max-cost", "0.001", "--format", "json")
+    assert limited.code == 3 and "no known price" in limited.out and not server.requests
+    assert "no known price" not in assay(*flags, "openai:pond").out
+    assert assay(*flags, "ollama:pond", "--max-cost", "0.001").code == 0
 
 
 @pytest.mark.parametrize(

@@ -221,7 +221,7 @@ def test_an_address_can_choose_the_responses_api_and_nothing_is_kept_there(ask, 
 
 
 def test_openai_itself_gets_the_responses_api_for_any_model(server):
-    providers = [Provider(parse_route(REASONING), address) for address in (None, server.base_url)]
+    providers = [Provider(parse_route(REASONING), Settings(base_url=address)) for address in (None, server.base_url)]
     for provider in providers:
         provider.close()
     assert [type(each.connection.model).__name__ for each in providers] == ["OpenAIResponsesModel", "OpenAIChatModel"]

@@ -74,6 +74,9 @@ def test_effort_falls_when_reasoning_fills_the_largest_cap(ask, server):
     ("model", "status", "wording", "sent"),
     [
         (LOCAL, 400, "Invalid max_tokens: the valid range is [1, 8192]", [8192]),
+        (LOCAL, 400, "`max_tokens` must be less than or equal to `2048`, less than the `context_window`", [2048]),
+        (LOCAL, 500, "APIError: max_tokens: 32000 > 8192, which is the maximum allowed", [8192]),
+        (LOCAL, 200, "Invalid max_tokens: the valid range is [1, 8192]", [8192]),
         (LOCAL, 422, "max_completion_tokens is too big for pond-2024-08-06", [16_000, 8000]),
         (LOCAL, 402, "You requested up to 32000 tokens, but can only afford 5,000.", [5000]),
         (REASONING, 429, "Request too large for x on tokens per min (TPM): Limit 10000, Requested 32000.", [5000]),
@@ -82,7 +85,8 @@ def test_effort_falls_when_reasoning_fills_the_largest_cap(ask, server):
     ],
 )
 def test_a_refused_cap_is_lowered_for_the_whole_review(open_runner, server, model, status, wording, sent):
-    server.script = lambda _: Fail(status, wording) if server.requests[-1].cap > 8192 else answer()
+    refusal = Fail(status, body=json.dumps({"error": {"message": wording}}).encode())
+    server.script = lambda _: refusal if server.requests[-1].cap > 8192 else answer()
     runner = open_runner(model, base_url=address_for(model, server), concurrency=1, retries=0)
     assert [outcome.error for outcome in runner.ask([task("a"), task("b")])] == [None, None]
     assert caps(server) == [32_000, *sent, sent[-1]]
@@ -91,6 +95,11 @@ def test_a_refused_cap_is_lowered_for_the_whole_review(open_runner, server, mode
 def test_a_cap_that_overflows_the_window_is_lowered_before_the_prompt_is_blamed(ask, server):
     outcome = ask(Fail(400, "input length and `max_tokens` exceed context limit"), model=LOCAL)
     assert outcome.too_large and caps(server) == [32_000, 16_000, 8000, 4000]
+
+
+def test_a_small_window_that_the_server_names_allows_a_lower_cap(ask, server):
+    refusal = Fail(400, "This model's maximum context length is 4096 tokens. Lower max_tokens.")
+    assert ask(*[refusal] * 4, answer(), model=LOCAL).error is None and caps(server)[-1] == 2000
 
 
 def test_a_server_that_knows_no_cap_gets_none(ask, server):

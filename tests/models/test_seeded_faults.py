@@ -1,7 +1,7 @@
 import pytest
 
 from assay.models.providers import Provider
-from assay.models.streaming import Stream
+from assay.models.streaming import Queue, Stream
 from tests.support.model_faults import run_seed
 
 
@@ -19,7 +19,7 @@ def test_a_reply_that_is_paid_for_twice_is_noticed(tmp_path, monkeypatch):
     send = Provider.request
 
     def send_twice(provider, *request):
-        send(provider, *request[:-1], Stream())
+        send(provider, *request[:-1], Stream(Queue()))
         return send(provider, *request)
 
     monkeypatch.setattr(Provider, "request", send_twice)

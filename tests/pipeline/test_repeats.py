@@ -112,6 +112,15 @@ def test_other_work_or_settings_run_the_stages(repo, review, reviewed, is_reused
     assert not is_reused()
 
 
+def test_another_server_in_the_environment_is_asked_anew(repo, assay, monkeypatch):
+    repo.branch(BEFORE, AFTER)
+    for findings in ([], [CRASH]):
+        with ModelServer(lambda _, findings=findings: {"findings": findings}) as server:
+            monkeypatch.setenv("OPENAI_BASE_URL", server.base_url)
+            result = assay("review", "-C", repo.path, "--model", "openai:local", "--no-judge", "--format", "json")
+        assert server.requests and (result.json["verdict"] == "approve") == (not findings)
+
+
 def test_a_linter_that_is_installed_replaced_or_removed_runs_the_stages(review, is_reused, tmp_path, monkeypatch):
     linter = tmp_path / "bin" / "oxlint"
     linter.parent.mkdir()

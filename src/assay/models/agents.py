@@ -13,12 +13,13 @@ from assay.errors import AssayError, UsageError
 from assay.findings.review import Usage
 from assay.models.cloud_variables import unneeded_cloud_variables
 from assay.models.codex_config import Connection, read_connection
-from assay.models.exchange import CHARACTERS_PER_TOKEN, OVERFLOW, ModelFailure, Reply, TooLarge, TransientFailure
+from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, Outage, Reply, TooLarge, TransientFailure
 from assay.models.exports import Export
 from assay.models.instructions import full_prompt
 from assay.models.routes import AGENT_PROGRAMS, Route
 from assay.models.task import Task
 from assay.models.usage import Spending, add_usage
+from assay.models.wording import OVERFLOW, refuses_every_task
 from assay.processes import find_in, start_tree, stop_tree
 from assay.settings.schema import Settings
 
@@ -123,7 +124,7 @@ class ProgramBackend:
             try:
                 process = start_tree(command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
             except OSError as error:
-                raise ModelFailure(f"could not start {self._program}: {error.strerror}") from None
+                raise Outage(f"could not start {self._program}: {error.strerror}") from None
             self._running.add(process)
             return process
 
@@ -145,7 +146,9 @@ class ProgramRun:
         message = f"{self._backend.route} failed: {report.error}"
         if OVERFLOW.search(message):
             raise TooLarge(message)
-        raise (TransientFailure if any(sign in message.lower() for sign in _TRANSIENT_SIGNS) else ModelFailure)(message)
+        if any(sign in message.lower() for sign in _TRANSIENT_SIGNS):
+            raise TransientFailure(message)
+        raise Outage(message) if refuses_every_task(report.error) else ModelFailure(message)
 
     def correct(self, message: str) -> None:
         self._correction = f"\n{message}\n"

@@ -14,23 +14,25 @@ from assay.models.exchange import (
     Conversation,
     ModelBackend,
     ModelFailure,
+    Outage,
     Refused,
+    RequestRefused,
     TooLarge,
     TransientFailure,
     prompt_characters,
 )
 from assay.models.instructions import render_instruction
 from assay.models.ollama import review_window
-from assay.models.outage import is_outage
 from assay.models.parse import Parsed, parse_answer
 from assay.models.patience import Patience
-from assay.models.routes import AGENT_PROGRAMS, KEY_VARIABLES, api_key, usable_route
+from assay.models.routes import AGENT_PROGRAMS, server_address, usable_route
 from assay.models.task import Answer, Task
 from assay.models.usage import Spending
 from assay.settings.schema import Settings
 from assay.store.database import Database
 
 _CUT_OFF = "the reply was cut off at the model's output limit"
+_LONGEST_ERROR = 600
 
 
 class Called(NamedTuple, Generic[Answer]):
@@ -58,9 +60,8 @@ class Caller:
         self.outage: str | None = None
         """Why the model is down, if it has answered nothing since."""
         self._settings, self._change, self._spending, self._progress = settings, change, spending, progress
-        server = settings.base_url if self.route.kind in KEY_VARIABLES else None
         effort = [settings.effort] if settings.effort and self.route.kind != "agent" else []
-        self._scope = (str(self.route), server, change.base.id, change.head.id, salt, *effort)
+        self._scope = (str(self.route), server_address(settings), change.base.id, change.head.id, salt, *effort)
         self._database = database
         self._patience = Patience(settings, self._announce_pause)
         self._stopped = False
@@ -83,11 +84,11 @@ class Caller:
             try:
                 parsed = self._attempt(conversation, task, is_replaced)
             except ModelFailure as failure:
-                if is_down := is_outage(failure):
-                    self.outage = self._without_secrets(str(failure))
-                error = self._without_secrets("; then ".join(filter(None, [best.error, str(failure)])))
+                if is_down := isinstance(failure, Outage):
+                    self.outage = _for_report(str(failure))
+                error = _for_report("; then ".join(filter(None, [best.error, str(failure)])))
                 too_large = isinstance(failure, TooLarge) and not best.answer
-                refused = isinstance(failure, Refused)
+                refused = isinstance(failure, Refused | RequestRefused)
                 return Called(Parsed(best.answer, error), too_large=too_large, refused=refused, is_outage=is_down)
             if not parsed.error:
                 self.outage = None
@@ -96,6 +97,11 @@ class Caller:
                 return Called(parsed, too_large=True)
             best = parsed if parsed.answer or not best.answer else best
         return Called(best)
+
+    def give_up(self, error: UsageError) -> Called[Any]:
+        """Note that the model is not set up, where another model can answer or has been asked."""
+        self.outage = _for_report(str(error))
+        return Called(Parsed(error=self.outage), refused=True, is_outage=True)
 
     def _attempt(
         self, conversation: Conversation, task: Task[Answer], is_replaced: Callable[[], bool]
@@ -114,12 +120,7 @@ class Caller:
         return parsed
 
     def _announce_pause(self, seconds: float, fault: TransientFailure) -> None:
-        self._progress(f"Trying again in {seconds:.0f} s: {self._without_secrets(str(fault))}")
-
-    def _without_secrets(self, text: str) -> str:
-        key = api_key(self.route) or ""
-        # Local servers are often given a word such as "x" for a key.
-        return " ".join(mask(text.replace(key, "[key]") if len(key) >= 8 else text).split())[:600]
+        self._progress(f"Trying again in {seconds:.0f} s: {_for_report(str(fault))}")
 
     def _open_backend(self) -> ModelBackend:
         with self._backend_lock:
@@ -145,3 +146,7 @@ class Caller:
             backend, self._backend, self._stopped = self._backend, None, True
         if backend:
             backend.close()
+
+
+def _for_report(error: str) -> str:
+    return " ".join(mask(error).split())[:_LONGEST_ERROR]

@@ -27,6 +27,12 @@ def is_self_hosted(route: Route, address: str) -> bool:
     return PROVIDERS[route.kind].is_self_hosted(address)
 
 
+def is_free(route: Route, address: str, settings: Settings) -> bool:
+    """For a model with no listed price. A private address may be a gateway to a paid one, so a stated limit holds."""
+    has_stated_limit = "max_cost" in settings.model_fields_set and route.kind != "ollama"
+    return is_self_hosted(route, address) and not has_stated_limit
+
+
 def context_window(settings: Settings) -> int:
     """The tokens that one conversation may fill."""
     if settings.context_window:

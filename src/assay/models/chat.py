@@ -25,7 +25,7 @@ from assay.errors import AssayError
 from assay.findings.review import Usage
 from assay.models.catalogue import context_window, known_window
 from assay.models.exchange import CHARACTERS_PER_TOKEN, ModelFailure, Reply, TooLarge, TransientFailure, answer_tokens
-from assay.models.faults import CapRefused, UnsupportedPart
+from assay.models.faults import CapRefused, UnsupportedPart, refusal
 from assay.models.instructions import full_prompt, render_instruction
 from assay.models.ollama import Ollama
 from assay.models.output_cap import LARGEST_CAP, first_cap
@@ -48,7 +48,7 @@ _NO_ROOM = "[cut: no room for more]"
 
 class ChatBackend:
     def __init__(self, route: Route, settings: Settings, change: Change, spending: Spending) -> None:
-        self.provider = Provider(route, settings.base_url)
+        self.provider = Provider(route, settings)
         self.settings, self.spending = settings, spending
         self.ollama = Ollama(settings) if route.kind == "ollama" else None
         self.queue = Queue()
@@ -186,8 +186,8 @@ class Chat:
             except CapRefused as error:
                 self._wanted_cap = error.cap
             except UnsupportedPart as error:
-                if error.part in refused:
-                    raise
+                if error.part in refused:  # The words were about something else, such as the model's name.
+                    raise refusal(str(error)) from None
             except TransientFailure:
                 raise
             except ModelFailure as error:
@@ -216,7 +216,9 @@ class Chat:
                 return self._cut_off[0]
             if "max_tokens" not in self._provider.unsupported:
                 options["max_tokens"] = cap
-            if self._effort and "effort" not in self._provider.unsupported and cap >= _SMALLEST_CAP_FOR_REASONING:
+            if tools and "reasoning beside tools" in self._provider.unsupported:
+                options["thinking"] = False
+            elif self._effort and "effort" not in self._provider.unsupported and cap >= _SMALLEST_CAP_FOR_REASONING:
                 # pydantic-ai drops `thinking` for a name that it does not know, such as a gateway's own.
                 options["thinking" if self._provider.reasons else "openai_reasoning_effort"] = self._effort
             parameters = ModelRequestParameters(function_tools=tools)

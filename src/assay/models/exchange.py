@@ -1,6 +1,5 @@
 """What the routes that call a model have in common."""
 
-import re
 from typing import Any, NamedTuple, Protocol
 
 from assay.findings.review import Usage
@@ -8,13 +7,6 @@ from assay.models.task import Task
 
 CHARACTERS_PER_TOKEN = 3
 """Numbered code is denser than prose, so this errs towards too many tokens."""
-
-OVERFLOW = re.compile(
-    r"(maximum|available) context|context.(length|size|window|limit)|(prompt|input) is too long"
-    r"|input token count.{0,40}exceeds|too many (input )?tokens",
-    re.IGNORECASE,
-)
-"""How providers, local servers and agent programs say that a prompt does not fit."""
 
 
 def answer_tokens(window: int) -> int:
@@ -31,7 +23,11 @@ class ModelFailure(Exception):
     """A task got no reply. It becomes the task's outcome."""
 
 
-class TransientFailure(ModelFailure):
+class Outage(ModelFailure):
+    """The model could not have answered any other task either, so a fallback may take over."""
+
+
+class TransientFailure(Outage):
     """Trying again may work."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
@@ -47,8 +43,12 @@ class RateLimited(Unavailable):
     """The server wants fewer requests."""
 
 
-class Refused(ModelFailure):
-    """The provider turned the request down, and will do so until the key or the settings change."""
+class Refused(Outage):
+    """The provider turns every request down, and will do so until the key or the settings change."""
+
+
+class RequestRefused(ModelFailure):
+    """The provider turned down what this request holds. Asking again would not help."""
 
 
 class TooLarge(ModelFailure):

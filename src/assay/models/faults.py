@@ -5,27 +5,39 @@ import re
 import httpx2
 from pydantic_ai import exceptions
 
-from assay.models.exchange import OVERFLOW, ModelFailure, RateLimited, Refused, TooLarge, TransientFailure, Unavailable
+from assay.models.exchange import (
+    ModelFailure,
+    Outage,
+    RateLimited,
+    Refused,
+    RequestRefused,
+    TooLarge,
+    TransientFailure,
+    Unavailable,
+    answer_tokens,
+)
 from assay.models.output_cap import SMALLEST_CAP, lower_cap, numbers_in
 from assay.models.provider_specs import PROVIDERS
 from assay.models.routes import Route
+from assay.models.wording import FLAGGED, OVERFLOW, refuses_every_task
 from assay.network.clients import causes, lasting_fault
 from assay.network.error_text import error_text
 
 _REFUSAL = re.compile(
-    r"n[o']t support|unsupported|not enabled|not allowed|not permitted|requires|must be verified|unknown|unrecognized",
+    r"n[o']t support|unsupported|not enabled|not allowed|not permitted|requires|must be verified|unknown|unrecognized"
+    r"|cannot use|no endpoints found that support",
     re.IGNORECASE,
 )
 _SCHEMA = re.compile(r"response_format|json.schema|grammar", re.IGNORECASE)
 _CAP = re.compile(r"max(imum)?[_ ]?(completion|output|new)?[_ ]?tokens|(completion|output) tokens", re.IGNORECASE)
 _EFFORT = re.compile(r"effort|thinking|\breasoning\b", re.IGNORECASE)
-_OPTIONAL_PARTS = {
-    "tools": re.compile(r"\btools?\b|tool_choice|function.call", re.IGNORECASE),
-    "max_tokens": _CAP,
-    "stream": re.compile(r"\bstream(ing|_options)?\b", re.IGNORECASE),
-}
+_TOOLS = re.compile(r"\btools?\b|tool_choice|function.call", re.IGNORECASE)
+_STREAM = re.compile(r"\bstream(ing|_options)?\b", re.IGNORECASE)
+_PLAIN_LIMIT = re.compile(r"max_\w*tokens\W* must be less than or equal", re.IGNORECASE)
+"""Groq goes on to mention the window, although the prompt plays no part."""
+_STATED_WINDOW = re.compile(r"context (?:length|size|window) (?:is|of) (\d+)", re.IGNORECASE)
 _SMALLEST_SHARE_OF_WINDOW = 4_000
-"""With less than this left for the reply, a smaller prompt is the better cure."""
+"""With less than this left for the reply, a smaller prompt is the better cure, unless the window itself is small."""
 _REJECTED = frozenset({400, 402, 413, 422})
 _NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _TRY_AGAIN = frozenset({408, 409, 424, 425, 429})
@@ -58,9 +70,12 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
     status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
     reason = _reason_of(error)
     message = f"{route} answered HTTP {status}: {reason}" if status else f"{route} failed: {reason}"
+    if status in (*_REJECTED, 403) and FLAGGED.search(reason):
+        return RequestRefused(message)
     if status in (401, 403) or isinstance(error, exceptions.ModelAuthenticationError):
         return Refused(f"{_about_credentials(route)}. {message}")
     overflowed = isinstance(error, exceptions.ModelContextWindowExceededError) or bool(OVERFLOW.search(reason))
+    overflowed = overflowed and not _PLAIN_LIMIT.search(reason)
     if cap and (lower := _acceptable_cap(cap, status, reason, overflowed)):
         return CapRefused(message, lower, for_any_prompt=not overflowed)
     if status == 413 or (overflowed and status != 429):
@@ -69,21 +84,35 @@ def classify(error: exceptions.AgentRunError | exceptions.UserError, route: Rout
     # https://github.com/Aider-AI/aider/issues/1880
     if status == 429 and reason.startswith("Request too large"):
         return TooLarge(f"the prompt is too large for this account's rate limit; lower `context_window`. {message}")
-    if status != 429 and _SCHEMA.search(reason):
-        return UnsupportedPart(message, "schema")
-    # Before tools, because some models refuse only the two together, and look-ups matter more.
-    if status in _REJECTED and _EFFORT.search(reason):
-        return UnsupportedPart(message, "effort")
-    if status != 429 and _REFUSAL.search(reason):
-        for part, wording in _OPTIONAL_PARTS.items():
-            if wording.search(reason) and (part != "stream" or status in _REJECTED):
-                return UnsupportedPart(message, part)
-    permanent = exceptions.ModelQuotaExceededError | exceptions.ContentFilterError | exceptions.UserError
+    if status != 429 and (part := _refused_part(status, reason)):
+        return UnsupportedPart(message, part)
     if status and status < 500 and status not in _TRY_AGAIN:
-        return Refused(message)
-    if isinstance(error, permanent):
+        return refusal(message) if status >= 400 else Refused(f"{message}. It is a redirect; check --base-url.")
+    if isinstance(error, exceptions.ModelQuotaExceededError):
+        return Outage(message)
+    if isinstance(error, exceptions.ContentFilterError | exceptions.UserError):
         return ModelFailure(message)
     return _passing_fault(error, status, message)
+
+
+def refusal(message: str) -> ModelFailure:
+    return Refused(message) if refuses_every_task(message) else RequestRefused(message)
+
+
+def _refused_part(status: int | None, reason: str) -> str | None:
+    """Some servers refuse tools only together with reasoning or streaming. Look-ups matter most, so those go first."""
+    if _SCHEMA.search(reason):
+        return "schema"
+    if status in _REJECTED and _EFFORT.search(reason):
+        return "effort"
+    if not _REFUSAL.search(reason):
+        return None
+    has_tools, has_stream = _TOOLS.search(reason), _STREAM.search(reason)
+    if has_tools:
+        return "stream" if has_stream else "tools"
+    if _CAP.search(reason):
+        return "max_tokens"
+    return "stream" if has_stream and status in _REJECTED else None
 
 
 def sign_in_failure(error: Exception, route: Route) -> ModelFailure:
@@ -122,10 +151,13 @@ def _acceptable_cap(cap: int, status: int | None, reason: str, overflowed: bool)
     numbers, lower = numbers_in(reason), lower_cap(cap, reason)
     if status == 429 and reason.startswith("Request too large"):  # The cap alone may be above a minute's tokens.
         return lower // 2 if lower in numbers else None
-    if status not in _REJECTED or not (_CAP.search(reason) or cap in numbers):
+    # A gateway may pass a refusal on under a status of its own, so there the words must leave no doubt.
+    is_passed_on = (not status or status >= 500) and _CAP.search(reason) and lower in numbers
+    if not (is_passed_on or (status in _REJECTED and (_CAP.search(reason) or cap in numbers))):
         return None
     if overflowed:
-        return cap // 2 if cap // 2 >= _SMALLEST_SHARE_OF_WINDOW else None
+        shares = (answer_tokens(int(window)) for window in _STATED_WINDOW.findall(reason))
+        return cap // 2 if cap // 2 >= max(min([_SMALLEST_SHARE_OF_WINDOW, *shares]), SMALLEST_CAP) else None
     is_about_size = numbers or not _REFUSAL.search(reason)
     return lower if is_about_size and lower >= SMALLEST_CAP else None
 

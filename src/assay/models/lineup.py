@@ -1,11 +1,16 @@
 """The models that the operator has chosen, each with the settings that hold for it. Nothing here calls a server."""
 
+import re
+from urllib.parse import quote
+
 from assay.errors import UsageError
 from assay.models.catalogue import known_window
-from assay.models.routes import AGENT_PROGRAMS, parse_route, usable_route
+from assay.models.routes import AGENT_PROGRAMS, parse_route, server_address, usable_route
 from assay.settings.schema import Settings
 
 FURTHER_MODELS = ("small_model", "fallback_model")
+_DEPLOYMENT = re.compile(r"(?<=/openai/deployments/)[^/?]+")
+"""Azure goes by this part of an address, and ignores the name in a request."""
 
 
 def further_model(settings: Settings, key: str, *, machine_identity: bool = True) -> Settings | None:
@@ -32,10 +37,18 @@ def further_model(settings: Settings, key: str, *, machine_identity: bool = True
             own = own.but(base_url=None, context_window=None)
         elif own.context_window:
             own = own.but(context_window=min(own.context_window, known_window(route) or own.context_window))
+        if (address := server_address(own)) and _DEPLOYMENT.search(address):
+            own = own.but(base_url=_DEPLOYMENT.sub(quote(route.name, safe=""), address))
         usable_route(own, machine_identity=machine_identity)
     except UsageError as error:
         raise UsageError(f"`{key}` (--{key.replace('_', '-')}): {error}") from None
     return own
+
+
+def addresses(settings: Settings) -> list[str | None]:
+    """Where each of the models is reached. The environment has a say in that, besides the settings."""
+    further = (further_model(settings, key) for key in FURTHER_MODELS)
+    return [server_address(each) for each in (settings, *further) if each]
 
 
 def alone(settings: Settings) -> Settings:

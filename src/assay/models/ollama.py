@@ -14,7 +14,7 @@ from assay.findings.review import Usage
 from assay.models.catalogue import context_window
 from assay.models.exchange import TooLarge
 from assay.models.provider_specs.ollama import SPEC, server_root
-from assay.models.routes import api_key, parse_route
+from assay.models.routes import parse_route
 from assay.settings.schema import Settings
 from assay.store.answers import StoredAnswer, load_answer, save_answer
 from assay.store.database import Database
@@ -139,7 +139,7 @@ class Ollama:
         window = self.window_in_force
         if now[1] and (_was_cut(*now) or _lost_its_start(before, now) or (window and _outgrew(window, *now, written))):
             size = f" of {window:,} tokens" if window else ""
-            raise TooLarge(f"Ollama dropped part of the prompt to fit its window{size}. {_REMEDY}")
+            raise TooLarge(f"Ollama dropped part of the prompt to fit its window{size}. {_REMEDY}. Then add --fresh")
 
     @property
     def _facts(self) -> _Facts:
@@ -155,7 +155,7 @@ class Ollama:
         from assay.network.clients import Transport
 
         wire = Wire(SPEC.address(self._settings.base_url))
-        facts, name, key = _Facts(_Card()), self._route.name, api_key(self._route)
+        facts, name, key = _Facts(_Card()), self._route.name, SPEC.key()
         with (
             suppress(httpx2.HTTPError, httpx2.InvalidURL, ValidationError),
             httpx2.Client(

@@ -6,7 +6,13 @@ from concurrent.futures import CancelledError
 from typing import Any, cast
 
 import httpx2
-from pydantic_ai.exceptions import AgentRunError, ModelHTTPError, UserError
+from pydantic_ai.exceptions import (
+    AgentRunError,
+    ModelHTTPError,
+    ModelRequestRejectedError,
+    UnexpectedModelBehavior,
+    UserError,
+)
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
@@ -14,16 +20,17 @@ from pydantic_ai.usage import RequestUsage
 
 from assay.errors import UsageError
 from assay.findings.review import Usage
-from assay.models.catalogue import assumed_price, is_self_hosted, known_price
+from assay.models.catalogue import assumed_price, is_free, known_price
 from assay.models.exchange import ModelFailure, Refused, TransientFailure, Unavailable
 from assay.models.faults import CapRefused, Unreachable, UnsupportedPart, classify, sign_in_failure
 from assay.models.output_cap import LARGEST_CAP
 from assay.models.provider_specs import PROVIDERS
 from assay.models.routes import Route
 from assay.models.streaming import Stream, UnfinishedStream
-from assay.models.wire import Wire, explanations
+from assay.models.wire import Wire, explanations, replayed
 from assay.network.clients import lasting_fault, proxy_note
 from assay.network.error_text import error_text, reports_an_error
+from assay.settings.schema import Settings
 
 _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, AssertionError)
 """What the libraries raise on a body that they do not expect."""
@@ -32,17 +39,18 @@ _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, AssertionErro
 class Provider:
     """Sends requests from any thread. They share one event loop, so that each can be cancelled at once."""
 
-    def __init__(self, route: Route, base_url: str | None) -> None:
+    def __init__(self, route: Route, settings: Settings) -> None:
         self.route, self.spec = route, PROVIDERS[route.kind]
         self.unsupported: set[str] = set()
         """The optional parts of a request that this server has turned down."""
-        self._wire = Wire(self.spec.address(base_url))
+        self._wire = Wire(self.spec.address(settings.base_url))
         self.connection = self.spec.connect(route.name, self.spec.key(), self._wire)
         self._model = self.connection.model
         self.reasons = bool(self._model.profile.get("supports_thinking"))
         """Whether pydantic-ai knows the model as one that can reason."""
         self.largest_cap = cast(int | None, self._model.profile.get("anthropic_max_output_tokens")) or LARGEST_CAP
         """It falls when the server refuses a cap."""
+        self._is_free = is_free(route, self._model.base_url or "", settings)
         self._has_responded = self._has_streamed = False
         self._unfinished_streams = 0
         self._closing = asyncio.Event()
@@ -66,10 +74,7 @@ class Provider:
             self._sign_in()
             return self._request(messages, options, parameters, silence, stream, responses)
         except ModelFailure as failure:
-            message = str(failure)
-            if responses and responses[-1].is_success and reports_an_error(responses[-1].text):
-                message = f"{self.route} sent no reply, but this: {error_text(responses[-1].text)}"
-            failure.args = (self._wire.without_credentials(message),)
+            failure.args = (self._wire.without_credentials(str(failure)),)
             raise
 
     def _sign_in(self) -> None:
@@ -103,6 +108,10 @@ class Provider:
             fault = Unavailable if self._has_responded or stream.received else TransientFailure
             raise fault(f"{self.route} sent nothing for {silence:g} s (`model_timeout`)") from None
         except (AgentRunError, UserError, UsageError, *_UNREADABLE) as error:
+            if isinstance(error, ModelRequestRejectedError) and not responses and "while reasoning" in error.message:
+                # pydantic-ai knows which models refuse the two together over Chat Completions, and sends nothing.
+                part = "tools" if options.get("thinking") is False else "reasoning beside tools"
+                raise self._learn_from(UnsupportedPart(error.message, part)) from None
             raise self._explain(error, responses[-1] if responses else None, options.get("max_tokens")) from None
         finally:
             future.cancel()
@@ -112,6 +121,9 @@ class Provider:
             if not isinstance(error, ModelHTTPError):  # The library could not read the error's body.
                 error = ModelHTTPError(response.status_code, self.route.name, headers=dict(response.headers))
             error.body = self._wire.without_credentials(response.text)
+        elif response and not isinstance(error, ModelHTTPError) and reports_an_error(response.text):
+            said = error_text(self._wire.without_credentials(response.text))
+            error = UnexpectedModelBehavior(f"it sent no reply, but this: {said}")
         if not isinstance(error, AgentRunError | UserError):
             if fault := lasting_fault(error):
                 return Refused(f"{self.route} could not be reached. {fault}")
@@ -136,11 +148,18 @@ class Provider:
         try:
             response = await stream.read(self._model, messages, settings, parameters, silence)
         except UnfinishedStream:
-            self._unfinished_streams += 1
-            # Some gateways ignore the request to stream, or never mark a stream's end.
-            if self._unfinished_streams > 1 and not self._has_streamed:
+            if (whole := explanations.get()[-1:]) and whole[0].text.lstrip().startswith(("{", "<")):
+                # The gateway ignored the request to stream. What it sent is paid for, so it is read as it is.
+                replayed.set(whole[0])
+                response = await asyncio.wait_for(self._model.request(messages, settings, parameters), silence)
                 self.unsupported.add("stream")
-            raise Unavailable(f"the reply of {self.route} broke off") from None
+                self._has_responded = True
+                return response
+            self._unfinished_streams += 1
+            message = f"the reply of {self.route} broke off"
+            if self._unfinished_streams > 1 and not self._has_streamed:  # Some gateways never mark a stream's end.
+                raise self._learn_from(UnsupportedPart(message, "stream")) from None
+            raise Unavailable(message) from None
         self._has_responded = self._has_streamed = True
         return response
 
@@ -157,8 +176,7 @@ class Provider:
     def priced(self, usage: RequestUsage) -> Usage:
         read, written = usage.input_tokens, usage.output_tokens
         cost = known_price(self.route, usage)
-        is_assumed = cost is None and not is_self_hosted(self.route, self._model.base_url or "")
-        assumed = assumed_price(read, written) if is_assumed else None
+        assumed = None if cost is not None or self._is_free else assumed_price(read, written)
         return Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost, assumed_cost_usd=assumed)
 
     def close(self) -> None:

@@ -9,7 +9,6 @@ from assay.errors import UsageError
 from assay.models.provider_specs import PROVIDERS
 from assay.settings.schema import Settings
 
-KEY_VARIABLES = {kind: spec.key_variables for kind, spec in PROVIDERS.items()}
 AGENT_PROGRAMS = {"claude-code": "claude", "codex": "codex"}
 _CHOICES = f"none, agent, claude-code, codex, or one of {', '.join(f'{kind}:NAME' for kind in PROVIDERS)}"
 
@@ -33,8 +32,10 @@ def parse_route(spec: str) -> Route:
     raise UsageError(f"Unknown model route `{mask(spec)}`. Choose {_CHOICES}.")
 
 
-def api_key(route: Route) -> str | None:
-    return PROVIDERS[route.kind].key() if route.kind in PROVIDERS else None
+def server_address(settings: Settings) -> str | None:
+    """Where `model` is reached, if that is not its provider's usual address."""
+    spec = PROVIDERS.get(parse_route(settings.model).kind)
+    return spec.address(settings.base_url) if spec else None
 
 
 def usable_route(settings: Settings, *, machine_identity: bool = True) -> Route:

@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 from assay.change.model import Change
-from assay.errors import AssayError
+from assay.errors import AssayError, UsageError
 from assay.findings.review import Usage
 from assay.models.caller import Called, Caller
 from assay.models.handoff import Handoff
@@ -63,10 +64,12 @@ class CachedTaskRunner:
 
     @property
     def prompt_budget(self) -> int:
-        """A fallback with a smaller window narrows no prompt until it is needed."""
-        if self._fallback and self._has_fallen_back:
-            return min(self._first.prompt_budget, self._fallback.prompt_budget)
-        return self._first.prompt_budget
+        """A fallback with a smaller window narrows no prompt until it is needed, nor while it is down."""
+        budget = self._first.prompt_budget
+        if self._fallback and self._has_fallen_back and not self._fallback.outage:
+            with suppress(UsageError):  # A task that needs it will say what is wrong.
+                return min(budget, self._fallback.prompt_budget)
+        return budget
 
     @property
     def notes(self) -> list[str]:
@@ -187,11 +190,15 @@ class CachedTaskRunner:
             return caller.call(task, is_replaced)
         if caller is self._fallback:
             self._has_fallen_back = True
-        # Some servers would cut a prompt that was made for a larger window, and not say so.
-        if caller.prompt_budget < min(len(task.prompt), self._first.prompt_budget):
-            return Called(Parsed(error=f"the prompt is too large for the window of {caller.route}"), too_large=True)
-        self._progress(f"Asking {task.name} ({caller.route})")
-        return caller.call(task, is_replaced)
+        needed = min(len(task.prompt), self._first.prompt_budget)
+        try:
+            if caller.prompt_budget < needed:  # Some servers would cut the prompt, and not say so.
+                error = f"the prompt is too large for the window of {caller.route}"
+                return Called(Parsed(error=error), too_large=True)
+            self._progress(f"Asking {task.name} ({caller.route})")
+            return caller.call(task, is_replaced)
+        except UsageError as error:  # Such as a model that was never pulled, which only its server can tell.
+            return caller.give_up(error)
 
 
 def _is_replaced(caller: Caller, later: Sequence[Caller]) -> bool:

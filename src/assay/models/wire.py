@@ -14,6 +14,15 @@ _CREDENTIAL = re.compile(r"authorization|key|token$|secret|^code$|^sig$", re.IGN
 
 explanations: ContextVar[list[httpx2.Response]] = ContextVar("explanations")
 """The responses to the request at hand. Of an error's body, a library keeps only what its own server would send."""
+replayed: ContextVar[httpx2.Response] = ContextVar("replayed")
+"""If set, it is given in place of a new response, so that a library can read it in another way."""
+
+
+class _Transport(AsyncTransport):
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if earlier := replayed.get(None):
+            return httpx2.Response(200, headers={"Content-Type": "application/json"}, content=earlier.content)
+        return await super().handle_async_request(request)
 
 
 class Wire:
@@ -48,7 +57,7 @@ class Wire:
                 explanations.get([]).append(response)
 
         return httpx2.AsyncClient(
-            transport=AsyncTransport(), timeout=None, event_hooks={"request": [on_request], "response": [on_response]}
+            transport=_Transport(), timeout=None, event_hooks={"request": [on_request], "response": [on_response]}
         )
 
     @cached_property
@@ -69,12 +78,15 @@ class Wire:
     def _prepare(self, request: httpx2.Request) -> None:
         request.extensions["timeout"] = {**request.extensions.get("timeout", {}), "connect": CONNECT_SECONDS}
         fields = [*request.headers.items(), *parse_qsl(self.query), *re.findall(r"([^&=]+)=([^&]+)", self.query)]
-        values = (value.removeprefix("Bearer ") for name, value in fields if _CREDENTIAL.search(name))
+        named = (value for name, value in fields if _CREDENTIAL.search(name))
+        values = [request.url.password, *(value.removeprefix("Bearer ").removeprefix("Basic ") for value in named)]
         # Local servers are often given a word such as "x" for a key.
         self._sent_credentials.update(value for value in values if len(value) >= 8)
 
 
 def may_explain_a_fault(response: httpx2.Response) -> bool:
-    """A live stream has no stated length, and is left to its library."""
-    is_whole = "content-length" in response.headers and "stream" not in response.headers.get("content-type", "")
+    """A live stream is left to its library. A gateway may send a whole body in chunks, with no stated length."""
+    kind = response.headers.get("content-type", "").lower()
+    has_length = "content-length" in response.headers and "stream" not in kind
+    is_whole = has_length or kind.startswith(("application/json", "text/html"))
     return is_whole or not response.is_success

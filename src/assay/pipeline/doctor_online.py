@@ -16,10 +16,10 @@ from assay.errors import AssayError, UsageError
 from assay.forge.connect import connect, find_forge, remote_repositories
 from assay.forge.protocol import Forge, ForgeError
 from assay.models.instructions import render_instruction
-from assay.models.outage import RETIRED, UNKNOWN_MODEL
 from assay.models.routes import parse_route
 from assay.models.runner import CachedTaskRunner
 from assay.models.task import Outcome, Task
+from assay.models.wording import NEEDS_PROFILE, RETIRED, UNKNOWN_MODEL
 from assay.pipeline.symptom import Symptom
 from assay.settings.load import REPOSITORY_FILE
 from assay.settings.schema import Settings
@@ -32,7 +32,7 @@ _MODEL_ADVICE = {
     UNKNOWN_MODEL: (
         "The server has no such model for you. Check the name and the address; the model may also be retired."
     ),
-    r"on-demand throughput": "Bedrock serves this model only by an inference profile, such as `global.` and its name.",
+    NEEDS_PROFILE: "Bedrock serves this model only by an inference profile, such as `global.` and its name.",
     r"HTTP 403": "The key is not permitted to use this model.",
     r"not logged in|/login": "Sign in to the program.",
 }

@@ -16,6 +16,7 @@ from assay.errors import AssayError
 from assay.findings.record import digest
 from assay.findings.review import Review
 from assay.findings.suggestion import NOT_CHECKED
+from assay.models.lineup import addresses
 from assay.pipeline.installation import installed_code, installed_program
 from assay.pipeline.job import CommentReader, Job
 from assay.store.answers import load_answer
@@ -35,7 +36,8 @@ class Sealer:
         # Reproductions and other packages' checks can depend on anything on this machine.
         if not (job.fresh or job.settings.prove or has_outside_checks()):
             programs = ["git", *(check.program for check in BUILT_IN if check.program)]
-            self._inputs = _digest_of([job, installed_code(), list(map(installed_program, programs))])
+            installed = [installed_code(), *map(installed_program, programs)]
+            self._inputs = _digest_of([job, addresses(job.settings), installed])
 
     def intact(self, review_id: str) -> Sealed | None:
         """The stored review, if the stages would give just that."""

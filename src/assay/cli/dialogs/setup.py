@@ -7,6 +7,7 @@ from typing import NamedTuple
 import questionary
 
 from assay.models.provider_specs import PROVIDERS
+from assay.models.provider_specs.spec import first_set
 from assay.models.routes import Route
 
 SUGGESTED_MODELS = {kind: spec.suggested_model for kind, spec in PROVIDERS.items() if spec.suggested_model}
@@ -46,10 +47,18 @@ def choose_workflow(own_model: Route | None) -> Workflow | None:
     """It takes the user's own model if a runner can reach that."""
     if not questionary.confirm("Review pull requests with GitHub Actions?", default=False).unsafe_ask():
         return None
-    if not (own_model and own_model.kind in SUGGESTED_MODELS and _MODEL_NAME.fullmatch(own_model.name)):
+    if not (own_model and _suits_a_workflow(own_model)):
         own_model = _choose_route("Which model should the workflow use?", [*SUGGESTED_MODELS, "none"])
     question = "Where is your copy of Assay? (OWNER/assay@COMMIT)"
     return Workflow(_ask_text(question, _ACTION, "Give it as OWNER/REPOSITORY@COMMIT, or with a branch."), own_model)
+
+
+def _suits_a_workflow(model: Route) -> bool:
+    """A workflow without the address of the user's gateway would send the gateway's key to the provider."""
+    if model.kind not in SUGGESTED_MODELS or not _MODEL_NAME.fullmatch(model.name):
+        return False
+    spec = PROVIDERS[model.kind]
+    return not first_set(*(name for name in spec.address_variables if name not in spec.workflow_secrets))
 
 
 def _choose_route(question: str, kinds: Iterable[str]) -> Route:

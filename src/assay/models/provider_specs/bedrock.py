@@ -21,6 +21,13 @@ _CHAIN = CredentialChain(
     "Set AWS_BEARER_TOKEN_BEDROCK, AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; "
     "for single sign-on, run `aws sso login`.",
 )
+_NO_REGION = "The route `bedrock` needs a region. Set AWS_REGION, such as us-east-1."
+
+
+def _check(name: str, key: str | None, address: str | None) -> None:
+    require_extra("boto3", "The route `bedrock`", "bedrock")
+    if not (first_set("AWS_REGION", "AWS_DEFAULT_REGION") or _CHAIN.first_file()):  # A profile may name one.
+        raise UsageError(_NO_REGION)
 
 
 def _connect(name: str, key: str | None, wire: "Wire") -> Connection:
@@ -43,7 +50,7 @@ def _connect(name: str, key: str | None, wire: "Wire") -> Connection:
     try:
         # botocore reads only AWS_DEFAULT_REGION, while AWS's other tools prefer AWS_REGION.
         if not (region := first_set("AWS_REGION") or session.get_config_variable("region")):
-            raise UsageError("The route `bedrock` needs a region. Set AWS_REGION, such as us-east-1.")
+            raise UsageError(_NO_REGION)
         session.set_config_variable("region", region)
         credentials = None if key else session.get_credentials()
         if not (key or credentials):
@@ -75,7 +82,7 @@ SPEC = ProviderSpec(
     "Amazon Bedrock; needs AWS credentials and AWS_REGION",
     key_variables=("AWS_BEARER_TOKEN_BEDROCK",),
     chain=_CHAIN,
-    check=lambda name, key, address: require_extra("boto3", "The route `bedrock`", "bedrock"),
+    check=_check,
     listings=lambda name: [("aws", name)],
     suggested_model="global.anthropic.claude-sonnet-5-5",
     workflow_secrets=("AWS_REGION",),

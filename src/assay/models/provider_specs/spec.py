@@ -41,7 +41,10 @@ class CredentialChain(NamedTuple):
     def source(self) -> str | None:
         """The first variable that is set, or file that exists."""
         variables = (name for name in self.variables if first_set(name))
-        return next(variables, None) or next(filter(os.path.exists, map(os.path.expanduser, self.files())), None)
+        return next(variables, None) or self.first_file()
+
+    def first_file(self) -> str | None:
+        return next(filter(os.path.exists, map(os.path.expanduser, self.files())), None)
 
 
 class ProviderSpec(NamedTuple):
