@@ -6,6 +6,7 @@ from hypothesis import settings
 from tests.support.repo import Repo
 
 pytest_plugins = [
+    "tests.support.branches",
     "tests.support.changes",
     "tests.support.cli",
     "tests.support.github.fixtures",

@@ -5,6 +5,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from assay.branches.branch import branch_under_review
+from assay.branches.recall import Recall
 from assay.change.git import Git
 from assay.change.reader import read_change
 from assay.change.revisions import open_local
@@ -39,7 +41,11 @@ def open_job(request: Request, progress: Progress = lambda status: None) -> Iter
             )
             subject = f"{git.folder} {target or revisions.branch} {request.base_branch} {request.staged}"
             change = replace(read_change(revisions, settings.exclude), subject=subject)
-            yield Opened(build_job(request, LoadedTarget(change, settings, (*warnings, *revisions.notes))))
+            local = LoadedTarget(change, settings, (*warnings, *revisions.notes))
+            branch = branch_under_review(git, target, staged=request.staged)
+            if branch and "reconcile_previous" in load_preset(settings.preset).stages:
+                local = replace(local, recall=Recall(request, settings, *branch))
+            yield Opened(build_job(request, local))
         return
     check_is_pull(request, reference)
     if request.base_branch or request.staged:

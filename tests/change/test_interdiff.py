@@ -4,8 +4,8 @@ from difflib import unified_diff
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assay.change import interdiff
 from assay.change.diff import parse_hunks
-from assay.change.interdiff import new_since
 from assay.change.model import Change, FileChange
 from assay.change.skip_rules import OUTPUTS_ONLY
 from assay.change.tree import MemoryTree
@@ -24,6 +24,10 @@ def change(base, **heads):
         "",
         tuple(file(*pair) for pair in heads.items()),
     )
+
+
+def new_since(before, now):
+    return interdiff.new_since(interdiff.outline(before), now)
 
 
 def added(files):

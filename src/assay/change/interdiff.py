@@ -1,9 +1,12 @@
-"""Which parts of a pull request are new since an earlier version of it was reviewed."""
+"""Which parts of a change are new since an earlier version of it was reviewed."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from hashlib import sha256
 from itertools import groupby
+from typing import NamedTuple
+from zlib import crc32
 
 from assay.change.diff import Hunk, Line, Span
 from assay.change.endings import StoredText, describe_endings, may_differ_unseen
@@ -14,30 +17,57 @@ _MARGIN = 3
 Edit = tuple[str, str, int | None]
 
 
-def new_since(before: Change, now: Change) -> tuple[FileChange, ...] | None:
+class FileOutline(NamedTuple):
+    """As much of a file's diff as it takes to tell later what is new. It holds digests of masked lines, and no code."""
+
+    edits: list[Edit]
+    base: str
+    head: str
+    """A checksum for each line. They only align two versions, so a collision hides no edit."""
+    crlf: list[int]
+    has_bom: bool
+    has_final_newline: bool
+
+    @property
+    def stored(self) -> StoredText:
+        return StoredText(self.head.encode().split(), frozenset(self.crlf), self.has_bom, self.has_final_newline)
+
+
+def outline(change: Change) -> dict[str, FileOutline]:
+    return {file.path: _file_outline(change, file) for file in change.reviewable}
+
+
+def _file_outline(change: Change, file: FileChange) -> FileOutline:
+    stored = StoredText.of(b"" if any(file.notebooks) else change.head.read(file.path) or b"")
+    base, head = (
+        " ".join(f"{crc32(line.encode()):x}" for line in lines)
+        for lines in (change.base.lines(file.old_path), change.head.lines(file.path))
+    )
+    return FileOutline(_edits(file), base, head, sorted(stored.crlf), stored.has_bom, stored.has_final_newline)
+
+
+def new_since(before: Mapping[str, FileOutline], now: Change) -> tuple[FileChange, ...] | None:
     """The two diffs are compared, not the two heads, so what a rebase brought in is not new. None means all of it."""
     still_edited = (file for file in now.files if file.hunks or file.skipped not in (None, OUTPUTS_ONLY))
-    if {file.path for file in before.reviewable} - {path for f in still_edited for path in (f.path, f.old_path)}:
+    if before.keys() - {path for f in still_edited for path in (f.path, f.old_path)}:
         return None  # A file's change was taken back, and any of the others may have relied on it.
     fresh = []
     for file in now.reviewable:
-        old = before.by_path.get(file.path)
-        if old is None or old.skipped:
+        if (old := before.get(file.path)) is None:
             fresh.append(file)
             continue
-        edits = _edits(old, _renumbering(before.base.lines(old.old_path), now.base.lines(file.old_path)))
-        if endings := _endings_since(before, now, file):
+        new = _file_outline(now, file)
+        numbers = _renumbering(old.base.split(), new.base.split())
+        edits = [(mark, text, line and numbers.get(line, line)) for mark, text, line in old.edits]
+        if endings := () if any(file.notebooks) else _endings_since(old.stored, new.stored):
             fresh.append(replace(file, endings=endings))
-        elif edits != _edits(file):
+        elif edits != new.edits:
             fresh.append(replace(file, hunks=_differing(edits, file) or file.hunks))
     return tuple(fresh)
 
 
-def _endings_since(before: Change, now: Change, file: FileChange) -> tuple[str, ...]:
+def _endings_since(old: StoredText, new: StoredText) -> tuple[str, ...]:
     """No row of a diff shows these, so two diffs can be alike where the files are not."""
-    if any(file.notebooks):
-        return ()
-    old, new = (StoredText.of(change.head.read(file.path) or b"") for change in (before, now))
     if old == new or not may_differ_unseen(old, new):
         return ()
     kept = _same_lines(old.lines, new.lines) if "mixed" in (old.style, new.style) else ()
@@ -49,10 +79,9 @@ def _same_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tu
         yield from ((before + n, after + n) for n in range(1, size + 1))
 
 
-def _edits(file: FileChange, renumbered: Mapping[int, int] | None = None) -> list[Edit]:
+def _edits(file: FileChange) -> list[Edit]:
     """With each line's number in the base, because the same edit between the same lines can be in another function."""
-    numbers = renumbered or {}
-    return [(line.mark, line.text, line.old and numbers.get(line.old, line.old)) for line in _significant(file)]
+    return [(line.mark, sha256(line.text.encode()).hexdigest()[:20], line.old) for line in _significant(file)]
 
 
 def _renumbering(old_base: list[str], new_base: list[str]) -> dict[int, int]:

@@ -18,7 +18,7 @@ from assay.processes import interrupt_on_requests_to_stop
 
 _MODULES = (
     *("review", "ask", "describe", "show", "list_", "post", "respond"),
-    *("triage", "scorecard", "fix", "round_", "history"),
+    *("triage", "scorecard", "fix", "dismiss", "forget", "round_", "history"),
     *("serve", "why", "retry", "import_", "eval_", "learn", "init", "doctor", "clean", "mcp", "action"),
 )
 COMMANDS = {module.removesuffix("_"): module for module in _MODULES}

@@ -1,4 +1,4 @@
-"""What became of the findings of earlier reviews of the same pull request."""
+"""What became of the findings of earlier reviews of the same pull request or branch."""
 
 from typing import Literal, Self, get_args
 
@@ -13,8 +13,8 @@ Role = Literal["unknown", "author", "writer", "admin"]
 
 
 class Dismissal(Record):
-    how: Literal["reply", "thread", "review", "settings"]
-    """By a reply, by resolving the thread, by dismissing the review that requested changes, or by a team's rule."""
+    how: Literal["reply", "thread", "review", "settings", "command"]
+    """By a reply, a resolved thread, a dismissed request for changes, a team's rule or `assay dismiss`."""
     by: str = ""
     role: Role = "unknown"
     reason: str = ""
@@ -36,14 +36,14 @@ class Post(Record):
 
 
 class EarlierFinding(Finding):
-    """A finding that was posted before. `reason` says how its status is known."""
+    """A finding that was raised before. `reason` says how its status is known."""
 
     status: Status = "open"
     changed: bool = False
     """Whether the status differs from the one that was last posted."""
     url: str | None = None
     seen_at: str = ""
-    """The last commit in which it was known to be true."""
+    """The last `Target.state` in which it was known to be true."""
     dismissal: Dismissal | None = None
     confirmed: bool = True
     """False while the person who dismissed it lacks the standing that its severity calls for."""
@@ -80,6 +80,9 @@ class EarlierFinding(Finding):
     def with_status(self, status: Status, reason: str) -> Self:
         return self.but(status=status, reason=reason, changed=self.changed or status != self.status)
 
+    def reopened(self, reason: str) -> Self:
+        return self.with_status("open", reason).but(dismissal=None, confirmed=True)
+
     def dismissed(self, dismissal: Dismissal, least_role: Role) -> Self:
         """`least_role` is needed for a critical finding. Anyone who can dismiss may dismiss a lesser one."""
         confirmed = tier(self.severity) > 1 or dismissal.standing >= get_args(Role).index(least_role)
@@ -87,4 +90,6 @@ class EarlierFinding(Finding):
         reason = act.get(dismissal.how, "It was dismissed") + (f" by {dismissal.by}." if dismissal.by else ".")
         if dismissal.withdrawn:
             reason = f"It was withdrawn after {dismissal.by} objected."
+        if dismissal.how == "command":
+            reason = f"It was dismissed: {dismissal.reason}"
         return self.with_status("wont_fix", reason).but(dismissal=dismissal, confirmed=confirmed)

@@ -106,6 +106,15 @@ class Target(Record):
     uncommitted: bool = False
     checkout: str | None = None
     pull: Pull | None = None
+    tree: str | None = None
+    """Set where the review is part of a local branch's memory."""
+    paths: tuple[str, ...] = ()
+    """The patterns of `--path`, if only part of the change was reviewed."""
+
+    @property
+    def state(self) -> str:
+        """Names the reviewed code, which on a local branch need not be in any commit."""
+        return self.tree or self.head
 
 
 class Review(Record):
@@ -139,7 +148,7 @@ class Review(Record):
     fingerprint: str = ""
     description_digest: str = ""
     builds_on: str | None = None
-    """The id of the last review that was posted for an earlier state of the pull request."""
+    """The id of the last review of an earlier state of the pull request or branch."""
     fresh: bool = False
     checks: tuple[str, ...] = ()
     """The checks that ran, named as in a finding's `sources`."""
@@ -152,6 +161,15 @@ class Review(Record):
     def shown(self) -> list[Finding]:
         """Assay's own shown findings. Audited comments are in `audited`."""
         return [finding for finding in self.findings if finding.disposition == "shown" and not finding.audit]
+
+    @property
+    def standing(self) -> list[Finding]:
+        """The shown findings, then those that a local branch remembers as open, with their fixes and proofs.
+
+        A pull request's earlier findings are not among them, as its markers keep too little of each.
+        """
+        remembered = (old for old in self.earlier if old.is_open and not old.unaccounted)
+        return [*self.shown, *(remembered if self.target.tree else ())]
 
     @property
     def unsure(self) -> list[Finding]:

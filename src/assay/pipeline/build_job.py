@@ -10,6 +10,7 @@ from assay.errors import UsageError
 from assay.models.routes import parse_route
 from assay.pipeline.fingerprint import fingerprint
 from assay.pipeline.job import CommentReader, Job, LoadedTarget
+from assay.pipeline.paths import checked_paths, within_paths
 from assay.pipeline.request import Request
 from assay.pipeline.user_input import describe_change, read_conversation, read_references
 from assay.report.locales import translator
@@ -35,16 +36,19 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
     place = (target.pull.key, target.pull.draft) if target.pull else change.checkout
     focus = checked_focus(request.focus)
     reading = (request.quick, references, conversation, skimmed, request.pr_doc and change.intent.description)
+    paths = checked_paths(request.paths, change)
+    other = (place, ticket, sarif, request.all_bot_reviews, request.whole_change, change.source_read)
     identity = fingerprint(
         change,
         settings,
         reviewers=[preset, *personas.values()],
         reading=(*reading, focus) if focus else reading,
-        other=(place, ticket, sarif, request.all_bot_reviews, request.whole_change, change.source_read),
+        other=(*other, paths) if paths else other,
     )
     recalled = target.recall(change, identity)
-    change = reduce_noise(change)
-    to_read = change.as_read if recalled.unreviewed is None else parts_as_read(change, recalled.unreviewed)
+    change = reduce_noise(within_paths(change, paths))
+    new = [file for file in recalled.unreviewed or () if not change.by_path[file.path].skipped]
+    to_read = change.as_read if recalled.unreviewed is None else parts_as_read(change, new)
     wanted = settings.quick_review_dimensions if request.quick else settings.full_review_dimensions
     in_scope = [file for file in change.reviewable if file.scope == "in"]
     dimensions = fitting_dimensions(wanted, in_scope) if preset.dimensions_for else {}
@@ -84,6 +88,7 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
         sarif=sarif,
         read_comments=CommentReader(read_comments) if read_comments else None,
         all_bot_reviews=request.all_bot_reviews or preset.bot_reviews == "all",
+        paths=paths,
     )
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
+from assay.change.globs import matcher
 from assay.change.model import Change, FileChange
 from assay.checks.sarif import SarifResults
 from assay.context.conventions.guide import stated_guides
 from assay.errors import AssayError
+from assay.findings.branch import BranchReview
 from assay.findings.earlier import EarlierFinding
 from assay.findings.mentor import Dimension
 from assay.findings.review import Pull, Review
@@ -39,6 +41,10 @@ class Recalled(NamedTuple):
     notes: tuple[str, ...] = ()
     threads: str = ""
     """A digest of the replies to Assay's findings. Empty if there are none."""
+    alongside: tuple[EarlierFinding, ...] = ()
+    """What a branch's other reviews of the very same code raised. It is kept out of `earlier`, as `own` is."""
+    memory: BranchReview | None = None
+    """The start of what a local branch will remember of this review."""
 
 
 class CommentReader:
@@ -94,6 +100,11 @@ class Job:
     read_comments: CommentReader | None
     """Fetches what other reviewers said. None where there is nothing to audit."""
     all_bot_reviews: bool
+    paths: tuple[str, ...] = ()
+    """The patterns of `--path`. Without any, the review is of the whole change."""
+
+    def covers(self, path: str | None) -> bool:
+        return not self.paths or bool(path and matcher(self.paths)(path))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ class Request:
     overrides: Overrides = field(default_factory=Overrides)
     base_branch: str | None = None
     staged: bool = False
+    paths: tuple[str, ...] = ()
+    """Gitignore patterns. With any, only the files that they match are reviewed, which never counts as the whole."""
     needs_pull: bool = False
     """Whether the target must be a pull request. With no target it is then the current branch's."""
     posting: bool = False

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from importlib import import_module
 
 from assay.change.model import FileChange
-from assay.change.skip_rules import UNCONFIRMED, is_skipped_on_evidence
+from assay.change.skip_rules import OUTSIDE_PATHS, UNCONFIRMED, is_skipped_on_evidence
 from assay.findings.cells import review_in_stored_lines
 from assay.findings.ledger import recommend
 from assay.findings.record import digest
@@ -18,8 +18,10 @@ from assay.models.task_log import TaskLog
 from assay.pipeline.cancellation import Cancellation
 from assay.pipeline.job import Job, Progress, Run, Stage
 from assay.pipeline.parallel import in_parallel
+from assay.pipeline.remember import branch_review
 from assay.pipeline.seal import Sealer
 from assay.report.locales import translate
+from assay.store.branches import save_branch_review
 from assay.store.database import Database, StoreError
 from assay.store.reviews import latest_attempt, save_review
 
@@ -61,6 +63,8 @@ def run_review(
     review = review.but(seconds=round(time.monotonic() - started, 2))
     try:
         save_review(database, review, subject, attempt, seal)
+        if job.recalled.memory:
+            save_branch_review(database, branch_review(job, review, job.recalled.memory))
     except StoreError as error:
         if job.preset.can_post:  # Posting once, and only once, rests on the stored review.
             raise
@@ -100,9 +104,13 @@ def _conclude(run: Run, review: Review) -> Review:
         review = review.adding(
             notes=["Nothing that the model reported could be placed in the code. It may be too weak."]
         )
+    if run.job.paths:
+        review = review.adding(gaps=[translate(review.language, "earlier.only_paths", paths=", ".join(run.job.paths))])
     if run.job.personas:
         unread = [file for file in review.files if file.skipped and not is_skipped_on_evidence(file.skipped)]
-        for reason in dict.fromkeys(file.skipped for file in unread if file.skipped != UNCONFIRMED):
+        for reason in dict.fromkeys(
+            file.skipped for file in unread if file.skipped not in (UNCONFIRMED, OUTSIDE_PATHS)
+        ):
             first, *more = (file.path for file in unread if file.skipped == reason)
             subject = f"{first} and {len(more)} more were" if more else f"{first} was"
             review = review.adding(gaps=[f"{subject} not read: {reason}."])
@@ -133,6 +141,8 @@ def blank_review(job: Job, attempt: int) -> Review:
             uncommitted=change.uncommitted,
             checkout=str(change.checkout) if change.checkout else None,
             pull=job.pull,
+            tree=job.recalled.memory.head_tree if job.recalled.memory else None,
+            paths=job.paths,
         ),
         preset=job.settings.preset,
         model=job.settings.model,

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import NamedTuple
 
-from assay.change.globs import matcher
 from assay.change.secrets import mask
 from assay.findings.earlier import Dismissal, EarlierFinding, Post
-from assay.findings.filters import Policy, apply_policy
 from assay.forge.protocol import Account, Comment, DiscussionReader, PostedReview, PullDetails, Thread
+from assay.pipeline.recall import with_dismissal
 from assay.pulls.discussion import Discussion, read_conversation
 from assay.pulls.dismissals import Dismissals, is_after
 from assay.pulls.replies import OwnReply, own_replies, written_at
@@ -76,7 +75,7 @@ class History:
                     id=f"{own.marker.id}-more", title=title, severity="critical", unaccounted=True
                 )
                 found[placeholder.id] = _as_earlier(placeholder, own.posted.url, own.marker.head)
-        return [self._with_dismissal(self._with_replies(finding), settings) for finding in found.values()]
+        return [with_dismissal(self._with_replies(found[id]), self.dismissals.get(id), settings) for id in found]
 
     def said_in(self, thread: Thread) -> list[Comment]:
         """Its comments, with Assay's replies to them that had to go in the conversation."""
@@ -104,17 +103,6 @@ class History:
                 finding = _as_earlier(marker, first.url, head).but(in_diff=True)
                 # The forge follows the line through later pushes. A secret is looked up where it was at `head`.
                 yield finding if finding.hides_secret else _at_line(finding, thread.start_line or thread.line)
-
-    def _with_dismissal(self, finding: EarlierFinding, settings: Settings) -> EarlierFinding:
-        if finding.status == "fixed" or not finding.is_tracked:
-            return finding
-        policy = Policy(settings.severity_threshold, None, settings.path_rules, settings.suppressions)
-        is_filtered = apply_policy(finding, policy).dropped_by in ("threshold", "suppression")
-        if is_filtered or matcher(settings.exclude)(finding.path or ""):
-            return finding.dismissed(Dismissal(how="settings", by="the settings", role="admin"), "admin")
-        if dismissal := self.dismissals.get(finding.id):
-            return finding.dismissed(dismissal, settings.who_may_dismiss)
-        return finding if finding.is_open else finding.with_status("open", "Nobody dismisses it any more.")
 
 
 def own_reviews(reviews: Sequence[PostedReview], viewer: Account | None) -> list[OwnReview]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from assay.change.git import Git, GitError
-from assay.change.interdiff import new_since
+from assay.change.interdiff import outline
 from assay.change.model import Change, FileChange
 from assay.change.reader import ChangeTooLarge, read_change
 from assay.change.revisions import open_commits
@@ -15,6 +15,7 @@ from assay.forge.clones import fetch_commit
 from assay.forge.protocol import Forge, PullDetails
 from assay.pipeline.fingerprint import Fingerprint
 from assay.pipeline.job import Recalled
+from assay.pipeline.recall import left_to_read, note_on_reading
 from assay.pipeline.request import Request
 from assay.pulls.history import OwnReview, read_history
 from assay.pulls.secret_lines import follow_secrets
@@ -49,8 +50,7 @@ class Recall:
         unreviewed = None
         if complete and self.git and not (self.request.fresh or self.request.whole_change):
             unreviewed = self._unreviewed(self.git, change, complete, earlier)
-            key = "all_again" if unreviewed is None else "only_new" if unreviewed else "nothing_new"
-            notes.append(t(f"earlier.{key}", commit=complete.head[:7]))
+            notes.append(note_on_reading(unreviewed, complete.head[:7], self.settings))
         new_description = not complete or complete.description_digest != digest(change.intent.description)
         earlier, own = ([in_cell_lines(finding, change) for finding in each] for each in (earlier, own))
         return Recalled(tuple(earlier), tuple(own), unreviewed, builds_on, new_description, tuple(notes), threads)
@@ -62,12 +62,9 @@ class Recall:
             for commit in (complete.head, complete.base):
                 fetch_commit(git, self.forge, self.details, commit)
             with open_commits(git, complete.base, complete.head, "") as revisions:
-                new = new_since(read_change(revisions, self.settings.exclude), change)
+                return left_to_read(outline(read_change(revisions, self.settings.exclude)), change, earlier)
         except (GitError, ChangeTooLarge):  # A commit that was force-pushed away need not be kept for ever.
             return None
-        # Nobody knows which lines an unplaced finding is about, so its file is read whole once it changes.
-        unplaced = {finding.path for finding in earlier if finding.unaccounted and finding.is_open}
-        return new and tuple(change.by_path[file.path] if file.path in unplaced else file for file in new)
 
 
 def _last_complete_review(reviews: Sequence[OwnReview], method: str) -> ReviewMarker | None:

@@ -8,7 +8,7 @@ from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.findings.severity import tier
 from assay.report.excerpts import can_apply, marked_lines
-from assay.report.wording import Wording
+from assay.report.wording import Wording, by_importance
 
 Json = dict[str, Any]
 
@@ -16,9 +16,9 @@ _LEVELS = {1: "error", 2: "warning", 3: "note"}
 
 
 def sarif_log(review: Review) -> Json:
-    """Only shown findings are listed, as a scanner would raise an alert for any result, however unsure."""
+    """Only findings that stand are listed, as a scanner would raise an alert for any result, however unsure."""
     say = Wording(review)
-    findings = say.raised
+    findings = by_importance(finding for finding in review.standing if finding.kind != "praise")
     rules = [{"id": rule, "shortDescription": {"text": rule}} for rule in dict.fromkeys(map(_rule, findings))]
     run = {
         "tool": {"driver": {"name": "Assay", "version": __version__, "rules": rules}},

@@ -70,14 +70,7 @@ def _report(say: Wording, everything: bool) -> Iterator[RenderableType]:
             yield prose(say.t("report.point_hint", id=review.id, finding=smaller[0].id), "dim")
         lines = [one_liner(finding, say).append(f" {finding.confidence:.0%}", "dim") for finding in unsure]
         yield from _section(say, say.t("report.unsure", count=len(unsure)), lines, limit)
-    earlier = [
-        Text.assemble(
-            (f"{say.status(finding)}: ", "yellow" if finding.is_outstanding else "green"),
-            one_liner(finding, say, label=False),
-        )
-        for finding in say.listed_earlier(everything)
-    ]
-    yield from _section(say, say.t("earlier_findings.title"), earlier, limit)
+    yield from _earlier(say, everything)
     if say.earlier_points:
         yield Text(f"\n{say.earlier_points}", "dim")
     yield from _section(say, say.t("report.praise"), [one_liner(each, say, label=False) for each in say.praise], limit)
@@ -91,6 +84,24 @@ def _report(say: Wording, everything: bool) -> Iterator[RenderableType]:
     if everything:
         yield from _record(say)
     yield from _closing(say, everything)
+
+
+def _earlier(say: Wording, everything: bool) -> Iterator[RenderableType]:
+    is_local, lines = bool(say.review.target.tree), []
+    listed = say.listed_earlier(everything)
+    for finding in listed:
+        status = (f"{say.status(finding)}: ", "yellow" if finding.is_outstanding else "green")
+        lines.append(line := Text.assemble(status, one_liner(finding, say, label=is_local)))
+        if is_local:
+            line.append(f" {one_line(finding.id)}", "dim")
+        if is_local and finding.status == "wont_fix":
+            line.append(f"\n{one_line(finding.reason or '')}", "dim")
+    yield from _section(say, say.t("earlier_findings.title"), lines, None if everything or is_local else LIST_LIMIT)
+    still_open = [finding for finding in listed if is_local and finding.is_open]
+    if everything:
+        yield from _cards(say, still_open, everything)
+    elif still_open:
+        yield prose(say.t("earlier_findings.hint", id=say.review.id, finding=still_open[0].id), "dim")
 
 
 def _cards(say: Wording, findings: Sequence[Finding], everything: bool) -> Iterator[RenderableType]:

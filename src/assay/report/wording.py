@@ -8,6 +8,7 @@ from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
 from assay.findings.ledger import outstanding
 from assay.findings.proof import Proof
+from assay.findings.repeats import code_is_gone
 from assay.findings.review import Review
 from assay.findings.severity import is_serious, is_smaller, rank
 from assay.findings.tally import filter_counts
@@ -17,6 +18,11 @@ from assay.report.locales import Translator, translator
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:
     """Serious findings first. In each tier proven ones lead, then severity decides. Ties keep the review's order."""
     return sorted(findings, key=lambda f: (not is_serious(f.severity), f.evidence != "proven", -rank(f.severity)))
+
+
+def _stays_listed(finding: EarlierFinding) -> bool:
+    """What `assay dismiss` waved through is shown for as long as its code stands."""
+    return bool(finding.dismissal and finding.dismissal.how == "command") and not code_is_gone(finding)
 
 
 @dataclass(frozen=True)
@@ -60,15 +66,19 @@ class Wording:
     @property
     def earlier(self) -> list[EarlierFinding]:
         """What is still open, then what was settled since the last review."""
-        news = (finding for finding in self.review.earlier if finding.is_outstanding or finding.changed)
+        news = (each for each in self.review.earlier if each.is_outstanding or each.changed or _stays_listed(each))
         return sorted(news, key=lambda finding: (not finding.is_outstanding, finding.status, -rank(finding.severity)))
 
     def listed_earlier(self, everything: bool = False) -> list[EarlierFinding]:
-        return [finding for finding in self.earlier if everything or not is_smaller(finding.severity)]
+        """A local branch has no page on which its smaller points could be looked up, so it lists them too."""
+        lists_all = everything or self.review.target.tree
+        return [finding for finding in self.earlier if lists_all or not is_smaller(finding.severity)]
 
     @property
     def earlier_points(self) -> str:
         """Smaller points are listed once. Later reviews only count them."""
+        if self.review.target.tree:
+            return ""
         counts = Counter(finding.status for finding in self.earlier if is_smaller(finding.severity))
         parts = [self.t(f"earlier_points.{status}", count=count) for status, count in counts.items()]
         return self.t("earlier_points.line", counts=", ".join(parts)) if parts else ""

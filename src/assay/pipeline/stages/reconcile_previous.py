@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from assay.change.diff import overlap
 from assay.findings.earlier import EarlierFinding
-from assay.findings.reconcile import FOUND_AGAIN, catch_up, with_earlier
+from assay.findings.finding import Finding
+from assay.findings.reconcile import FOUND_AGAIN, beside_others, catch_up, kept_current, with_earlier
 from assay.findings.repeats import code_is_gone, find_repeats, is_doubtful, likeliest_originals, relocate
 from assay.findings.review import Review
 from assay.findings.severity import is_smaller, rank
@@ -22,12 +23,25 @@ def reconcile_previous(run: Run, review: Review) -> Review:
     answer = _ask(run, review, earlier, {id: old for id, old in repeats.items() if id not in doubtful})
     # Where the follow-up is silent, or there is none, a finding in the same place stays a repeat.
     repeats = {id: old for id, old in repeats.items() if id not in answer.different} | answer.repeats
+    repeated_by = {repeats[new.id].id: new for new in review.findings if new.id in repeats}
     review = with_earlier(review, earlier, repeats, answer.repeats).adding(notes=answer.notes)
     raised_again = {old.id for old in repeats.values()} | {
         old.id for old in review.earlier if old.reason == FOUND_AGAIN
     }
     settled = (old if old.id in raised_again else _settle(old, answer, run, review) for old in review.earlier)
-    return catch_up(review.but(earlier=tuple(settled)), run.job.recalled.own, own=True)
+    review = catch_up(review.but(earlier=tuple(settled)), run.job.recalled.own, own=True)
+    return _with_memory(run, review, repeated_by) if run.job.recalled.memory else review
+
+
+def _with_memory(run: Run, review: Review, repeated_by: Mapping[str, Finding]) -> Review:
+    """A local branch also remembers its other reviews of this very code, and each finding's excerpt and suggestion."""
+    recalled, ruled_on = run.job.recalled, {old.id for old in review.earlier}
+    ruled_on |= {old.id for old in find_repeats(review.findings, recalled.alongside).values()}
+    review = beside_others(review, recalled.alongside)
+    quotes = {old.id: old.quote for old in (*recalled.earlier, *recalled.alongside)}
+    settled = (old if old.id in ruled_on else _settle(old, FollowUp(), run, review) for old in review.earlier)
+    current = (kept_current(old, quotes[old.id], repeated_by.get(old.id), run.change) for old in settled)
+    return review.but(earlier=tuple(current))
 
 
 def _ask(
@@ -57,7 +71,10 @@ def _ask(
 
 def _is_due(old: EarlierFinding, run: Run) -> bool:
     """Whether to ask if it was fixed. Smaller points are many, so most wait for a push that comes near their code."""
-    has_thread, can_fail = old.in_diff, run.settings.fail_on and rank(old.severity) >= rank(run.settings.fail_on)
+    if not run.job.covers(old.path):
+        return False
+    has_thread = old.in_diff and not run.job.recalled.memory
+    can_fail = run.settings.fail_on and rank(old.severity) >= rank(run.settings.fail_on)
     if not is_smaller(old.severity) or has_thread or can_fail:
         return True
     if code_is_gone(old):  # The reading of the code that replaced it settles that.
@@ -68,8 +85,10 @@ def _is_due(old: EarlierFinding, run: Run) -> bool:
 
 def _settle(old: EarlierFinding, answer: FollowUp, run: Run, review: Review) -> EarlierFinding:
     """The status of an earlier finding that this review did not raise again."""
-    head, file = review.target.head, run.change.by_path.get(old.path or "")
+    head, file = review.target.state, run.change.by_path.get(old.path or "")
     gone = code_is_gone(old) and (run.change.source_read or old.in_diff)
+    if not run.job.covers(old.path):
+        return old
     if not old.is_outstanding:
         # People also resolve a thread once they have fixed it. Unlike a dismissed finding, that one can come back.
         resolved = old.changed and old.dismissal and old.dismissal.how == "thread"

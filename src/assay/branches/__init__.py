@@ -1,0 +1,1 @@
+"""A local branch's memory of its reviews."""
