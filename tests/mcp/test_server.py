@@ -34,7 +34,7 @@ def test_an_agent_drives_a_whole_review_over_stdio(repo):
             StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
         ) as client:
             names = {tool.name for tool in (await client.list_tools()).tools}
-            assert names == {"review", "triage", "get_task", "answer_task", "show", "why"}
+            assert names == {"review", "triage", "get_task", "answer_task", "show", "dismiss", "why"}
             result = await review(client, finding_these(reported("a.py", "1 / 0")))
             assert [(f["start_line"], f["evidence"]) for f in result["findings"] if "bug-hunter" in f["sources"]]
             assert json.loads(await call(client, "show"))["id"] == result["id"]

@@ -37,6 +37,8 @@ class ReviewOptions:
     """The ticket, where it cannot be derived."""
     review_source: str | None = None
     """Whose comments to audit: `all`, `coderabbit`, `copilot` or `none`."""
+    path: tuple[str, ...] = ()
+    """Review only the files that match this gitignore pattern. Repeatable. Such a review is partial."""
     sarif: tuple[Path, ...] = ()
     """Another tool's results, to include where they touch the change."""
     prove: bool = False
@@ -119,6 +121,7 @@ def review(
         *find_repository(repo_path, overrides),
         base_branch=base,
         staged=staged,
+        paths=reviewing.path,
         needs_pull=posting.post or posting.dry_run,
         posting=posting.post and not posting.dry_run,
         references=reviewing.context,

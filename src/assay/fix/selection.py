@@ -36,17 +36,19 @@ def settings_for(git: Git, base: str, overrides: Overrides) -> Loaded:
 
 
 def fixable(review: Review) -> list[Finding]:
-    """The shown issues, and other reviewers' comments that the audit upheld."""
+    """The issues that stand, and other reviewers' comments that the audit upheld."""
     upheld = (finding for finding in review.audited if finding.audit and finding.audit.outcome == "actionable")
-    return [*(finding for finding in review.shown if finding.kind == "issue"), *(f for f in upheld if f.is_live)]
+    return [*(finding for finding in review.standing if finding.kind == "issue"), *(f for f in upheld if f.is_live)]
 
 
 def named_findings(review: Review, names: Iterable[str]) -> list[Finding]:
     """The findings that these ids, starts of ids or handles name. Names may be separated by commas."""
     chosen = {}
+    # An earlier finding that is still open stands in for its dropped repeat, which can have the same id.
+    findings = {finding.id: finding for finding in (*review.findings, *review.standing)}.values()
     for name in (part.strip().lower() for given in names for part in given.split(",") if part.strip()):
-        exact = [finding for finding in review.findings if name in (finding.id, (finding.handle or "").lower())]
-        found = exact or [finding for finding in review.findings if finding.id.startswith(name)]
+        exact = [finding for finding in findings if name in (finding.id, (finding.handle or "").lower())]
+        found = exact or [finding for finding in findings if finding.id.startswith(name)]
         if len(found) != 1:
             known = clip(", ".join(finding.id for finding in found or fixable(review)), 300) or "none"
             raise UsageError(f"{name!r} does not name one finding of review {review.id}. Choose from: {known}.")

@@ -18,7 +18,7 @@ def build_server(tools: Tools, *, allow_post: bool) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("assay", version=__version__)
     for tool in (tools.review, tools.triage, tools.get_task, tools.show, tools.why):
         server.tool(annotations=ToolAnnotations(read_only_hint=True))(_with_clear_errors(tool))
-    writers: list[Callable[..., Any]] = [tools.answer_task, tools.post] if allow_post else [tools.answer_task]
+    writers: list[Callable[..., Any]] = [tools.answer_task, tools.dismiss, *([tools.post] if allow_post else [])]
     for writer in writers:
         hints = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True)
         server.tool(annotations=hints)(_with_clear_errors(writer))

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from assay.branches.branch import find_branch
+from assay.branches.dismiss import dismiss, undo_dismissal
+from assay.change.git import Git
 from assay.errors import UsageError
 from assay.findings.review import Review
 from assay.findings.severity import is_serious
@@ -73,6 +76,17 @@ class Tools:
         with Database(load_settings(self.overrides).settings.database_url) as database:
             review = load_review(database, review_id)
         return _as_json(review.but(findings=tuple(named_findings(review, findings))) if findings else review)
+
+    def dismiss(self, finding_id: str, reason: str = "", undo: bool = False) -> Json:
+        """Dismiss a finding of the local branch, with the user's reason. Only when the user has asked for that.
+
+        It no longer counts, and later reviews show it with the reason. `undo` takes that back.
+        """
+        settings, branch = load_settings(self.overrides).settings, find_branch(Git.discover(self.folder))
+        with Database(settings.database_url) as database:
+            if undo:
+                return undo_dismissal(database, settings, branch, finding_id).model_dump(mode="json")
+            return dismiss(database, settings, branch, finding_id, reason).model_dump(mode="json")
 
     def why(self, pull: str) -> Json:
         """Why the review service is, or is not, reviewing a pull request, given as owner/repo#N or N."""
