@@ -6,9 +6,9 @@ from hypothesis import settings
 from tests.support.repo import Repo
 
 pytest_plugins = [
-    "tests.support.branches",
     "tests.support.changes",
     "tests.support.cli",
+    "tests.support.branches",
     "tests.support.github.fixtures",
     "tests.support.network",
     "tests.support.postgres",

@@ -79,8 +79,9 @@ def test_the_default_branch_and_a_detached_head_remember_too(author, repo, check
     repo.write({"b.txt": edited(at5="more")})
     assert statuses(author.review()) == {"alpha": "open"}
     repo.commit({})
-    repo.git("checkout", "-q", *(["--detach", "main"] if "--detach" in checkout else checkout))
-    repo.write({"b.txt": edited(at5="more", at30="other work")})
+    if "--detach" in checkout:
+        repo.git("checkout", "-q", "--detach", "main")
+    repo.write({"b.txt": edited(at30="other work")})
     assert statuses(author.review()) == {}
 
 

@@ -1,4 +1,4 @@
-"""Joining a review with the findings that are already on its pull request or branch, so that none is lost or said twice."""
+"""Joining a review with the findings of its pull request or branch, so that none is lost or said twice."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count
