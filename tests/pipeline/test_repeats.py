@@ -75,7 +75,9 @@ def test_a_repeat_fails_as_the_first_did_and_is_the_latest_review(review, is_reu
     first = review("--fail-on", "major")
     review("--no-judge")
     is_reused()
-    assert (review("--fail-on", "major").code, first.code, is_reused()) == (1, 1, True)
+    again = review("--fail-on", "major")
+    # The stages run over the stored answers, since the branch now also remembers what the other review found.
+    assert (again.code, first.code, again.json["usage"]["calls"], is_reused()) == (1, 1, 0, False)
     assert assay("show", "--format", "json").json["id"] == first.json["id"]
 
 
