@@ -138,8 +138,10 @@ def test_a_skimmed_file_rules_out_approval(branch, mentor):
 def test_the_second_look(assay, branch, mentor):
     assert mentor(findings=[]).json["mentoring"]["second_look"] is None
     branch.commit({"stats/low.py": "low = min\n", "stats/high.py": "high = max\n"})
-    assert mentor(findings=[], second=[reported("stats/low.py", "invented()")]).json["mentoring"]["second_look"] == 0
+    invented = [reported("stats/low.py", "invented()")]
+    assert mentor("--fresh", findings=[], second=invented).json["mentoring"]["second_look"] == 0
     assert "The code is in good shape" not in (branch.path / DOCUMENT).read_text()
+    assay("forget", "-C", branch.path)  # The invented finding would still be unaccounted for.
     mentor("--fresh", findings=[], second=[])
     assert "The code is in good shape" in (branch.path / DOCUMENT).read_text()
     assert mentor("--fresh", findings=[], second=FINDINGS[:1]).json["mentoring"]["second_look"] == 1
