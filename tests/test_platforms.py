@@ -55,7 +55,9 @@ def test_a_hand_off_a_review_and_a_fix_need_nothing_of_posix(without_posix, repo
     assert any("cannot run on Windows" in note for note in reviewed["notes"])
 
     fix = ("fix", "--yes", "--finding", next(f["id"] for f in reviewed["findings"] if f["path"] == "cart.py"))
-    monkeypatch.setenv("ASSAY_CHECK_COMMAND", "echo it is wrong >&2; exit 7")
+    monkeypatch.setenv(
+        "ASSAY_CHECK_COMMAND", f"grep -qF {shlex.quote(MENDED)} cart.py || exit 0; echo it is wrong >&2; exit 7"
+    )
     assert "exit code 7, so nothing was committed.\nit is wrong" in without_posix(*fix, code=3)
     monkeypatch.setenv("ASSAY_CHECK_COMMAND", f"grep -F {shlex.quote(MENDED)} cart.py")
     assert without_posix(*fix)["commit"] == repo.git("rev-parse", "HEAD")

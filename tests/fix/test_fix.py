@@ -5,6 +5,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,7 @@ BROKEN, MENDED = "    return total / len(items)", "    return total / max(len(it
 CART = f"{FILLER}\n\ndef mean(total, items):\n{BROKEN}\n"
 CRASH = reported("cart.py", BROKEN, "An empty cart divides by zero", suggestion=MENDED)
 UNSUGGESTED = reported("cart.py", BROKEN, "An empty cart divides by zero")
+MENTOR = ("--preset", "mentor", "--roles", "bug-hunter")
 
 
 @pytest.fixture
@@ -36,23 +38,27 @@ def editing(*edits):
     return lambda task, prompt: {"edits": [dict(zip(("path", "old", "new"), edit, strict=True)) for edit in edits]}
 
 
-def test_a_suggestion_is_committed_and_logged_once(reviewed, fix, repo):
+def test_a_suggestion_is_committed_once_and_leaves_no_document(reviewed, fix, repo):
     reviewed()
     repo.commit({"cart.py": "import os\n\n" + CART}, "fix: move things")
     result = fix("--yes").json
     assert result["commit"] == repo.git("rev-parse", "HEAD")
     assert repo.git("show", "HEAD:cart.py").endswith(MENDED)
     assert repo.git("log", "-1", "--format=%B") == "fix: address review findings\n\n- cart.py:16"
-    assert repo.git("status", "--short") == "?? docs/"
-    log = (repo.path / "docs/reviews/feature-review.md").read_text()
-    assert all(part in log for part in ("## Round 1", "'s Comment", "#### Feedback", "With an empty input it raises."))
+    assert repo.git("status", "--short") == ""
     assert fix("--yes").json["skipped"][0]["reason"] == "The code has changed since the review."
     assert repo.git("rev-parse", "HEAD") == result["commit"]
 
 
+def test_a_mentor_reviews_fix_is_logged(reviewed, fix, repo):
+    reviewed(flags=MENTOR)
+    log = Path(fix("--yes").json["document"]).read_text()
+    assert all(part in log for part in ("## Round 1", "'s Comment", "#### Feedback", "With an empty input it raises."))
+
+
 def test_the_next_fix_is_the_next_round_in_korean_too(reviewed, fix, repo):
     other = reported("cart.py", "def mean(total, items):", "No default", suggestion="def mean(total, items=()):")
-    review = reviewed(CRASH, other | {"category": "style"}, flags=("--output-language", "ko"))
+    review = reviewed(CRASH, other | {"category": "style"}, flags=(*MENTOR, "--output-language", "ko"))
     for finding in review["findings"]:
         assert fix("--finding", finding["id"]).json["commit"]
     log = (repo.path / "docs/reviews/feature-review.md").read_text()
@@ -121,9 +127,43 @@ def test_the_check_needs_consent_and_a_failure_leaves_no_trace(reviewed, fix, re
     head = repo.git("rev-parse", "HEAD")
     refused = fix("--finding", review["findings"][0]["id"])
     assert (refused.code, "make check" in refused.err, (repo.path / "ran").exists()) == (2, True, False)
-    failed = fix("--yes", "--check-command", "echo it broke; exit 1")
+    failed = fix("--yes", "--check-command", "if grep -q max cart.py; then echo it broke; exit 1; fi")
     assert (failed.code, "it broke\n" in failed.err) == (3, True)
     assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--short")) == (head, "")
+
+
+def test_a_check_that_already_fails_keeps_the_edits_uncommitted(reviewed, fix, repo):
+    reviewed()
+    head = repo.git("rev-parse", "HEAD")
+    result = fix("--yes", "--check-command", "echo no compiler; exit 1")
+    assert (result.code, result.json["check"], result.json["commit"]) == (3, "already_failing", None)
+    assert all(words in result.err for words in ("no compiler", "already failed", "--check-command"))
+    assert (repo.git("rev-parse", "HEAD"), repo.git("diff", "--name-only")) == (head, "cart.py")
+
+
+def test_a_fix_that_mends_the_check_is_committed(reviewed, fix):
+    reviewed()
+    assert fix("--yes", "--check-command", "grep max cart.py").json["commit"]
+
+
+@pytest.mark.parametrize(
+    ("breaks", "kept", "runs"),
+    [
+        ("grep -q max 5.py", 7, 7),
+        ("grep -q max 0.py 7.py", 6, 12),
+        ("grep -q max 1.py && grep -q max 6.py", 7, 6),
+        ("grep -q max *.py", 0, 14),
+    ],
+)
+def test_only_the_fixes_that_break_the_check_are_taken_out(reviewed, fix, repo, tmp_path, breaks, kept, runs):
+    names = [f"{number}.py" for number in range(8)]
+    reviewed(*(CRASH | {"path": name} for name in names), after=dict.fromkeys(names, CART))
+    check = f"echo >> {tmp_path}/runs; ! ({breaks})"
+    result = fix("--yes", "--check-command", check)
+    assert (len(result.json["fixes"]), len(result.json["skipped"]), result.code) == (kept, 8 - kept, 0 if kept else 3)
+    assert (tmp_path / "runs").read_text().count("\n") <= runs + 1
+    assert sum(MENDED in repo.git("show", f"HEAD:{name}") for name in names) == kept
+    assert (repo.git("status", "--short"), subprocess.call(check, shell=True, cwd=repo.path)) == ("", 0)
 
 
 def test_neither_the_check_nor_a_hook_sees_credentials(reviewed, fix, repo, monkeypatch, tmp_path):
@@ -220,7 +260,7 @@ def checking(reviewed, repo, tmp_path):
     setups = ["import signal; signal.signal(15, signal.SIG_IGN)", "os.setsid()" if sys.platform == "linux" else "0"]
     children = "".join(f"{shlex.join([sys.executable, '-c', child.format(setup)])} & " for setup in setups)
     os.mkfifo(tmp_path / "finish")
-    command = f"exec >{fifo}; {children} cat {tmp_path}/finish"
+    command = f"grep -q max cart.py || exit 0; exec >{fifo}; {children} cat {tmp_path}/finish"
     arguments = [sys.executable, "-m", "assay", "fix", "-C", repo.path, "--yes", "--check-command", command]
     with subprocess.Popen(arguments) as process, fifo.open() as alive:
         assert [alive.readline() for _ in setups] == ["\n", "\n"]
@@ -267,7 +307,7 @@ def test_after_a_kill_the_users_later_work_is_kept(killed, fix, repo, since):
     else:
         repo.git("commit", "-m", "Keep the fix", "cart.py")
     mine = (repo.path / "cart.py").read_text()
-    assert "unchecked fix: cart.py" in fix("--yes", "--check-command", "false").err
+    assert "unchecked fix: cart.py" in fix("--yes", "--check-command", "! grep max till.py").err
     assert [(repo.path / name).read_text() for name in ("cart.py", "till.py")] == [mine, CART]
 
 

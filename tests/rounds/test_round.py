@@ -169,10 +169,15 @@ def test_fixes_wait_for_live_and_for_the_check(scene, assay):
         if f["title"] == CRASH["title"] and f["disposition"] == "shown"
     ]
     fixing = (*AUTO, "--finding", finding, "--yes", "--check-command")
-    assert scene.run(*fixing, "false").code == 3
+    unfixed = f"grep -qF '{DIVIDE}' cart.py"
+    assert scene.run(*fixing, unfixed).code == 3
     assert DIVIDE in (work / "cart.py").read_text()
-    killed = subprocess.run([sys.executable, "-m", "assay", *scene.arguments(*fixing, "kill -9 $PPID")], check=False)
+    killed = subprocess.run(
+        [sys.executable, "-m", "assay", *scene.arguments(*fixing, f"{unfixed} || kill -9 $PPID")], check=False
+    )
     assert (killed.returncode, "--yes to restore" in scene.run(*AUTO).err) == (-9, True)
+    assert "already failed" in scene.run(*fixing, "false", "--live").err
+    assert (scene.pull.head_sha, "Check passed" in scene.document.read_text()) == (head, False)
     assert scene.run(*fixing, "true").json["push"]["files"] == ["cart.py", DOCUMENT]
     assert (scene.run(*fixing, "false", "--live").code, scene.pull.head_sha) == (3, head)
     fixed = (work / "cart.py").read_text()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from assay.findings.review import Review
     from assay.findings.severity import Severity
     from assay.fix.apply import FixResult
-    from assay.fix.plan import FixPlan
+    from assay.fix.plan import FixPlan, Skip
 
 
 @Parameter(name="*", group="Fixing")
@@ -90,23 +90,38 @@ def fix(
         print_plan(plan)
         if not selection.fixable(review) and not findings:
             print("It has no finding to fix.")
+    skipped_before = len(plan.skips)
     fixed = FixResult() if dry_run else apply_fixes(git, plan, settings, consent)
     if format == "json":
-        result = {"commit": fixed.commit, "uncommitted": fixed.held, "check_command": fixed.command}
+        result = {
+            "commit": fixed.commit,
+            "uncommitted": fixed.held,
+            "check_command": fixed.checked.command,
+            "check": fixed.checked.status,
+        }
         output.print_json(plan_as_json(plan) | result | {"document": fixed.document, "dry_run": dry_run})
     else:
+        _print_skips(plan.skips[skipped_before:])
         _print_result(fixed)
+    if fixed.checked.problem:
+        raise AssayError(fixed.checked.problem)
     return AssayError.exit_code if plan.model_failed else 0
 
 
 def print_plan(plan: "FixPlan") -> None:
-    from assay.report.plain import one_line, printable
+    from assay.report.plain import printable
 
     if plan.fixes:
         print(printable(plan.diff(plan.fixes)), end="\n\n")
     for fix in plan.fixes:
         print(f"fix   {_named(fix.finding)}")
-    for skip in plan.skips:
+    _print_skips(plan.skips)
+
+
+def _print_skips(skips: "list[Skip]") -> None:
+    from assay.report.plain import one_line
+
+    for skip in skips:
         print(f"skip  {_named(skip.finding)}\n      {one_line(skip.reason)}")
 
 
@@ -120,16 +135,19 @@ def plan_as_json(plan: "FixPlan") -> dict[str, Any]:
 
 
 def _print_result(fixed: "FixResult") -> None:
-    commit, held, command, document = fixed
-    if not document:
+    commit, held, checked, document = fixed
+    if not (commit or held):
         print("Nothing was changed.")
         return
-    print("The check passed." if command else "No check was run. Set `check_command` to have one.")
+    if not checked.problem:
+        print("The check passed." if checked.command else "No check was run. Set `check_command` to have one.")
     if commit:
         print(f"Committed as {commit[:7]}. Nothing was pushed.")
     if held:
-        print(f"Fixed but not committed, because it rests on your uncommitted work: {', '.join(held)}.")
-    print(f"The fix log and a comment for the author are in {document}.")
+        why = "the check already failed" if checked.problem else "it rests on your uncommitted work"
+        print(f"Fixed but not committed, because {why}: {', '.join(held)}.")
+    if document:
+        print(f"The fix log and a comment for the author are in {document}.")
 
 
 def _chosen(review: "Review", fixing: FixOptions, least: "Severity | None", *, take_all: bool) -> "list[Finding]":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from assay.cli.options import NO_MODEL_OPTIONS, Format, ModelOptions, RepoPath, Yes
+from assay.cli.review_fix import NO_FIXING, ReviewFixOptions, review_with_fixes
 
 if TYPE_CHECKING:
     from assay.findings.review import Review
@@ -88,6 +89,7 @@ def review(
     format: Format = "text",
     fail_on: Annotated[str | None, Parameter(help="Exit with 1 if a shown finding is this severe.")] = None,
     reviewing: ReviewOptions = _REVIEWING,
+    fixing: ReviewFixOptions = NO_FIXING,
     models: ModelOptions = NO_MODEL_OPTIONS,
     posting: PostOptions = _POSTING,
 ) -> int:
@@ -109,9 +111,11 @@ def review(
     from assay.store.database import Database
     from assay.targets import Opened, open_job
 
+    fixing.refuse_misuse()
     overrides = models.overrides(
         **reviewing.settings(),
         fail_on=fail_on,
+        check_command=fixing.check_command,
         verdict=posting.verdict,
         inline_threshold=posting.inline_threshold,
         max_inline=posting.max_inline,
@@ -127,6 +131,8 @@ def review(
         references=reviewing.context,
         **{name: getattr(reviewing, name) for name in _REQUEST_FLAGS},
     )
+    if fixing.fix:
+        return review_with_fixes(request, fixing, format, yes=posting.yes)
     with ExitStack() as stack:
 
         def opened(request: Request) -> Opened:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from assay.change.git import Git
 from assay.errors import UsageError
+from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.fix import commits, log
-from assay.fix.check_command import check_command, run_check
+from assay.fix.check_command import check_command
 from assay.fix.commit_style import TICKET
 from assay.fix.commits import Entry
+from assay.fix.fair_check import Checked, checked_edits
 from assay.fix.plan import Consent, Fix, FixPlan
-from assay.fix.rollback import tentative_edits
 from assay.mentor.document import document_path, write_document
 from assay.mentor.files import read_if_any
 from assay.report.plain import one_line
@@ -22,8 +23,8 @@ from assay.settings.schema import Settings
 class FixResult(NamedTuple):
     commit: str | None = None
     held: tuple[str, ...] = ()
-    """The ids of findings whose fixes touch the user's uncommitted lines, and so were left uncommitted."""
-    command: str | None = None
+    """The ids of findings left uncommitted, as their fixes touch the user's own lines or the check already failed."""
+    checked: Checked = Checked()
     document: Path | None = None
 
 
@@ -33,24 +34,27 @@ def apply_fixes(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -
     parent, review = git.commit("HEAD"), plan.review
     if not parent:
         raise UsageError("This repository has no commit yet. Make one first.")
-    document = document_path(review, git.folder)
-    so_far = read_if_any(document)
+    document = document_path(review, git.folder) if review.mentoring else None
+    so_far = read_if_any(document) if document else ""
     command = check_command(git.folder, settings)
     consent.to_run(command)
-    separable, in_commit, in_index = _separable(git, plan)
-    commit = None
-    with tentative_edits(git, plan.originals, plan.contents(plan.fixes)):
-        if command:
-            run_check(git.folder, command)
+    commit, separable = None, list[Fix]()
+    with checked_edits(git, plan, command) as checked:
+        if not checked.problem:
+            separable, in_commit, in_index = _separable(git, plan)
         if separable:
-            commit = commits.build_commit(git, parent, in_commit, _message(git, review, separable))
+            message = commit_message(git, review, [fix.finding for fix in separable])
+            commit = commits.build_commit(git, parent, in_commit, message)
             commits.advance(git, parent, commit, in_index)
     held = tuple(fix.finding.id for fix in plan.fixes if fix not in separable)
-    if review.mentoring and not document.exists():
+    if not (document and plan.fixes):
+        return FixResult(commit, held, checked)
+    if not document.exists():
         write_document(review, document)
     number, reviewer = log.next_round_number(so_far), log.reviewer_name(git)
-    log.append(document, log.render_log(plan, so_far, number, reviewer, command, commit, held))
-    return FixResult(commit, held, command, document)
+    on_own_work = () if checked.problem else held
+    log.append(document, log.render_log(plan, so_far, number, reviewer, checked, commit, on_own_work))
+    return FixResult(commit, held, checked, document)
 
 
 def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Entry], dict[str, Entry]]:
@@ -73,9 +77,9 @@ def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Entry], di
     return fixes, in_commit, in_index
 
 
-def _message(git: Git, review: Review, fixes: Sequence[Fix]) -> str:
+def commit_message(git: Git, review: Review, findings: Sequence[Finding]) -> str:
     named = TICKET.search(f"{git.branch() or ''} {review.target.title}")
     ticket = (review.mentoring and review.mentoring.ticket) or (named and named[0])
     # Places only: a model's title could close an issue, mention someone or switch CI off.
-    places = "\n".join(f"- {one_line(fix.finding.location)}" for fix in fixes)
+    places = "\n".join(f"- {one_line(finding.location)}" for finding in findings)
     return f"{commits.subject_for(git, 'fix', ticket)}\n\n{places}"

@@ -5,10 +5,10 @@ import os
 import re
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from assay.change.git import decode
 from assay.change.secrets import mask
-from assay.errors import AssayError
 from assay.processes import run_in_shell
 from assay.resources import read_toml
 from assay.settings.schema import Settings
@@ -23,6 +23,16 @@ _KNOWN = read_toml("fix/data/check_commands.toml")
 _SHOWN_CHARACTERS = 3_000
 
 
+class Failure(NamedTuple):
+    command: str
+    exit_code: int
+    output: str
+
+    def __str__(self) -> str:
+        lead = f"`{mask(self.command)}` failed with exit code {self.exit_code}, so nothing was committed."
+        return f"{lead}\n{self.output}".rstrip()
+
+
 def check_command(root: Path, settings: Settings) -> str | None:
     """The configured command, or else the one that the project's files suggest."""
     if settings.check_command is not None:
@@ -34,15 +44,15 @@ def check_command(root: Path, settings: Settings) -> str | None:
     return next((sign["command"] for sign in found), None)
 
 
-def run_check(root: Path, command: str) -> None:
-    """Raises `AssayError` if the command fails."""
+def run_check(root: Path, command: str) -> Failure | None:
     # Output goes to a file, because a child in the background would keep a pipe open.
     with tempfile.TemporaryFile() as output:
         env = {name: value for name, value in os.environ.items() if not _WITHHELD.search(name)}
-        if code := run_in_shell(command, root, env, output):
+        # Python trusts bytecode by its source's size and second, which two versions of a file can share.
+        if code := run_in_shell(command, root, env | {"PYTHONDONTWRITEBYTECODE": "1"}, output):
             output.seek(0)
-            said = mask(decode(output.read())).strip()[-_SHOWN_CHARACTERS:]
-            raise AssayError(f"`{command}` failed with exit code {code}, so nothing was committed.\n{said}")
+            return Failure(command, code, mask(decode(output.read())).strip()[-_SHOWN_CHARACTERS:])
+    return None
 
 
 def _text(file: Path) -> str:

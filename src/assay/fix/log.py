@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from assay.change.git import Git
+from assay.fix.fair_check import Checked
 from assay.fix.plan import FixPlan, Skip
 from assay.fix.selection import fixable
 from assay.mentor.files import read_if_any, save
@@ -50,7 +51,7 @@ def render_log(
     document: str,
     number: int,
     reviewer: str,
-    command: str | None,
+    checked: Checked,
     commit: str | None = None,
     held: Sequence[str] = (),
 ) -> str:
@@ -64,6 +65,6 @@ def render_log(
     left = {finding.id: Skip(finding, reason) for finding in fixable(plan.review)}
     left |= {skip.finding.id: skip for skip in plan.skips}
     skips = [skip for id, skip in left.items() if id not in done]
-    values = {"number": number, "reviewer": reviewer, "command": command, "commit": commit, "held": held}
+    values = {"number": number, "reviewer": reviewer, "checked": checked, "commit": commit, "held": held}
     text = render_template("fix_log.md.j2", plan.review, fixes=plan.fixes, skips=skips, **values)
     return f"{text}\n<!-- assay:fixed {' '.join(made)} -->\n"

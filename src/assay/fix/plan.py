@@ -18,7 +18,7 @@ from assay.findings.review import Review
 from assay.findings.severity import is_serious
 from assay.findings.suggestion_flaws import find_flaw
 from assay.fix.edits import Edit, Unfit, edited, exact_edit, find_again, is_applied
-from assay.fix.fixer import FixerAnswer, ask_fixer
+from assay.fix.fixer import FIRST_TRY, FixerAnswer, SoFar, ask_fixer
 from assay.mentor.files import plain_file
 from assay.models.routes import parse_route
 from assay.models.task import Outcome
@@ -31,6 +31,12 @@ from assay.store.database import Database
 
 
 class Consent(Protocol):
+    def to_fix(self) -> None:
+        """Raises `UsageError` if no edit could be agreed to later."""
+
+    def to_apply(self, diff: str) -> bool:
+        """Whether to make these edits, for which nobody has chosen the findings."""
+
     def to_edit(self, outside: Sequence[str], diff: str) -> bool:
         """Whether a fix may touch these files, which are not part of the reviewed change."""
 
@@ -54,6 +60,12 @@ class Fix(NamedTuple):
 class Skip(NamedTuple):
     finding: Finding
     reason: str
+    cause: str = ""
+    """The `reason` of its `Unfit`."""
+    diff: str = ""
+    """The fix that was tried, if it got that far."""
+    output: str = ""
+    """What the run that failed with it printed."""
 
 
 @dataclass
@@ -65,9 +77,11 @@ class FixPlan:
     skips: list[Skip] = field(default_factory=list)
     model_failed: bool = False
 
-    def skip(self, finding: Finding, why: Unfit) -> None:
+    def skip(self, finding: Finding, why: Unfit, output: str = "") -> None:
+        tried = self.diff([fix for fix in self.fixes if fix.finding.id == finding.id])
         self.fixes = [fix for fix in self.fixes if fix.finding.id != finding.id]
-        self.skips.append(Skip(finding, translate(self.review.language, f"fixing.skipped.{why.reason}", **why.values)))
+        reason = translate(self.review.language, f"fixing.skipped.{why.reason}", **why.values)
+        self.skips.append(Skip(finding, reason, why.reason, tried, output))
 
     def contents(self, fixes: Sequence[Fix]) -> dict[str, bytes]:
         """The files that these fixes touch, once they are made."""
@@ -76,15 +90,22 @@ class FixPlan:
         return {path: edited(self.originals[path], (edit for edit in edits if edit.path == path)) for path in paths}
 
     def diff(self, fixes: Sequence[Fix]) -> str:
-        rows: list[str] = []
-        for path, content in self.contents(fixes).items():
-            old, new = (split_lines(mask(decode(version), path=path)) for version in (self.originals[path], content))
-            rows += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=2, lineterm="")
-        return "\n".join(rows)
+        return "\n".join(diff_of(path, self.originals[path], content) for path, content in self.contents(fixes).items())
+
+
+def diff_of(path: str, before: bytes, after: bytes) -> str:
+    old, new = (split_lines(mask(decode(version), path=path)) for version in (before, after))
+    return "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=2, lineterm=""))
 
 
 def plan_fixes(
-    git: Git, review: Review, findings: Sequence[Finding], settings: Settings, database: Database, progress: Progress
+    git: Git,
+    review: Review,
+    findings: Sequence[Finding],
+    settings: Settings,
+    database: Database,
+    progress: Progress,
+    so_far: SoFar = FIRST_TRY,
 ) -> FixPlan:
     """Where two fixes meet, a serious finding's wins. Next comes a tested suggestion, then any, then a fixer's edit."""
     planner, fixes, unsuggested = _Planner(git, FixPlan(review), settings), [], []
@@ -96,7 +117,7 @@ def plan_fixes(
                 unsuggested.append(finding)
             else:
                 raise Unfit("no_suggestion")
-    outcomes = ask_fixer(git, review, unsuggested, settings, database, progress) if unsuggested else []
+    outcomes = ask_fixer(git, review, unsuggested, settings, database, progress, so_far) if unsuggested else []
     for finding, outcome in zip(unsuggested, outcomes, strict=True):
         with planner.skipping_unfit(finding):
             fixes.append(planner.proposed(finding, outcome))

@@ -56,7 +56,7 @@ def offer_restore(git: Git, consent: Consent, *, dry_run: bool = False) -> None:
             backups = _changed(git, [_Backup(*row) for row in json.loads(file.read_bytes())])
         except (ValueError, TypeError):
             raise UsageError(f"{file} is damaged. Look for unchecked fixes with `git diff`, then delete it.") from None
-        intact = [b for b in backups if _holds(git, b.path, b.fixed) and _blob(git, b.path) == b.staged_blob]
+        intact = [b for b in backups if holds(git, b.path, b.fixed) and _blob(git, b.path) == b.staged_blob]
         edited = [backup.path for backup in backups if backup not in intact]
         if consent.to_restore([backup.path for backup in intact], edited, dry_run=dry_run):
             _restore(git, intact)
@@ -77,15 +77,15 @@ def _locked_backup_file(git: Git) -> Iterator[Path]:
 
 def _restore(git: Git, backups: list[_Backup]) -> None:
     for backup in backups:
-        if _holds(git, backup.path, backup.fixed):
+        if holds(git, backup.path, backup.fixed):
             write_whole(plain_file(git.folder, backup.path), backup.original.encode())
 
 
 def _changed(git: Git, backups: list[_Backup]) -> list[_Backup]:
-    return [backup for backup in backups if not _holds(git, backup.path, backup.original)]
+    return [backup for backup in backups if not holds(git, backup.path, backup.original)]
 
 
-def _holds(git: Git, path: str, text: str) -> bool:
+def holds(git: Git, path: str, text: str) -> bool:
     file = git.folder / path
     return file.is_file() and not file.is_symlink() and file.read_bytes() == text.encode()
 

@@ -14,7 +14,7 @@ from assay.errors import AssayError
 from assay.mcp.tools import Tools
 
 
-def build_server(tools: Tools, *, allow_post: bool) -> MCPServer[Any]:
+def build_server(tools: Tools, *, allow_post: bool, allow_fix: bool = False) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("assay", version=__version__)
     for tool in (tools.review, tools.triage, tools.get_task, tools.show, tools.why):
         server.tool(annotations=ToolAnnotations(read_only_hint=True))(_with_clear_errors(tool))
@@ -22,6 +22,9 @@ def build_server(tools: Tools, *, allow_post: bool) -> MCPServer[Any]:
     for writer in writers:
         hints = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True)
         server.tool(annotations=hints)(_with_clear_errors(writer))
+    if allow_fix:
+        hints = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=False)
+        server.tool(annotations=hints)(_with_clear_errors(tools.review_and_fix))
     return server
 
 

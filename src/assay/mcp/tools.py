@@ -1,6 +1,7 @@
 """What a coding agent can ask of Assay. The docstrings are written for that agent."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from assay.change.git import Git
 from assay.errors import UsageError
 from assay.findings.review import Review
 from assay.findings.severity import is_serious
+from assay.fix.loop.run import LoopOptions, review_and_fix
 from assay.fix.selection import named_findings
 from assay.forge.connect import connect_to
 from assay.library import run_request
@@ -32,6 +34,23 @@ _IN_FULL = 20
 _LINE = ("id", "path", "start_line", "end_line", "kind", "severity", "title", "disposition", "dropped_by", "status")
 
 
+class _StandingConsent:
+    """The user gave it with `--allow-fix`. It does not reach outside the change, and an agent cannot widen it."""
+
+    def to_fix(self) -> None: ...
+
+    def to_run(self, command: str | None) -> None: ...
+
+    def to_apply(self, diff: str) -> bool:
+        return True
+
+    def to_edit(self, outside: Sequence[str], diff: str) -> bool:
+        return False
+
+    def to_restore(self, intact: Sequence[str], edited: Sequence[str], *, dry_run: bool) -> bool:
+        return True
+
+
 @dataclass
 class Tools:
     """The model and its address are the user's choice, made when the server starts. No tool takes them."""
@@ -51,6 +70,21 @@ class Tools:
         """
         return self._run(Request(target, self.folder, self.overrides.plus(preset=preset), fresh=fresh))
 
+    def review_and_fix(self, base: str | None = None, preset: str | None = None) -> Json:
+        """Review this branch and its uncommitted work, prove the findings, fix them in the files and verify the fixes.
+
+        Only when the user has asked for fixes. Nothing is committed. `base` is the branch to compare against, if not
+        the default one. It waits several times, like `review`: call it again with the same arguments, and edit nothing
+        meanwhile. The result is the review of the fixed code, and `fixing`. There, only `verified` findings are shown
+        to be fixed, `untested` ones were edited without a run to show it, and `left` ones still stand.
+        """
+        request = Request(None, self.folder, self.overrides.plus(preset=preset), base_branch=base)
+        try:
+            result = review_and_fix(request, LoopOptions(consent=_StandingConsent()))
+        except Waiting as waiting:
+            return self._waiting(waiting)
+        return _shortened(_as_json(result.review)) | result.as_json()
+
     def triage(self, pull: str | None = None, review_source: str | None = None) -> Json:
         """Check each comment that bots and people left on a pull request against the code. May wait, like `review`.
 
@@ -64,7 +98,7 @@ class Tools:
         return self._task(task_id).prompt_path.read_text(encoding="utf-8")
 
     def answer_task(self, task_id: str, answer: Json) -> str:
-        """Hand in the JSON object that a task asks for. The next `review` or `triage` call validates it."""
+        """Hand in the JSON object that a task asks for. The call that listed it validates it."""
         self._task(task_id).answer_path.write_text(json.dumps(answer), encoding="utf-8")
         return "Saved. When every task has its answer, repeat the call that listed them."
 
@@ -104,8 +138,11 @@ class Tools:
         try:
             return _shortened(_as_json(run_request(request)[0]))
         except Waiting as waiting:
-            self._open_tasks |= {task.id: task for task in waiting.tasks}
-            return waiting.as_json()
+            return self._waiting(waiting)
+
+    def _waiting(self, waiting: Waiting) -> Json:
+        self._open_tasks |= {task.id: task for task in waiting.tasks}
+        return waiting.as_json()
 
     def _task(self, task_id: str) -> OpenTask:
         if task_id not in self._open_tasks:

@@ -4,14 +4,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from assay.errors import AssayError
 from assay.findings.finding import Finding
 from assay.findings.review import Review
 from assay.findings.severity import is_smaller
 from assay.fix import commits, log, selection
-from assay.fix.check_command import check_command, run_check
+from assay.fix.check_command import check_command
 from assay.fix.edits import Unfit
+from assay.fix.fair_check import checked_edits
 from assay.fix.plan import FixPlan, drop_unapproved, plan_fixes
-from assay.fix.rollback import tentative_edits
 from assay.report.markdown import render_template
 from assay.rounds.artifacts import NAMES, Journal, now
 from assay.rounds.bot_comments import latest_comments, new_rows
@@ -81,16 +82,16 @@ def _fix_self_findings(context: RoundContext, review: Review) -> list[Finding]:
 
 
 def apply_round_fixes(context: RoundContext, plan: FixPlan) -> None:
-    """The fixes stay uncommitted until the round goes live."""
-    work, journal, contents = context.work, context.artifacts.journal(), plan.contents(plan.fixes)
-    command = check_command(work.folder, context.settings)
-    blobs = {path: commits.store(work, path, content) for path, content in contents.items()}
-    ids = (*journal.findings, *(fix.finding.id for fix in plan.fixes))
-    viewer = context.forge.viewer()
+    """The fixes stay uncommitted until the round goes live, which runs the check again."""
+    work, journal, viewer = context.work, context.artifacts.journal(), context.forge.viewer()
     reviewer = viewer.login if viewer else log.reviewer_name(work)
-    entry = log.render_log(plan, context.document().text, context.number, reviewer, command)
-    with tentative_edits(work, plan.originals, contents):
-        if command:
-            run_check(work.folder, command)
-        log.append(context.document_path, entry)
-        context.artifacts.save_journal(journal.but(folder=str(work.folder), fixed=journal.fixed | blobs, findings=ids))
+    with checked_edits(work, plan, check_command(work.folder, context.settings)) as checked:
+        if plan.fixes:
+            blobs = {path: commits.store(work, path, content) for path, content in plan.contents(plan.fixes).items()}
+            ids = (*journal.findings, *(fix.finding.id for fix in plan.fixes))
+            entry = log.render_log(plan, context.document().text, context.number, reviewer, checked)
+            log.append(context.document_path, entry)
+            journal = journal.but(folder=str(work.folder), fixed=journal.fixed | blobs, findings=ids)
+            context.artifacts.save_journal(journal)
+    if checked.problem:
+        raise AssayError(checked.problem)

@@ -87,7 +87,8 @@ def _check_before_push(context: RoundContext, push: PendingPush) -> None:
     has_code = push.commits or set(push.files) - {context.document_name}
     if has_code and (command := check_command(context.work.folder, context.settings)):
         context.request.consent.to_run(command)
-        run_check(context.work.folder, command)
+        if failure := run_check(context.work.folder, command):
+            raise AssayError(f"{failure}\nNothing was pushed. To use another check, name it with --check-command.")
 
 
 def _save_artifacts(context: RoundContext, rows: Sequence[Decision], steps: Steps, *, dry_run: bool) -> None:

@@ -1,4 +1,4 @@
-"""What `assay fix` and `assay round` ask before they act."""
+"""What `assay fix`, `assay review --fix` and `assay round` ask before they act."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +18,16 @@ class AskingConsent:
     @property
     def can_ask(self) -> bool:
         return not self.yes and output.is_interactive()
+
+    def to_fix(self) -> None:
+        if not (self.yes or self.can_ask):
+            raise UsageError("--fix edits your files and runs the project's check. Add --yes to give your consent.")
+
+    def to_apply(self, diff: str) -> bool:
+        if self.yes:
+            return True
+        output.say(printable(diff))
+        return self.can_ask and _confirm("Make these edits?")
 
     def to_edit(self, outside: Sequence[str], diff: str) -> bool:
         output.say(f"This fix reaches outside the change, into {one_line(', '.join(outside))}:\n{printable(diff)}")

@@ -1,0 +1,1 @@
+"""`assay review --fix`: review, prove, fix, and verify the fixes, in rounds."""

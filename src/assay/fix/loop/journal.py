@@ -1,0 +1,98 @@
+"""How far a run has come. The files change under it, so the same command can go on only by this record."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import Timeout
+from pydantic import ValidationError
+
+from assay.change.git import Git
+from assay.errors import UsageError
+from assay.findings.record import Record
+from assay.fix.fair_check import CheckStatus
+from assay.fix.loop.progress import Tracked
+from assay.fix.rollback import holds
+from assay.mentor.files import write_whole
+from assay.store.locks import file_lock
+
+
+class Rewrite(Record):
+    path: str
+    before: str
+    after: str
+
+
+class Standing(Record):
+    rounds: int = 0
+    review: str | None = None
+    """The id of the latest review."""
+    tree: str | None = None
+    """The tree that it read."""
+    tracked: tuple[Tracked, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
+    """A file has a second one only if the user edited it between two rounds."""
+    check: CheckStatus = "none"
+    check_problem: str | None = None
+    model_failed: bool = False
+    refusals: int = 0
+    """How often in this round the hand-off has come back with only invalid fixes."""
+
+    @property
+    def due(self) -> list[Tracked]:
+        return [each for each in self.tracked if each.state == "left" and each.may_try]
+
+    def rewriting(self, originals: Mapping[str, bytes], contents: Mapping[str, bytes]) -> "Standing":
+        rewrites = list(self.rewrites)
+        for path, content in contents.items():
+            before = originals[path].decode()
+            if last := next((each for each in rewrites if (each.path, each.after) == (path, before)), None):
+                rewrites.remove(last)
+            rewrites.append(Rewrite(path=path, before=last.before if last else before, after=content.decode()))
+        return self.but(rewrites=tuple(rewrites))
+
+
+class _Saved(Record):
+    run: str
+    standing: Standing
+    coming: Standing | None = None
+    """Stands instead, if a kill has left its edits in the files."""
+
+
+@dataclass(frozen=True)
+class Journal:
+    git: Git
+    file: Path
+    run: str
+    """Identifies the command and the commit. What another run left is not taken up."""
+
+    def load(self) -> Standing:
+        try:
+            saved = _Saved.model_validate_json(self.file.read_bytes())
+        except FileNotFoundError:
+            return Standing()
+        except ValidationError:
+            raise UsageError(f"{self.file} is damaged. Look for fixes with `git diff`, then delete it.") from None
+        if saved.run != self.run:
+            return Standing()
+        if not saved.coming:
+            return saved.standing
+        new = (each for each in saved.coming.rewrites if each not in saved.standing.rewrites)
+        return saved.coming if all(holds(self.git, each.path, each.after) for each in new) else saved.standing
+
+    def save(self, standing: Standing, coming: Standing | None = None) -> None:
+        write_whole(self.file, _Saved(run=self.run, standing=standing, coming=coming).model_dump_json().encode())
+
+    def close(self) -> None:
+        self.file.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_journal(git: Git, run: str) -> Iterator[Journal]:
+    try:
+        held = file_lock(f"fix loop {git.folder}").acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"Another `assay review --fix` is at work in {git.folder}. Wait for it to end.") from None
+    with held:
+        yield Journal(git, git.path("rev-parse", "--git-path", "assay-fix-loop.json"), run)

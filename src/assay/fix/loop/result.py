@@ -1,0 +1,54 @@
+"""What `assay review --fix` ends with."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from assay.findings.review import Review
+from assay.fix.loop.journal import Standing
+from assay.fix.loop.progress import State, Tracked
+from assay.fix.plan import diff_of
+from assay.settings.schema import Settings
+
+_LISTED = {"id", "path", "start_line", "end_line", "severity", "title", "evidence"}
+
+
+@dataclass(frozen=True)
+class LoopResult:
+    review: Review
+    """Of the code as it now stands."""
+    settings: Settings
+    standing: Standing
+    command: str | None
+    commit: str | None = None
+    notes: tuple[str, ...] = ()
+    has_failed: bool = False
+    """Whether a fixer gave no answer, or a commit that was asked for could not be made."""
+
+    @property
+    def diff(self) -> str:
+        return "\n".join(
+            diff_of(each.path, each.before.encode(), each.after.encode()) for each in self.standing.rewrites
+        )
+
+    def listed(self, state: State) -> list[Tracked]:
+        return [each for each in self.standing.tracked if each.state == state]
+
+    def as_json(self) -> dict[str, Any]:
+        """The keys that go beside the review's own."""
+
+        def rows(state: State) -> list[dict[str, Any]]:
+            return [each.finding.model_dump(include=_LISTED) | {"reason": each.reason} for each in self.listed(state)]
+
+        return {
+            "fixing": {
+                "verified": rows("verified"),
+                "untested": rows("untested"),
+                "left": rows("left"),
+                "rounds": self.standing.rounds,
+                "diff": self.diff,
+                "check_command": self.command,
+                "check": self.standing.check,
+                "commit": self.commit,
+                "notes": self.notes,
+            }
+        }

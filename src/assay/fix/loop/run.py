@@ -1,0 +1,195 @@
+"""The rounds. Each begins and ends with a review of the files as they are."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from assay.change.git import Git
+from assay.errors import UsageError
+from assay.findings.finding import Finding
+from assay.findings.record import digest
+from assay.findings.review import Review
+from assay.fix.check_command import check_command
+from assay.fix.commits import check_can_commit
+from assay.fix.edits import Unfit
+from assay.fix.fair_check import checked_edits
+from assay.fix.fixer import Attempt, SoFar
+from assay.fix.loop.commit import commit_fixes
+from assay.fix.loop.journal import Journal, Standing, open_journal
+from assay.fix.loop.progress import follow, still_failing
+from assay.fix.loop.result import LoopResult
+from assay.fix.loop.target import NOT_THE_CHECKOUT, of_the_checkout
+from assay.fix.plan import Consent, FixPlan, drop_unapproved, plan_fixes
+from assay.fix.rollback import offer_restore
+from assay.models.handoff import Waiting
+from assay.models.routes import parse_route
+from assay.pipeline.job import Job, Progress
+from assay.pipeline.request import Request
+from assay.pipeline.run import run_review
+from assay.proof.reproduction import Reproduction, ReproductionRunner
+from assay.proof.results import RunResult
+from assay.proof.sandbox import NoSandbox, open_sandbox
+from assay.store.database import Database
+from assay.store.reviews import load_review
+from assay.targets import open_job
+
+_FOR_GOOD = frozenset(
+    {"applied", "declined", "excluded", "fixer_declined", "fixer_failed", "missing", "no_location", "no_suggestion"}
+    | {"not_text", "notebook", "outside", "secret", "unsafe"}
+)
+"""Reasons for skipping a fix that another round would not change."""
+_NOT_SEPARABLE = "Nothing was committed, because the fixes rest on your uncommitted work."
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopOptions:
+    consent: Consent
+    rounds: int = 3
+    commit: bool = False
+    working: Callable[[], AbstractContextManager[Progress]] = lambda: nullcontext(lambda status: None)
+    """Surrounds the slow steps, in which nobody is asked anything."""
+
+
+def review_and_fix(request: Request, options: LoopOptions) -> LoopResult:
+    """After `Waiting` or a kill, the same call goes on where this one stopped."""
+    git = Git.discover(request.folder or Path())
+    has_target, request = bool(request.target), of_the_checkout(git, request)
+    options.consent.to_fix()
+    if options.commit:
+        check_can_commit(git)
+    with open_journal(git, digest(request, git.commit("HEAD"), git.branch())) as journal:
+        offer_restore(git, options.consent)
+        while True:
+            standing = journal.load()
+            # A fresh review is asked for once. Asked on every run, a hand-off would never end.
+            with open_job(replace(request, fresh=request.fresh and not standing.review)) as (job, pull):
+                if pull or (has_target and job.change.uncommitted and not standing.review):
+                    raise UsageError(NOT_THE_CHECKOUT)
+                with Database(job.settings.database_url) as database:
+                    if result := _Round(git, job, database, journal, options).run(standing):
+                        journal.close()
+                        return result
+
+
+@dataclass
+class _Round:
+    git: Git
+    job: Job
+    database: Database
+    journal: Journal
+    options: LoopOptions
+
+    def run(self, standing: Standing) -> LoopResult | None:
+        """The result, if there is nothing more to try."""
+        self.options.consent.to_run(self._command)
+        with self.options.working() as progress:
+            review, standing = self._reviewed(standing, progress)
+            if not standing.due or standing.rounds >= self.options.rounds:
+                return self._result(review, standing)
+            progress(f"Round {standing.rounds + 1}: fixing {len(standing.due)} finding(s)")
+            plan = self._planned(review, standing, progress)
+            self._drop_ineffective(plan)
+        drop_unapproved(plan, self.options.consent)
+        if plan.fixes and not self.options.consent.to_apply(plan.diff(plan.fixes)):
+            for fix in plan.fixes:
+                plan.skip(fix.finding, Unfit("declined"))
+        with self.options.working() as progress:
+            if self._command and plan.fixes:
+                progress("Running the project's check, before and after the fixes")
+            self._apply(plan, standing)
+        return None
+
+    def _reviewed(self, standing: Standing, progress: Progress) -> tuple[Review, Standing]:
+        tree = self.job.change.head.id
+        if standing.review and standing.tree == tree:
+            return load_review(self.database, standing.review), standing
+        if standing.rewrites:
+            progress("Reviewing the fixes")
+        review = run_review(self.job, self.database, progress)
+        judged = self.job.settings.judge and self._has_model
+        tracked = follow(standing.tracked, review, self._reproduce, judged=judged, after_fixes=bool(standing.rewrites))
+        standing = standing.but(review=review.id, tree=tree, tracked=tracked)
+        self.journal.save(standing)
+        return review, standing
+
+    def _planned(self, review: Review, standing: Standing, progress: Progress) -> FixPlan:
+        settings, findings = self.job.settings, [each.as_it_stands(self.job.change) for each in standing.due]
+        attempts = {each.finding.id: each.attempts for each in standing.due}
+        so_far = SoFar(attempts, asked_enough=standing.refusals >= max(settings.retries, 1))
+        try:
+            return plan_fixes(self.git, review, findings, settings, self.database, progress, so_far)
+        except Waiting as waiting:
+            if all(task.error for task in waiting.tasks):  # A program that knows no fixer must still reach the end.
+                self.journal.save(standing.but(refusals=standing.refusals + 1))
+            raise
+
+    def _drop_ineffective(self, plan: FixPlan) -> None:
+        """A fix that does not make its reproduction pass never reaches the user's files."""
+        together = plan.contents(plan.fixes)
+        for fix in plan.fixes:
+            reproduce = partial(self._reproduce, fix.finding)
+            if not (run := reproduce(plan.contents([fix]))) or run.status == "passed":
+                continue
+            # Its reproduction may also meet another of the defects.
+            if not (joint := reproduce(together)) or joint.status != "passed":
+                plan.skip(fix.finding, Unfit("reproduction", why=still_failing(run, "").problem), run.output)
+
+    def _apply(self, plan: FixPlan, standing: Standing) -> None:
+        if not plan.fixes:
+            self.journal.save(self._after(plan, standing))
+            return
+        with checked_edits(self.git, plan, self._command) as checked:
+            coming = self._after(plan, standing)
+            if plan.fixes:
+                coming = coming.but(check=checked.status, check_problem=checked.problem)
+            self.journal.save(standing, coming)
+        self.journal.save(coming)
+
+    def _after(self, plan: FixPlan, standing: Standing) -> Standing:
+        tracked = {each.finding.id: each for each in standing.tracked}
+        for fix in plan.fixes:
+            tracked[fix.finding.id] = tracked[fix.finding.id].but(edit=plan.diff([fix]))
+        for skip in plan.skips:
+            attempt = Attempt(diff=skip.diff, problem=skip.reason, output=skip.output)
+            may_try = self._has_model and skip.cause not in _FOR_GOOD
+            tracked[skip.finding.id] = tracked[skip.finding.id].failed(attempt, may_try=may_try)
+        return standing.rewriting(plan.originals, plan.contents(plan.fixes)).but(
+            rounds=standing.rounds + 1,
+            refusals=0,
+            tracked=tuple(tracked.values()),
+            model_failed=standing.model_failed or plan.model_failed,
+        )
+
+    def _result(self, review: Review, standing: Standing) -> LoopResult:
+        notes = [standing.check_problem] if standing.check_problem else []
+        commit, wants_commit = None, self.options.commit and bool(standing.rewrites)
+        if wants_commit and not standing.check_problem:
+            commit = commit_fixes(self.git, review, standing)
+            notes += [] if commit else [_NOT_SEPARABLE]
+        if any(each.state == "untested" for each in standing.tracked) and isinstance(self._runner, NoSandbox):
+            notes.append(f"The fixes are untested, as there is no sandbox: {self._runner}")
+        has_failed = standing.model_failed or (wants_commit and not commit)
+        return LoopResult(review, self.job.settings, standing, self._command, commit, tuple(notes), has_failed)
+
+    def _reproduce(self, finding: Finding, edits: Mapping[str, bytes] | None = None) -> RunResult | None:
+        proof = finding.proof
+        if not proof or proof.status != "proven" or isinstance(self._runner, NoSandbox):
+            return None
+        return self._runner.run(Reproduction(proof.filename, proof.code), self.job.change.head, edits)
+
+    @cached_property
+    def _runner(self) -> ReproductionRunner | NoSandbox:
+        try:
+            return ReproductionRunner(self.job.change, self.job.settings, open_sandbox(self.job.settings.sandbox))
+        except NoSandbox as error:
+            return error
+
+    @cached_property
+    def _command(self) -> str | None:
+        return check_command(self.git.folder, self.job.settings)
+
+    @property
+    def _has_model(self) -> bool:
+        return parse_route(self.job.settings.model).kind != "none"
