@@ -37,6 +37,8 @@ def fix(
     *,
     repo_path: RepoPath = None,
     severity: Literal["blocker", "critical", "major", "minor", "nit"] | None = None,
+    add_tests: bool = False,
+    prove_command: str | None = None,
     dry_run: bool = False,
     format: TextOrJson = "text",
     fixing: FixOptions = NO_FIX_OPTIONS,
@@ -47,6 +49,8 @@ def fix(
     Args:
         id: A review's id, or its start. Without one: the latest review of what is checked out.
         severity: Choose only among findings that are this severe. `major` leaves the smaller points alone.
+        add_tests: Add each fixed finding's proof to the project as a test.
+        prove_command: Runs such a test, if the review needed this flag too.
         dry_run: Show the edits, and change nothing.
         format: How to print the result.
     """
@@ -54,17 +58,19 @@ def fix(
     from assay.cli import output
     from assay.cli.dialogs.consent import AskingConsent
     from assay.fix import selection
+    from assay.fix.add_tests import add_tests as plan_tests
     from assay.fix.apply import FixResult, apply_fixes
     from assay.fix.commits import check_can_commit
     from assay.fix.plan import drop_unapproved, plan_fixes
     from assay.fix.rollback import offer_restore
-    from assay.report.plain import one_line
+    from assay.report.plain import one_line, printable
     from assay.report.wording import Wording
     from assay.settings.load import load_settings
     from assay.settings.repository import find_repository
     from assay.store.database import Database
 
-    folder, overrides = find_repository(repo_path, models.overrides(check_command=fixing.check_command))
+    overrides = models.overrides(check_command=fixing.check_command, prove_command=prove_command)
+    folder, overrides = find_repository(repo_path, overrides)
     git = Git.discover(folder.resolve())
     consent = AskingConsent(fixing.yes, fixing.allow_outside)
     offer_restore(git, consent, dry_run=dry_run)
@@ -84,8 +90,11 @@ def fix(
         findings = _chosen(review, fixing, severity, take_all=fixing.yes or dry_run)
         with output.working(format) as progress:
             plan = plan_fixes(git, review, findings, settings, database, progress)
-    if not dry_run:
-        drop_unapproved(plan, consent)
+        if not dry_run:
+            drop_unapproved(plan, consent)
+        if add_tests:
+            with output.working(format) as progress:
+                plan_tests(git, plan, settings, database, progress)
     if format == "text":
         print_plan(plan)
         if not selection.fixable(review) and not findings:
@@ -102,6 +111,8 @@ def fix(
         output.print_json(plan_as_json(plan) | result | {"document": fixed.document, "dry_run": dry_run})
     else:
         _print_skips(plan.skips[skipped_before:])
+        for note in plan.notes:
+            print(printable(note))
         _print_result(fixed)
     if fixed.checked.problem:
         raise AssayError(fixed.checked.problem)
@@ -130,6 +141,8 @@ def plan_as_json(plan: "FixPlan") -> dict[str, Any]:
         "review": plan.review.id,
         "fixes": [{"id": fix.finding.id, "paths": fix.paths, "origin": fix.origin} for fix in plan.fixes],
         "skipped": [{"id": skip.finding.id, "reason": skip.reason} for skip in plan.skips],
+        "tests": [test.path for test in plan.tests.values()],
+        "notes": plan.notes,
         "diff": plan.diff(plan.fixes),
     }
 

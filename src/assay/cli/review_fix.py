@@ -33,6 +33,8 @@ class ReviewFixOptions:
     """The project's check, which a fix must not break. An empty one runs no check."""
     allow_outside: bool = False
     """Let a fix touch files outside the change without asking."""
+    add_tests: bool = False
+    """Add each fixed finding's proof to the project as a test."""
     commit: bool = False
     """Commit the fixes. Otherwise they stay uncommitted."""
 
@@ -58,6 +60,7 @@ def review_with_fixes(request: "Request", fixing: ReviewFixOptions, format: Form
         consent=AskingConsent(yes, fixing.allow_outside),
         rounds=fixing.fix_rounds,
         commit=fixing.commit,
+        add_tests=fixing.add_tests,
         working=lambda: output.working(format),
     )
     result = review_and_fix(request, options)

@@ -74,6 +74,8 @@ def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Entry], di
             fixes.append(fix)
             for path, pair in entries.items():
                 in_commit[path], in_index[path] = pair
+            if test := plan.tests.get(fix.finding.id):
+                in_commit[test.path] = in_index[test.path] = commits.new_file(git, test.path, contents[test.path])
     return fixes, in_commit, in_index
 
 

@@ -49,6 +49,10 @@ def staged(git: Git, path: str) -> Entry | None:
     return Entry(fields[0], fields[1]) if fields and fields[2] == "0" else None
 
 
+def new_file(git: Git, path: str, content: bytes) -> Entry:
+    return Entry("100644", store(git, path, content))
+
+
 def carried_over(git: Git, before: str, after: str, onto: Entry | None) -> Entry | None:
     """Apply the change from blob `before` to blob `after` to the entry `onto`. None if they conflict."""
     if not onto or onto.blob == before:

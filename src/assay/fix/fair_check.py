@@ -51,7 +51,13 @@ def checked_edits(git: Git, plan: FixPlan, command: str | None) -> Iterator[Chec
         yield Checked("already_failing" if failure else "passed" if command else "none", command, failure)
         return
     assert failure
-    _Search(git, plan, failure.command).sort_out(list(plan.fixes), failure)
+    search = _Search(git, plan, failure.command)
+    tests, plan.tests = plan.tests, {}  # A test that a linter dislikes must not cost its fix.
+    search.sort_out(list(plan.fixes), None if tests else failure)
+    plan.tests = {fix.finding.id: tests[fix.finding.id] for fix in plan.fixes if fix.finding.id in tests}
+    if plan.tests and (broken := search.run_with([])):
+        plan.tests = {}
+        plan.notes.append(f"No test was added, as the project's check fails with them:\n{broken.output}".rstrip())
     with tentative_edits(git, plan.originals, plan.contents(plan.fixes)):
         yield Checked("passed" if plan.fixes else "broken", command, failure)
 
@@ -70,7 +76,7 @@ class _Search:
             for fix in fixes:
                 self._plan.skip(fix.finding, Unfit("unchecked"))
             return False
-        if not (failure := failure or self._try(fixes)):
+        if not (failure := failure or self.run_with(fixes)):
             self._kept += fixes
             return True
         if len(fixes) == 1:
@@ -81,7 +87,8 @@ class _Search:
             self.sort_out(fixes[half:], failure if kept_first else None)
         return False
 
-    def _try(self, fixes: Sequence[Fix]) -> Failure | None:
+    def run_with(self, fixes: Sequence[Fix]) -> Failure | None:
+        """Run the check on these and the kept fixes, and put the files back."""
         self._runs += 1
         contents = self._plan.contents([*self._kept, *fixes])
         with suppress(_TakeOut), tentative_edits(self._git, self._plan.originals, contents):

@@ -1,12 +1,14 @@
 """Asking a model for the edits that a finding without a usable suggestion needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from assay.change.git import Git
+from assay.change.model import Change
 from assay.change.reader import read_change
 from assay.change.revisions import open_commits
 from assay.findings.finding import Finding
@@ -53,6 +55,15 @@ class FixerAnswer(BaseModel):
     edits: list[Replacement]
 
 
+@contextmanager
+def open_checkout(git: Git, review: Review, settings: Settings) -> Iterator[Change]:
+    """The checkout as it is now, masked and without excluded files."""
+    head = git.commit("HEAD") or git.empty_tree()
+    base = git.commit(review.target.base) or head
+    with open_commits(git, base, head, review.target.label, "uncommitted") as revisions:
+        yield replace(read_change(revisions, settings.exclude), subject=f"{git.folder} fix {review.target.label}")
+
+
 def ask_fixer(
     git: Git,
     review: Review,
@@ -62,11 +73,7 @@ def ask_fixer(
     progress: Progress,
     so_far: SoFar,
 ) -> list[Outcome[FixerAnswer]]:
-    """The model reads the checkout as it is now, masked and without excluded files."""
-    head = git.commit("HEAD") or git.empty_tree()
-    base = git.commit(review.target.base) or head
-    with open_commits(git, base, head, review.target.label, "uncommitted") as revisions:
-        change = replace(read_change(revisions, settings.exclude), subject=f"{git.folder} fix {review.target.label}")
+    with open_checkout(git, review, settings) as change:
         tasks = [
             _task(finding, change.head.lines(finding.path or ""), review, so_far.attempts.get(finding.id, ()))
             for finding in findings

@@ -19,6 +19,7 @@ from assay.findings.severity import is_serious
 from assay.findings.suggestion_flaws import find_flaw
 from assay.fix.edits import Edit, Unfit, edited, exact_edit, find_again, is_applied
 from assay.fix.fixer import FIRST_TRY, FixerAnswer, SoFar, ask_fixer
+from assay.fix.regression_test import RegressionTest
 from assay.mentor.files import plain_file
 from assay.models.routes import parse_route
 from assay.models.task import Outcome
@@ -75,27 +76,37 @@ class FixPlan:
     """The files as they were read. Every edit's lines refer to these."""
     fixes: list[Fix] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
+    tests: dict[str, RegressionTest] = field(default_factory=dict)
+    """The new file that goes with a fix, by its finding's id."""
+    notes: list[str] = field(default_factory=list)
     model_failed: bool = False
 
     def skip(self, finding: Finding, why: Unfit, output: str = "") -> None:
         tried = self.diff([fix for fix in self.fixes if fix.finding.id == finding.id])
         self.fixes = [fix for fix in self.fixes if fix.finding.id != finding.id]
         reason = translate(self.review.language, f"fixing.skipped.{why.reason}", **why.values)
+        self.tests.pop(finding.id, None)
         self.skips.append(Skip(finding, reason, why.reason, tried, output))
 
     def contents(self, fixes: Sequence[Fix]) -> dict[str, bytes]:
-        """The files that these fixes touch, once they are made."""
+        """The files that these fixes and their tests touch, once they are made."""
         edits = [edit for fix in fixes for edit in fix.edits]
         paths = sorted({edit.path for edit in edits})
-        return {path: edited(self.originals[path], (edit for edit in edits if edit.path == path)) for path in paths}
+        fixed = {path: edited(self.originals[path], (edit for edit in edits if edit.path == path)) for path in paths}
+        tests = filter(None, (self.tests.get(fix.finding.id) for fix in fixes))
+        return fixed | {test.path: test.code.encode(errors="replace") for test in tests}
 
     def diff(self, fixes: Sequence[Fix]) -> str:
-        return "\n".join(diff_of(path, self.originals[path], content) for path, content in self.contents(fixes).items())
+        return "\n".join(
+            diff_of(path, self.originals.get(path), content) for path, content in self.contents(fixes).items()
+        )
 
 
-def diff_of(path: str, before: bytes, after: bytes) -> str:
-    old, new = (split_lines(mask(decode(version), path=path)) for version in (before, after))
-    return "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=2, lineterm=""))
+def diff_of(path: str, before: bytes | None, after: bytes) -> str:
+    old, new = (split_lines(mask(decode(version), path=path)) for version in (before or b"", after))
+    return "\n".join(
+        difflib.unified_diff(old, new, "/dev/null" if before is None else f"a/{path}", f"b/{path}", n=2, lineterm="")
+    )
 
 
 def plan_fixes(

@@ -1,6 +1,7 @@
 """Writing fixes so that they can be taken out again, even by a later run if this one is killed."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,8 @@ from assay.store.locks import file_lock
 
 class _Backup(NamedTuple):
     path: str
-    original: str
+    original: str | None
+    """None for a new file."""
     fixed: str
     staged_blob: str | None
     """If the index holds another blob later, somebody has staged or committed the file since."""
@@ -27,7 +29,8 @@ class _Backup(NamedTuple):
 @contextmanager
 def tentative_edits(git: Git, originals: Mapping[str, bytes], contents: Mapping[str, bytes]) -> Iterator[None]:
     """Write the files, and put them back unless the block ends well. Somebody else's edit is never overwritten."""
-    backups = [_Backup(path, originals[path].decode(), contents[path].decode(), _blob(git, path)) for path in contents]
+    texts = {path: content.decode() for path, content in originals.items()}
+    backups = [_Backup(path, texts.get(path), contents[path].decode(), _blob(git, path)) for path in contents]
     with _locked_backup_file(git) as file:
         if changed := _changed(git, backups):
             raise AssayError(f"{changed[0].path} changed while its fix was being prepared. Run the command again.")
@@ -77,7 +80,11 @@ def _locked_backup_file(git: Git) -> Iterator[Path]:
 
 def _restore(git: Git, backups: list[_Backup]) -> None:
     for backup in backups:
-        if holds(git, backup.path, backup.fixed):
+        if not holds(git, backup.path, backup.fixed):
+            continue
+        if backup.original is None:
+            plain_file(git.folder, backup.path).unlink()
+        else:
             write_whole(plain_file(git.folder, backup.path), backup.original.encode())
 
 
@@ -85,8 +92,10 @@ def _changed(git: Git, backups: list[_Backup]) -> list[_Backup]:
     return [backup for backup in backups if not holds(git, backup.path, backup.original)]
 
 
-def holds(git: Git, path: str, text: str) -> bool:
+def holds(git: Git, path: str, text: str | None) -> bool:
     file = git.folder / path
+    if text is None:
+        return not os.path.lexists(file)
     return file.is_file() and not file.is_symlink() and file.read_bytes() == text.encode()
 
 

@@ -70,17 +70,18 @@ class Tools:
         """
         return self._run(Request(target, self.folder, self.overrides.plus(preset=preset), fresh=fresh))
 
-    def review_and_fix(self, base: str | None = None, preset: str | None = None) -> Json:
+    def review_and_fix(self, base: str | None = None, preset: str | None = None, add_tests: bool = False) -> Json:
         """Review this branch and its uncommitted work, prove the findings, fix them in the files and verify the fixes.
 
         Only when the user has asked for fixes. Nothing is committed. `base` is the branch to compare against, if not
         the default one. It waits several times, like `review`: call it again with the same arguments, and edit nothing
         meanwhile. The result is the review of the fixed code, and `fixing`. There, only `verified` findings are shown
-        to be fixed, `untested` ones were edited without a run to show it, and `left` ones still stand.
+        to be fixed, `untested` ones were edited without a run to show it, and `left` ones still stand. With
+        `add_tests`, each verified fix's reproduction is added to the project as a test.
         """
         request = Request(None, self.folder, self.overrides.plus(preset=preset), base_branch=base)
         try:
-            result = review_and_fix(request, LoopOptions(consent=_StandingConsent()))
+            result = review_and_fix(request, LoopOptions(consent=_StandingConsent(), add_tests=add_tests))
         except Waiting as waiting:
             return self._waiting(waiting)
         return _shortened(_as_json(result.review)) | result.as_json()

@@ -14,6 +14,9 @@ def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
     in_index: dict[str, Entry] = {}
     for rewrite in standing.rewrites:
         path = rewrite.path
+        if rewrite.before is None:
+            in_commit[path] = in_index[path] = commits.new_file(git, path, rewrite.after.encode())
+            continue
         before, after = (commits.store(git, path, text.encode()) for text in (rewrite.before, rewrite.after))
         for entries, current in ((in_commit, commits.committed), (in_index, commits.staged)):
             if not (entry := commits.carried_over(git, before, after, entries.get(path) or current(git, path))):

@@ -20,7 +20,8 @@ from assay.store.locks import file_lock
 
 class Rewrite(Record):
     path: str
-    before: str
+    before: str | None
+    """None for a test that was added."""
     after: str
 
 
@@ -35,6 +36,7 @@ class Standing(Record):
     """A file has a second one only if the user edited it between two rounds."""
     check: CheckStatus = "none"
     check_problem: str | None = None
+    notes: tuple[str, ...] = ()
     model_failed: bool = False
     refusals: int = 0
     """How often in this round the hand-off has come back with only invalid fixes."""
@@ -43,10 +45,14 @@ class Standing(Record):
     def due(self) -> list[Tracked]:
         return [each for each in self.tracked if each.state == "left" and each.may_try]
 
+    @property
+    def tests(self) -> list[str]:
+        return [each.path for each in self.rewrites if each.before is None]
+
     def rewriting(self, originals: Mapping[str, bytes], contents: Mapping[str, bytes]) -> "Standing":
         rewrites = list(self.rewrites)
         for path, content in contents.items():
-            before = originals[path].decode()
+            before = originals[path].decode() if path in originals else None
             if last := next((each for each in rewrites if (each.path, each.after) == (path, before)), None):
                 rewrites.remove(last)
             rewrites.append(Rewrite(path=path, before=last.before if last else before, after=content.decode()))

@@ -27,7 +27,8 @@ class LoopResult:
     @property
     def diff(self) -> str:
         return "\n".join(
-            diff_of(each.path, each.before.encode(), each.after.encode()) for each in self.standing.rewrites
+            diff_of(each.path, None if each.before is None else each.before.encode(), each.after.encode())
+            for each in self.standing.rewrites
         )
 
     def listed(self, state: State) -> list[Tracked]:
@@ -44,6 +45,7 @@ class LoopResult:
                 "verified": rows("verified"),
                 "untested": rows("untested"),
                 "left": rows("left"),
+                "tests": self.standing.tests,
                 "rounds": self.standing.rounds,
                 "diff": self.diff,
                 "check_command": self.command,

@@ -11,6 +11,7 @@ from assay.errors import UsageError
 from assay.findings.finding import Finding
 from assay.findings.record import digest
 from assay.findings.review import Review
+from assay.fix.add_tests import add_tests
 from assay.fix.check_command import check_command
 from assay.fix.commits import check_can_commit
 from assay.fix.edits import Unfit
@@ -48,6 +49,7 @@ class LoopOptions:
     consent: Consent
     rounds: int = 3
     commit: bool = False
+    add_tests: bool = False
     working: Callable[[], AbstractContextManager[Progress]] = lambda: nullcontext(lambda status: None)
     """Surrounds the slow steps, in which nobody is asked anything."""
 
@@ -90,8 +92,11 @@ class _Round:
                 return self._result(review, standing)
             progress(f"Round {standing.rounds + 1}: fixing {len(standing.due)} finding(s)")
             plan = self._planned(review, standing, progress)
-            self._drop_ineffective(plan)
+            self._drop_ineffective(plan, standing)
         drop_unapproved(plan, self.options.consent)
+        if self.options.add_tests:
+            with self.options.working() as progress:
+                add_tests(self.git, plan, self.job.settings, self.database, progress)
         if plan.fixes and not self.options.consent.to_apply(plan.diff(plan.fixes)):
             for fix in plan.fixes:
                 plan.skip(fix.finding, Unfit("declined"))
@@ -109,7 +114,8 @@ class _Round:
             progress("Reviewing the fixes")
         review = run_review(self.job, self.database, progress)
         judged = self.job.settings.judge and self._has_model
-        tracked = follow(standing.tracked, review, self._reproduce, judged=judged, after_fixes=bool(standing.rewrites))
+        reproduce = partial(self._reproduce, standing)
+        tracked = follow(standing.tracked, review, reproduce, judged=judged, after_fixes=bool(standing.rewrites))
         standing = standing.but(review=review.id, tree=tree, tracked=tracked)
         self.journal.save(standing)
         return review, standing
@@ -125,11 +131,11 @@ class _Round:
                 self.journal.save(standing.but(refusals=standing.refusals + 1))
             raise
 
-    def _drop_ineffective(self, plan: FixPlan) -> None:
+    def _drop_ineffective(self, plan: FixPlan, standing: Standing) -> None:
         """A fix that does not make its reproduction pass never reaches the user's files."""
         together = plan.contents(plan.fixes)
         for fix in plan.fixes:
-            reproduce = partial(self._reproduce, fix.finding)
+            reproduce = partial(self._reproduce, standing, fix.finding)
             if not (run := reproduce(plan.contents([fix]))) or run.status == "passed":
                 continue
             # Its reproduction may also meet another of the defects.
@@ -158,12 +164,13 @@ class _Round:
         return standing.rewriting(plan.originals, plan.contents(plan.fixes)).but(
             rounds=standing.rounds + 1,
             refusals=0,
+            notes=(*standing.notes, *plan.notes),
             tracked=tuple(tracked.values()),
             model_failed=standing.model_failed or plan.model_failed,
         )
 
     def _result(self, review: Review, standing: Standing) -> LoopResult:
-        notes = [standing.check_problem] if standing.check_problem else []
+        notes = list(filter(None, (*standing.notes, standing.check_problem)))
         commit, wants_commit = None, self.options.commit and bool(standing.rewrites)
         if wants_commit and not standing.check_problem:
             commit = commit_fixes(self.git, review, standing)
@@ -173,11 +180,16 @@ class _Round:
         has_failed = standing.model_failed or (wants_commit and not commit)
         return LoopResult(review, self.job.settings, standing, self._command, commit, tuple(notes), has_failed)
 
-    def _reproduce(self, finding: Finding, edits: Mapping[str, bytes] | None = None) -> RunResult | None:
+    def _reproduce(
+        self, standing: Standing, finding: Finding, edits: Mapping[str, bytes] | None = None
+    ) -> RunResult | None:
         proof = finding.proof
         if not proof or proof.status != "proven" or isinstance(self._runner, NoSandbox):
             return None
-        return self._runner.run(Reproduction(proof.filename, proof.code), self.job.change.head, edits)
+        # A test that was made from a reproduction can have its path, or the names of its functions.
+        head = self.job.change.head
+        tree = head.hiding(lambda path: head.is_hidden(path) or path in standing.tests, head.passwords)
+        return self._runner.run(Reproduction(proof.filename, proof.code), tree, edits)
 
     @cached_property
     def _runner(self) -> ReproductionRunner | NoSandbox:

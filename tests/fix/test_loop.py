@@ -1,0 +1,255 @@
+"""`assay review --fix`, on real repositories and with real reproductions in the sandbox."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import Client
+
+from assay.mcp.server import build_server
+from assay.mcp.tools import Tools
+from assay.settings.load import Overrides
+from tests.support.cli import keep_all, reported
+from tests.support.model_server import ModelServer
+from tests.support.proving import put_on_path
+
+DIVIDE, GUARDED = "    return sum(items) / len(items)", "    return sum(items) / max(len(items), 1)"
+SLICE, WHOLE = "    return items[: count - 1]", "    return items[:count]"
+CART = f"def mean(items):\n{DIVIDE}\n\n\ndef first(items, count):\n{SLICE}\n"
+CRASH = reported("cart.py", DIVIDE, "An empty cart divides by zero", suggestion=GUARDED)
+SHORT = reported("cart.py", SLICE, "One item too few is returned")
+PROOFS = {
+    CRASH["title"]: {
+        "filename": "test_mean.py",
+        "code": "import cart\n\n\ndef test_it():\n    assert cart.mean([]) == 0\n",
+    },
+    SHORT["title"]: {
+        "filename": "test_first.py",
+        "code": "import cart\n\n\ndef test_it():\n    assert cart.first([1, 2], 2) == [1, 2], 'one is missing'\n",
+    },
+}
+NO_PROOF = {"filename": "none.py", "code": ""}
+BEFORE = {"cart.py": "def mean(items):\n    return 0\n\n\ndef first(items, count):\n    return items\n"}
+
+
+@pytest.fixture
+def planted(repo, monkeypatch):
+    put_on_path(monkeypatch, "bwrap")
+    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+    repo.branch(BEFORE | {"tests/test_cart.py": "def test_nothing():\n    pass\n"}, {"cart.py": CART})
+    return repo.path / "cart.py"
+
+
+@pytest.fixture
+def loop(assay, repo):
+    return lambda script, *flags: assay.answering(
+        script, "review", "-C", repo.path, "--fix", "--yes", "--no-judge", *flags
+    )
+
+
+def edit(old, new):
+    return {"edits": [{"path": "cart.py", "old": old, "new": new}]}
+
+
+def scripted(file, *findings, proofs=None, fixer=lambda prompt: edit(SLICE, WHOLE)):
+    """The reviewer reports each finding while its code is in the file."""
+
+    def script(task, prompt):
+        if task["role"] == "prover":
+            return next((proof for title, proof in (proofs or {}).items() if title in prompt), NO_PROOF)
+        if task["role"] == "fixer":
+            return fixer(prompt)
+        return {"findings": [finding for finding in findings if finding["quote"] in file.read_text()]}
+
+    return script
+
+
+def lists(result):
+    return [sorted(row["title"] for row in result["fixing"][name]) for name in ("verified", "untested", "left")]
+
+
+def test_two_planted_bugs_are_fixed_and_verified_by_one_command(assay, repo, planted, monkeypatch):
+    rest = scripted(planted, CRASH, SHORT, proofs=PROOFS)
+
+    def model(request):
+        prompt = request.prompt
+        if '"proves"' in prompt:
+            return {"decisions": [{"id": id, "reason": "It does.", "decision": "proves"} for id in ("r1", "r2")]}
+        if "You are the judge" in prompt:
+            return keep_all(prompt)
+        role = "prover" if "You test one suspicion" in prompt else "fixer" if "smallest edits" in prompt else "reviewer"
+        return {"findings": [], "earlier": []} | rest({"role": role}, prompt)
+
+    monkeypatch.setenv("OPENAI_API_KEY", "scripted")
+    head = repo.git("rev-parse", "HEAD")
+    with ModelServer(model) as server:
+        flags = ("--model", "openai:scripted", "--base-url", server.base_url, "--check-command", "test -f cart.py")
+        result = assay("review", "-C", repo.path, "--fix", "--yes", "--fail-on", "major", *flags)
+    assert result.code == 0, result
+    expected = ("Fixed, and shown to be: 2", "untested: none", "Left: none", f"+{GUARDED}", f"+{WHOLE}", "check passed")
+    assert all(words in result.out for words in expected), result.out
+    assert planted.read_text() == CART.replace(DIVIDE, GUARDED).replace(SLICE, WHOLE)
+    assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--short").strip()) == (head, "M cart.py")
+    assert assay("show", "--format", "json").json["verdict"] == "approve"
+
+
+def test_a_fixer_is_shown_why_its_fix_failed_and_tries_again(loop, planted):
+    def fixer(prompt):
+        assert "one is missing" in prompt and "cart.first([1, 2], 2)" in prompt
+        return edit(SLICE, WHOLE if "still fails" in prompt else "    return items[: count - 2]")
+
+    result = loop(scripted(planted, SHORT, proofs=PROOFS, fixer=fixer), "--fresh").json
+    assert (lists(result), result["fixing"]["rounds"]) == ([[SHORT["title"]], [], []], 2)
+    assert planted.read_text() == CART.replace(SLICE, WHOLE)
+
+
+def test_a_fix_that_never_passes_is_left_within_the_bound(assay, loop, planted):
+    script = scripted(
+        planted,
+        CRASH,
+        SHORT,
+        proofs={SHORT["title"]: PROOFS[SHORT["title"]]},
+        fixer=lambda _: edit(SLICE, "    return []"),
+    )
+    result = loop(script, "--fix-rounds", "2", "--fail-on", "major")
+    assert (result.code, lists(result.json)) == (1, [[], [CRASH["title"]], [SHORT["title"]]])
+    assert "still fails" in result.json["fixing"]["left"][0]["reason"]
+    assert [task["role"] for task in assay.asked].count("fixer") == 2
+    assert planted.read_text() == CART.replace(DIVIDE, GUARDED)
+
+
+def test_a_defect_in_a_fix_is_fixed_in_the_next_round(loop, planted):
+    worse = "    return items[: count + 1]"
+    script = scripted(
+        planted, SHORT, reported("cart.py", worse, "Overshoots", suggestion=WHOLE), fixer=lambda _: edit(SLICE, worse)
+    )
+    fixing = loop(script).json["fixing"]
+    assert (fixing["rounds"], fixing["left"], planted.read_text()) == (2, [], CART.replace(SLICE, WHOLE))
+    assert "count + 1" not in fixing["diff"]
+
+
+def test_a_fix_that_the_next_review_still_finds_fault_with_is_not_called_fixed(loop, planted):
+    useless = CRASH | {"suggestion": f"    items = list(items)\n{DIVIDE}"}
+    result = loop(scripted(planted, useless), "--fix-rounds", "1").json
+    assert lists(result) == [[], [], [CRASH["title"]]]
+    assert "still finds it" in result["fixing"]["left"][0]["reason"]
+
+
+@pytest.mark.parametrize("answer", [{"findings": []}, {}])
+def test_a_program_that_knows_no_fixer_reaches_the_end(loop, planted, answer):
+    result = loop(scripted(planted, CRASH, SHORT, fixer=lambda _: answer))
+    assert (result.code, lists(result.json)) == (0, [[], [CRASH["title"]], [SHORT["title"]]])
+
+
+def test_without_a_sandbox_the_fixes_are_made_and_called_untested(loop, planted, tmp_path):
+    (tmp_path / "settings.toml").write_text('[sandbox]\nwrapper = "false"\n')
+    result = loop(scripted(planted, CRASH, proofs=PROOFS), "--config", tmp_path / "settings.toml").json
+    assert lists(result) == [[], [CRASH["title"]], []]
+    assert "no sandbox" in result["fixing"]["notes"][0]
+
+
+def test_a_commit_holds_the_fixes_and_their_tests_but_not_the_users_work(loop, repo, planted):
+    repo.write({"staged.txt": "mine\n", "cart.py": f"# Mine.\n{CART}"})
+    repo.git("add", "staged.txt")
+    result = loop(scripted(planted, SHORT, proofs=PROOFS), "--commit", "--add-tests").json
+    [test] = result["fixing"]["tests"]
+    assert (lists(result), test.startswith("tests/test_")) == ([[SHORT["title"]], [], []], True)
+    assert repo.git("show", "--name-only", "--format=").split() == ["cart.py", test]
+    assert repo.git("show", "HEAD:cart.py") + "\n" == CART.replace(SLICE, WHOLE)
+    assert repo.git("status", "--short").split() == ["M", "cart.py", "A", "staged.txt"]
+
+
+@pytest.mark.parametrize(("check", "added"), [("true", 1), ("test $(ls tests | wc -l) = 1", 0)])
+def test_fix_adds_a_test_unless_it_breaks_the_check(assay, repo, planted, check, added):
+    assay.answering(scripted(planted, CRASH, proofs=PROOFS), "review", "-C", repo.path, "--prove", "--no-judge")
+    result = assay("fix", "-C", repo.path, "--yes", "--add-tests", "--check-command", check, "--format", "json").json
+    assert (len(result["fixes"]), len(result["tests"]), len(result["notes"])) == (1, added, 1 - added)
+    assert repo.git("show", "--name-only", "--format=").split() == ["cart.py", *result["tests"]]
+    assert repo.git("status", "--short") == ""
+
+
+def test_a_check_that_already_fails_keeps_the_fixes_out_of_a_commit(loop, planted):
+    result = loop(scripted(planted, CRASH), "--check-command", "false", "--commit")
+    fixing = result.json["fixing"]
+    assert (result.code, fixing["check"], fixing["commit"]) == (3, "already_failing", None)
+    assert "--check-command" in fixing["notes"][0] and GUARDED in planted.read_text()
+
+
+def test_a_killed_run_goes_on(assay, loop, repo, planted, tmp_path):
+    check = f"if grep -q max cart.py && mkdir {tmp_path}/once; then kill -9 $PPID; fi"
+    flags, script = ("--check-command", check, "--fix-rounds", "1"), scripted(planted, CRASH)
+    command = [sys.executable, "-m", "assay", "review", "-C", repo.path, "--fix", "--yes", "--no-judge", *flags]
+    while (
+        run := subprocess.run([*command, "--model", "agent", "--format", "json"], capture_output=True)
+    ).returncode == 4:
+        for task in json.loads(run.stdout)["tasks"]:
+            Path(task["answer_path"]).write_text(json.dumps(script(task, "")))
+    assert (run.returncode, GUARDED in planted.read_text()) == (-9, True)
+    result = loop(script, *flags).json
+    assert (lists(result), result["fixing"]["rounds"]) == ([[], [CRASH["title"]], []], 1)
+    assert list((repo.path / ".git").glob("assay-*")) == []
+
+
+def test_a_finding_of_an_earlier_review_is_fixed_though_nobody_repeats_it(assay, loop, repo, planted):
+    assay.answering(scripted(planted, CRASH), "review", "-C", repo.path, "--no-judge")
+    repo.write({"more.py": "RATE = 1\n"})
+    assert lists(loop(scripted(planted)).json) == [[], [CRASH["title"]], []]
+
+
+def test_a_finding_that_is_raised_again_gains_its_proof(assay, loop, repo, planted):
+    assay.answering(scripted(planted, CRASH), "review", "-C", repo.path, "--no-judge")
+    repo.write({"more.py": "RATE = 1\n"})
+    assert lists(loop(scripted(planted, CRASH, proofs=PROOFS)).json) == [[CRASH["title"]], [], []]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--fix"], "--yes"),
+        (["--fix", "--yes", "main"], "--base"),
+        (["--fix", "--yes", "acme/shop#1"], "--base"),
+        (["--fix", "--yes", "--staged"], "--staged"),
+        (["--fix", "--yes", "--post"], "--post"),
+        (["--fix", "--yes", "--fix-rounds", "0"], "from 1 to"),
+        (["--commit"], "goes with --fix"),
+    ],
+)
+def test_misuse_is_refused_before_a_model_is_asked(assay, repo, planted, flags, words):
+    result = assay("review", "-C", repo.path, "--model", "agent", *flags)
+    assert (result.code, words in result.err) == (2, True), result
+
+
+def test_a_range_is_taken_only_if_it_is_the_checkouts_state(loop, planted):
+    assert lists(loop(scripted(planted, CRASH), "main..HEAD").json) == [[], [CRASH["title"]], []]
+    assert loop(scripted(planted), "main..HEAD").code == 2
+
+
+@pytest.mark.parametrize(("answers", "code"), [([False], 2), ([True, False], 0)])
+def test_a_terminal_is_asked_about_the_check_and_then_the_edits(assay, repo, planted, monkeypatch, answers, code):
+    monkeypatch.setattr("assay.cli.output.is_interactive", lambda: True)
+    monkeypatch.setattr("assay.cli.dialogs.consent._confirm", lambda question: answers[question != "Run it?"])
+    flags = ("--fix", "--no-judge", "--check-command", "true")
+    assert assay.answering(scripted(planted, CRASH), "review", "-C", repo.path, *flags).code == code
+    assert (planted.read_text(), bool(assay.asked)) == (CART, answers[0])
+
+
+def test_an_agent_drives_it_over_mcp(repo, planted):
+    tools = Tools(repo.path, Overrides({"model": "agent", "judge": False}))
+    script = scripted(planted, SHORT, proofs=PROOFS)
+
+    async def session():
+        async with Client(build_server(tools, allow_post=False, allow_fix=True)) as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).content[0].text
+
+            while "tasks" in (result := json.loads(await call("review_and_fix"))):
+                for task in result["tasks"]:
+                    answer = script(task, await call("get_task", task_id=task["id"]))
+                    await call("answer_task", task_id=task["id"], answer=answer)
+            return result
+
+    assert lists(asyncio.run(session())) == [[SHORT["title"]], [], []]
