@@ -74,8 +74,7 @@ def lists(result):
 def test_two_planted_bugs_are_fixed_and_verified_by_one_command(assay, repo, planted, monkeypatch):
     rest = scripted(planted, CRASH, SHORT, proofs=PROOFS)
 
-    def model(request):
-        prompt = request.prompt
+    def model(prompt):
         if '"proves"' in prompt:
             return {"decisions": [{"id": id, "reason": "It does.", "decision": "proves"} for id in ("r1", "r2")]}
         if "You are the judge" in prompt:
