@@ -53,11 +53,10 @@ def follow(
     tracked: Iterable[Tracked], review: Review, reproduce: Reproduce, *, judged: bool, after_fixes: bool
 ) -> tuple[Tracked, ...]:
     """Take in a review of the code as it is now. `judged` says whether a judge ruled on its earlier findings."""
-    raised = {finding.id: finding for finding in (*_raised_again(review), *fixable(review))}
-    carried = {old.id: _plain(old) for old in review.earlier if old.is_open and not old.unaccounted}
+    standing = {finding.id: _plain(finding) for finding in fixable(review)}
     dismissed = {old.id for old in review.earlier if old.status == "wont_fix"}
     known = {each.finding.id: each for each in tracked if each.finding.id not in dismissed}
-    for id, finding in (carried | raised).items():
+    for id, finding in standing.items():
         if id in known:
             continue
         known[id] = Tracked(finding=finding)
@@ -65,7 +64,7 @@ def follow(
         if after_fixes and finding.is_opinion and is_smaller(finding.severity):
             known[id] = known[id].but(may_try=False, reason="It is a smaller point from the review of the fixes.")
     # With no judge, a finding stays open merely because its lines are still there.
-    upheld = carried | raised if judged else raised
+    upheld = {id: finding for id, finding in standing.items() if judged or _is_raised(id, review)}
     return tuple(_settled(each, review, reproduce(each.finding), upheld.get(id)) for id, each in known.items())
 
 
@@ -103,16 +102,11 @@ def _check_is_silent(finding: Finding, review: Review) -> bool:
     return bool(has_run and is_read and not alike)
 
 
-def _raised_again(review: Review) -> list[Finding]:
-    """The repeats of open earlier findings, under the earlier ids. They may have gained a proof or a suggestion."""
-    repeats = [new for new in review.findings if new.dropped_by == "earlier_review" and not new.is_unaccounted]
-    return [
-        new.but(id=old.id, disposition="shown", dropped_by=None, reason=None, proof=new.proof or old.proof)
-        for old in review.earlier
-        for new in repeats
-        if old.is_open and new.start_line and (new.reason or "").endswith(f" {old.id}.")
-    ]
+def _is_raised(id: str, review: Review) -> bool:
+    """Whether this review reported it, as a finding of its own or as a repeat."""
+    reasons = (new.reason or "" for new in review.findings if new.dropped_by == "earlier_review")
+    return all(old.id != id for old in review.earlier) or any(reason.endswith(f" {id}.") for reason in reasons)
 
 
-def _plain(earlier: EarlierFinding) -> Finding:
-    return Finding(**{name: getattr(earlier, name) for name in Finding.model_fields})
+def _plain(finding: Finding) -> Finding:
+    return Finding(**{name: getattr(finding, name) for name in Finding.model_fields})

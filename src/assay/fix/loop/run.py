@@ -116,7 +116,8 @@ class _Round:
         judged = self.job.settings.judge and self._has_model
         reproduce = partial(self._reproduce, standing)
         tracked = follow(standing.tracked, review, reproduce, judged=judged, after_fixes=bool(standing.rewrites))
-        standing = standing.but(review=review.id, tree=tree, tracked=tracked)
+        covered = tuple(each for each in tracked if each.edit or self.job.covers(each.finding.path))
+        standing = standing.but(review=review.id, tree=tree, tracked=covered)
         self.journal.save(standing)
         return review, standing
 
