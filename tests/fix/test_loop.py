@@ -137,6 +137,27 @@ def test_a_fix_that_the_next_review_still_finds_fault_with_is_not_called_fixed(l
     assert "still finds it" in result["fixing"]["left"][0]["reason"]
 
 
+@pytest.mark.parametrize(("ruling", "listed"), [("open", "left"), ("fixed", "verified")])
+def test_the_judge_can_reject_a_fix_that_only_suits_its_reproduction(assay, repo, planted, ruling, listed):
+    rest = scripted(planted, SHORT, proofs=PROOFS, fixer=lambda _: edit(SLICE, "    return items[:2]"))
+
+    def script(task, prompt):
+        if task["name"] == "follow-up":
+            return {"earlier": [{"id": "e1", "reason": "It ignores count.", "status": ruling}]}
+        if task["name"] == "reproductions":
+            return {"decisions": [{"id": "r1", "reason": "It does.", "decision": "proves"}]}
+        return keep_all(prompt) if task["role"] == "judge" else rest(task, prompt)
+
+    result = assay.answering(script, "review", "-C", repo.path, "--fix", "--yes", "--fix-rounds", "1").json
+    [row] = result["fixing"][listed]
+    assert ("It ignores count." in row["reason"]) == (ruling == "open")
+
+
+def test_a_reproduction_outweighs_a_bare_repeat(loop, planted):
+    guard = CRASH | {"suggestion": f"    if not items:\n        return 0\n{DIVIDE}"}
+    assert lists(loop(scripted(planted, guard, proofs=PROOFS)).json) == [[CRASH["title"]], [], []]
+
+
 @pytest.mark.parametrize("answer", [{"findings": []}, {}])
 def test_a_program_that_knows_no_fixer_reaches_the_end(loop, planted, answer):
     result = loop(scripted(planted, CRASH, SHORT, fixer=lambda _: answer))

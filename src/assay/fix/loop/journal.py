@@ -29,8 +29,8 @@ class Standing(Record):
     rounds: int = 0
     review: str | None = None
     """The id of the latest review."""
-    tree: str | None = None
-    """The tree that it read."""
+    fingerprint: str | None = None
+    """That of its job. While it is the same, the review still holds."""
     tracked: tuple[Tracked, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
     """A file has a second one only if the user edited it between two rounds."""

@@ -49,10 +49,8 @@ class Tracked(Record):
         return finding.but(suggestion=None) if self.attempts else finding
 
 
-def follow(
-    tracked: Iterable[Tracked], review: Review, reproduce: Reproduce, *, judged: bool, after_fixes: bool
-) -> tuple[Tracked, ...]:
-    """Take in a review of the code as it is now. `judged` says whether a judge ruled on its earlier findings."""
+def follow(tracked: Iterable[Tracked], review: Review, reproduce: Reproduce, *, after_fixes: bool) -> list[Tracked]:
+    """Take in a review of the code as it is now."""
     standing = {finding.id: _plain(finding) for finding in fixable(review)}
     dismissed = {old.id for old in review.earlier if old.status == "wont_fix"}
     known = {each.finding.id: each for each in tracked if each.finding.id not in dismissed}
@@ -63,20 +61,24 @@ def follow(
         # Each reading finds new smaller points, so rounds that fixed them all would never end.
         if after_fixes and finding.is_opinion and is_smaller(finding.severity):
             known[id] = known[id].but(may_try=False, reason="It is a smaller point from the review of the fixes.")
-    # With no judge, a finding stays open merely because its lines are still there.
-    upheld = {id: finding for id, finding in standing.items() if judged or _is_raised(id, review)}
-    return tuple(_settled(each, review, reproduce(each.finding), upheld.get(id)) for id, each in known.items())
+    # A finding also stays open merely because nobody ruled on it, which says nothing against its fix.
+    unexamined = {old.id for old in review.earlier if old.seen_at != review.target.state}
+    upheld = {id: finding for id, finding in standing.items() if id not in unexamined}
+    return [_settled(each, review, reproduce(each.finding), upheld.get(id)) for id, each in known.items()]
 
 
 def _settled(tracked: Tracked, review: Review, run: RunResult | None, upheld: Finding | None) -> Tracked:
     finding, was_fixed = tracked.finding, bool(tracked.edit) or tracked.state != "left"
-    if run and run.status == "passed":
-        return tracked.but(state="verified", reason="Its reproduction failed before the fix, and passes now.")
-    if run:
+    if run and run.status != "passed":
         return tracked.failed(still_failing(run, tracked.edit)) if was_fixed else tracked
+    # A fix can suit one reproduction and miss the cause. A judge or a new proof can say so, but not a bare repeat.
+    if run and (not upheld or (upheld.proof == finding.proof and _is_repeated(finding, review))):
+        return tracked.but(state="verified", reason="Its reproduction failed before the fix, and passes now.")
     if upheld:
-        again = Attempt(diff=tracked.edit, problem="The review of the fixed code still finds it.")
-        return (tracked.failed(again) if was_fixed else tracked).but(finding=upheld)
+        problem = f"The review of the fixed code still finds it. {upheld.reason or ''}".rstrip()
+        return (tracked.failed(Attempt(diff=tracked.edit, problem=problem)) if was_fixed else tracked).but(
+            finding=upheld
+        )
     if not (was_fixed or any(old.id == finding.id and old.status == "fixed" for old in review.earlier)):
         return tracked
     if _check_is_silent(finding, review):
@@ -102,10 +104,9 @@ def _check_is_silent(finding: Finding, review: Review) -> bool:
     return bool(has_run and is_read and not alike)
 
 
-def _is_raised(id: str, review: Review) -> bool:
-    """Whether this review reported it, as a finding of its own or as a repeat."""
+def _is_repeated(finding: Finding, review: Review) -> bool:
     reasons = (new.reason or "" for new in review.findings if new.dropped_by == "earlier_review")
-    return all(old.id != id for old in review.earlier) or any(reason.endswith(f" {id}.") for reason in reasons)
+    return any(reason.endswith(f" {finding.id}.") for reason in reasons)
 
 
 def _plain(finding: Finding) -> Finding:

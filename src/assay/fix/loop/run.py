@@ -107,17 +107,16 @@ class _Round:
         return None
 
     def _reviewed(self, standing: Standing, progress: Progress) -> tuple[Review, Standing]:
-        tree = self.job.change.head.id
-        if standing.review and standing.tree == tree:
+        fingerprint = self.job.fingerprint.whole
+        if standing.review and standing.fingerprint == fingerprint:
             return load_review(self.database, standing.review), standing
         if standing.rewrites:
             progress("Reviewing the fixes")
         review = run_review(self.job, self.database, progress)
-        judged = self.job.settings.judge and self._has_model
         reproduce = partial(self._reproduce, standing)
-        tracked = follow(standing.tracked, review, reproduce, judged=judged, after_fixes=bool(standing.rewrites))
+        tracked = follow(standing.tracked, review, reproduce, after_fixes=bool(standing.rewrites))
         covered = tuple(each for each in tracked if each.edit or self.job.covers(each.finding.path))
-        standing = standing.but(review=review.id, tree=tree, tracked=covered)
+        standing = standing.but(review=review.id, fingerprint=fingerprint, tracked=covered)
         self.journal.save(standing)
         return review, standing
 
