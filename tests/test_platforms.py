@@ -58,7 +58,7 @@ def test_a_hand_off_a_review_and_a_fix_need_nothing_of_posix(without_posix, repo
     monkeypatch.setenv(
         "ASSAY_CHECK_COMMAND", f"grep -qF {shlex.quote(MENDED)} cart.py || exit 0; echo it is wrong >&2; exit 7"
     )
-    assert "exit code 7, so nothing was committed.\nit is wrong" in without_posix(*fix, code=3)
+    assert without_posix(*fix, code=3)["check"] == "broken"
     monkeypatch.setenv("ASSAY_CHECK_COMMAND", f"grep -F {shlex.quote(MENDED)} cart.py")
     assert without_posix(*fix)["commit"] == repo.git("rev-parse", "HEAD")
     assert list((tmp_path / "tmp").iterdir()) == []

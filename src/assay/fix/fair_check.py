@@ -51,9 +51,11 @@ def checked_edits(git: Git, plan: FixPlan, command: str | None) -> Iterator[Chec
         yield Checked("already_failing" if failure else "passed" if command else "none", command, failure)
         return
     assert failure
-    search = _Search(git, plan, failure.command)
+    search, planned = _Search(git, plan, failure.command), len(plan.fixes)
     tests, plan.tests = plan.tests, {}  # A test that a linter dislikes must not cost its fix.
     search.sort_out(list(plan.fixes), None if tests else failure)
+    if plan.fixes and len(plan.fixes) < planned:
+        plan.notes.append(f"With all the fixes in place, the check printed:\n{failure.output or '(nothing)'}")
     plan.tests = {fix.finding.id: tests[fix.finding.id] for fix in plan.fixes if fix.finding.id in tests}
     if plan.tests and (broken := search.run_with([])):
         plan.tests = {}
