@@ -93,11 +93,11 @@ def _current_text(
     review: Review | None,
     ours: list[Comment],
 ) -> str | None:
-    """None if no review is posted. One that came too late for its commit speaks only where there is no other."""
+    """None if no review wants one. One that came too late for its commit speaks only where there is no other."""
     history = read_history(forge, details)
-    if not history.reviews:
-        return None
     markers = [own.marker for own in history.reviews]
+    if not any(marker.summary_comment for marker in markers):
+        return None
     latest = ([marker for marker in markers if not marker.stale] or markers)[-1]
     kept = [marker for each in ours if (marker := parse_summary_marker(each.body))]
     if not (review and _is_of(latest, review.target.base, review.target.head)):

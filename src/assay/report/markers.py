@@ -78,6 +78,8 @@ class ReviewMarker(Record):
     """Whether the pull request had moved on when this was posted."""
     read_all: bool = False
     """Whether the ledger accounts for every file. Complete coverage alone does not say so."""
+    summary_comment: bool = False
+    """Whether a summary comment goes with it. Otherwise its summary is in its own body."""
     statuses: dict[str, Status] = Field(default_factory=dict)
     """Earlier findings whose status this review changed, by id."""
     dismissals: dict[str, Dismissal] = Field(default_factory=dict)
@@ -163,6 +165,7 @@ def review_marker(
         findings=tuple(records),
         overflow=overflow,
         stale=stale,
+        summary_comment=review.summary_comment,
         read_all=read_everything(review),
         statuses=statuses | {earlier.id: earlier.status for earlier in changed},
         dismissals={each.id: each.dismissal for each in changed if each.dismissal and each.status == "wont_fix"},

@@ -46,7 +46,8 @@ def draft_review(
     comments = tuple(
         InlineComment(at.path, at.side, at.lines, _comment(review, each, at, one_click)) for each, at in anchored
     )
-    if has_summary_comment(review, settings):  # The reviewer's summary may be of only the last push.
+    review = review.but(summary_comment=has_summary_comment(review, settings))
+    if review.summary_comment:  # The reviewer's summary may be of only the last push.
         review = review.but(summary="")
     body = _body(review, [finding for finding, _ in anchored], notices, stale)
     return ReviewDraft(review.target.head, verdict, body, comments)
