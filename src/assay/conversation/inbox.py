@@ -85,9 +85,10 @@ def for_assay(
     return sorted(messages, key=lambda message: written_at(message.comment))
 
 
-def unanswered(messages: Sequence[Message], history: History) -> list[Message]:
+def unanswered(messages: Sequence[Message], history: History, *, overtaken: bool = True) -> list[Message]:
     answered = {key for reply in history.replies for key in reply.marker.to}
-    return [each for each in messages if each.key not in answered and not _is_reviewed_since(each, history)]
+    waiting = (each for each in messages if each.key not in answered)
+    return [each for each in waiting if not (overtaken and _is_reviewed_since(each, history))]
 
 
 def one_per_thread(messages: Sequence[Message]) -> list[Message]:

@@ -31,10 +31,10 @@ class RequestedReview(NamedTuple):
         send(draft, forge, details, database, settings.output_language)
 
 
-def open_request(history: History, messages: Sequence[Message]) -> RequestedReview | None:
+def open_request(history: History, messages: Sequence[Message], *, overtaken: bool = True) -> RequestedReview | None:
     """The last `/review` that was accepted, unless a review has been posted or has failed since."""
     steps = (marker for _, marker in reversed(history.replies) if marker.kind in ("reviewing", "review_failed"))
     last = next(steps, None)
-    if not last or last.kind != "reviewing" or last.after_review != history.last_review_id:
+    if not last or last.kind != "reviewing" or (overtaken and last.after_review != history.last_review_id):
         return None
     return next((RequestedReview(each, last.focus, last.max_turns) for each in messages if each.key in last.to), None)

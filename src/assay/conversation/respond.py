@@ -50,6 +50,8 @@ class Outcome:
     paused_by: str | None = None
     review: RequestedReview | None = None
     """A `/review` that was accepted, and has yet to be carried out."""
+    denied_reviews: list[Message] = field(default_factory=list)
+    """Each unanswered `/review` by someone who may not give it."""
 
 
 @dataclass(eq=False)
@@ -72,6 +74,8 @@ class Responder:
     review_trigger: Callable[[str], bool] | None = None
     why_no_review: str | None = None
     """A sentence with which every `/review` is refused."""
+    tracks_reviews: bool = False
+    """The caller remembers which `/review` it carried out, so a review that was under way does not stand for one."""
 
     def respond(self) -> Outcome:
         if not (viewer := self.forge.viewer()):
@@ -89,7 +93,7 @@ class Responder:
         if self._outcome.posted or not self.consent:
             self._outcome.notes += settle(self.forge, self.details, self._history, self.settings, self.database)
         self._outcome.paused_by = paused_by(self._history.replies)
-        self._outcome.review = open_request(self._history, messages)
+        self._outcome.review = open_request(self._history, messages, overtaken=not self.tracks_reviews)
         return self._outcome
 
     @property
@@ -102,7 +106,8 @@ class Responder:
 
     def _drafts(self, messages: list[Message]) -> Iterator[Draft]:
         """Each is made after the one before is posted. What needs no model comes first, so that it comes at once."""
-        waiting = [each for each in unanswered(messages, self._history) if self._is_recent(each)]
+        waiting = list(filter(self._is_recent, unanswered(messages, self._history, overtaken=not self.tracks_reviews)))
+        self._outcome.denied_reviews = [each for each in waiting if self._refusal(each) == "not_writer"]
         involved = [each for each in waiting if self._people.role(each.comment.author) != "unknown"]
         yield from self._to_outsiders([each for each in waiting if each.is_addressed and each not in involved])
         due = list(filter(self._wants_reply, one_per_thread(involved)))

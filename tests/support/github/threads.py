@@ -149,6 +149,7 @@ class Thread:
 
 def announce(review):
     hub = review.pull.hub
+    review.pull.updated = hub.now()
     hub.emit("pull_request_review", "submitted", review.pull, review.user, review)
     for comment in review.comments:
         hub.emit("pull_request_review_comment", "created", review.pull, review.user, comment)
