@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 
@@ -9,6 +10,7 @@ from assay.errors import UsageError
 from assay.findings.draft import InlineComment, ReviewDraft
 from assay.forge.connect import connect
 from assay.forge.protocol import ForgeError, ReviewRefused
+from assay.report.markers import ReplyMarker, reply_marker
 from assay.settings.schema import Settings
 from tests.support.cli import reported
 from tests.support.gitea import GiteaPull, running_gitea
@@ -246,8 +248,22 @@ def test_verdicts_and_threads(pull, forge):
         ("Range", "RIGHT", 15, False),
         ("Old", "LEFT", 2, False),
     ]
-    with pytest.raises(ForgeError, match="cannot reply"):
+    with pytest.raises(ForgeError, match="whose line has changed"):
         forge.reply(1, threads[0], "Done.")
+
+
+@pytest.mark.parametrize("place", [{}, {"path": "admin.py", "line": 2, "side": "LEFT"}])
+def test_a_reply_joins_its_conversation_and_reactions_are_kept(pull, forge, place):
+    forge.create_review(1, payload(pull, inline("One", **place)))
+    marker = reply_marker(ReplyMarker(kind="answer", at=datetime.now(UTC)))
+    reply = forge.reply(1, forge.threads(1)[0], f"Two\n\n{marker}")
+    [thread] = forge.threads(1)
+    assert thread.comments[1:] == (reply,)
+    for comment, kind in ((reply, "thread"), (forge.comment(1, "Three"), "conversation")):
+        assert not forge.has_reacted(comment.id, kind, "+1")
+        for reaction in ("+1", "+1", "eyes"):
+            forge.react(comment.id, kind, reaction)
+        assert forge.has_reacted(comment.id, kind, "+1")
 
 
 def test_replies_and_resolving_on_the_web_page_are_read(gitea, pull, forge):

@@ -75,7 +75,7 @@ class World:
         return login == "writer"
 
     @contextmanager
-    def open(self, pull, *, fresh):
+    def open(self, pull, *, fresh, asked):
         self.opened += 1
         assert self.seen.state == "open" and not self.seen.draft and self.seen.title != "WIP"
         assert self.allowed_forces or not (self.paused or self.seen.left_out)

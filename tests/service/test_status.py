@@ -3,11 +3,9 @@
 import pytest
 
 from assay.forge.connect import connect
-from assay.pulls.status import refresh_status
 from assay.service.backend import Backend
 from assay.service.statuses import update_statuses
 from assay.settings.load import Overrides
-from assay.settings.schema import Settings
 from assay.store.pulls import load_state, states_needing_work
 from tests.support.cli import reported
 from tests.support.github import faults
@@ -146,9 +144,9 @@ def test_a_finding_blocks_through_later_pushes_until_its_dismissal_is_confirmed(
     assert len(pull.reviews) == 2 and shown(pull).state == "failure"
     pull.repo.grant("dana", "write")
     for person, state in (("author", "failure"), ("dana", "success")):
-        pull.threads[0].reply(person, "Won't fix.")
-        with connect(PULL.repository) as forge:
-            assert refresh_status(forge, forge.pull(1), Settings()) == []
+        pull.hub.advance(5)
+        pull.threads[0].reply(person, "/dismiss It is meant so.")
+        service.settle()
         assert shown(pull).state == state
 
 
@@ -170,8 +168,9 @@ def test_a_review_against_another_base_never_passes_it(serve, github, model):
     service.settle()
     pull.edit(base="old", title="WIP: more")
     service.settle()
-    with connect(PULL.repository) as forge:
-        refresh_status(forge, forge.pull(1), Settings())
+    github.advance(5)
+    pull.comment("author", "/help")
+    service.settle()
     assert [each.state for each in repo.statuses] == ["pending", "success", "error"]
 
 

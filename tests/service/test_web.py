@@ -6,22 +6,24 @@ from urllib.parse import urlencode
 import httpx2
 import pytest
 
+from assay.report.markers import ReplyMarker, reply_marker
 from assay.service.deliveries import MAX_BODY_BYTES, is_signed
 from assay.service.web import Secrets, create_app
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId, PullState
-from assay.store.pulls import PullEvent, add_states, pending_events, pulls_with_events
+from assay.store.pulls import Remark, add_states, pending_events, pulls_with_events
 from tests.support.github.webhooks import signature
 
 PULL = PullId("acme/shop", 7)
+WRITTEN = datetime(2030, 1, 1, tzinfo=UTC)
 SHOP = {"repository": {"full_name": "Acme/Shop"}}
 OPENED = {"action": "opened", "pull_request": {"number": 7}, **SHOP}
 
 
 def commented(text, kind="User", on_pull=True):
     issue = {"number": 7, "pull_request": {} if on_pull else None}
-    comment = {"id": 31, "body": text, "user": {"login": "dana", "type": kind}}
+    comment = {"id": 31, "body": text, "created_at": WRITTEN.isoformat(), "user": {"login": "dana", "type": kind}}
     return {"action": "created", "issue": issue, "comment": comment, **SHOP}
 
 
@@ -86,16 +88,26 @@ def test_what_is_refused_or_ignored_is_not_stored(database):
         (200, delivery(OPENED | {"repository": {"full_name": "acme/other"}})),
         (200, delivery(commented("/review", kind="Bot"), "issue_comment")),
         (200, delivery(commented("/review", on_pull=False), "issue_comment")),
-        *((200, delivery(commented(text), "issue_comment")) for text in ("/reviewer", "> /review", "see /review")),
+        (200, delivery(commented(reply_marker(ReplyMarker(kind="help", at=WRITTEN))), "issue_comment")),
+        (200, delivery(commented("/review") | {"action": "edited"}, "issue_comment")),
     ]
     assert codes(database, *(case for _, case in cases), repos="acme/shop") == [code for code, _ in cases]
     assert pulls_with_events(database) == []
 
 
-@pytest.mark.parametrize("text", ["/review", "Thanks.\r\n  /Review --focus=x\r\n"])
-def test_a_review_comment_keeps_its_author(database, text):
-    assert codes(database, delivery(commented(text), "issue_comment")) == [202]
-    assert pending_events(database, PULL) == [PullEvent.of_comment(PULL, 31, "dana")]
+@pytest.mark.parametrize(
+    ("event", "payload", "at"),
+    [
+        ("issue_comment", commented("/review"), WRITTEN),
+        ("pull_request_review_comment", OPENED | {"action": "created", "comment": commented("?")["comment"]}, WRITTEN),
+        ("pull_request_review", OPENED | {"action": "submitted", "review": {"submitted_at": str(WRITTEN)}}, WRITTEN),
+        ("pull_request_review_thread", OPENED | {"action": "resolved"}, None),
+        ("pull_request_rejected", OPENED | {"action": "reviewed", "review": {"content": "No."}}, None),
+    ],
+)
+def test_a_remark_keeps_its_speaker_and_its_time(database, event, payload, at):
+    assert codes(database, delivery(payload | {"sender": {"login": "dana"}}, event)) == [202]
+    assert [(each.remark, each.commenter) for each in pending_events(database, PULL)] == [(Remark("dana", at), None)]
 
 
 def test_an_oversized_body_is_drained_so_that_its_sender_hears_the_answer(database, monkeypatch):

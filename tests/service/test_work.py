@@ -2,7 +2,7 @@
 
 import re
 import threading
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from html.parser import HTMLParser
 
 import pytest
@@ -16,6 +16,7 @@ from tests.support.cli import reported
 from tests.support.github import faults
 from tests.support.model_server import Fail
 from tests.support.running import PULL, finding
+from tests.support.talking import kinds
 
 BEFORE, AFTER = {"cart.txt": "one\n"}, {"cart.txt": "one\ntwo\n"}
 
@@ -82,7 +83,10 @@ def test_a_change_that_gets_no_review_does_not_keep_the_old_approval(serve, stac
     assert [review.state for review in stacked.reviews] == ["DISMISSED"]
 
 
-def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, pull, github, model, database):
+@pytest.mark.parametrize("replies", ["true", "false"])
+def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, github, model, database, replies):
+    pull = github.pull(BEFORE | {".assay.toml": f"[conversation]\nenabled = {replies}\n"}, AFTER)
+
     def comment(author, text="/review"):
         github.advance(5)
         return pull.comment(author, text)
@@ -100,12 +104,14 @@ def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, pull, g
     said = comment("writer")
     service.settle()
     assert len(pull.reviews) == 2 and len(model.requests) > asked
-    save_events(database, [PullEvent.of_comment(PULL, said.id, "writer")], service.now())  # Its delivery comes late.
+    late = PullEvent.of_remark(PULL, "delivery", "writer", datetime.fromtimestamp(said.created, UTC))
+    save_events(database, [late], service.now())
     service.settle()
     forget_before(database, service.now() + timedelta(days=1))
     comment("reader", "Thanks.")
     service.settle()
     assert len(pull.reviews) == 2
+    assert kinds(pull) == (["refused", "reviewing"] if replies == "true" else [])
 
 
 def test_a_deleted_review_is_posted_again_without_the_model(serve, pull, model):

@@ -104,6 +104,7 @@ class GiteaPull:
         if hook:
             config = {"content_type": "json", **hook}
             events = ["pull_request_only", "pull_request_sync", "pull_request_comment", "pull_request_label"]
+            events += ["pull_request_review"]
             self.call("author", "POST", "/hooks", type="gitea", active=True, events=events, config=config)
         self.base, self.head = repo.branch(before, after)
         self._push("main", "feature")

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from assay.service.backend import Backend
 from assay.service.diagnosis import diagnose
+from assay.service.responding import Responding
 from assay.service.schedule import due_jobs
 from assay.service.statuses import update_statuses
 from assay.service.times import utc_now
@@ -12,6 +13,7 @@ from assay.settings.load import Overrides
 from assay.settings.service import ServiceSettings
 from assay.store.pull_state import PullId
 from tests.support.cli import keep_all
+from tests.support.talking import ANSWER
 
 PULL = PullId("acme/shop", 1)
 
@@ -24,6 +26,7 @@ class Running:
         self.settings = ServiceSettings(**{"debounce_seconds": 0, **settings})
         overrides = Overrides({"model": route, "base_url": model.base_url, "retries": 0})
         self.work = Work(database, self.settings, Backend(database, self.settings, overrides), "worker", self.now)
+        self.responding = Responding(self.work)
 
     def now(self):
         return utc_now() + self.skew
@@ -34,11 +37,13 @@ class Running:
         self.work.poll(PULL.repository)
         for _ in range(10):
             update_statuses(self.work)
-            refreshes, reviews = due_jobs(self.database, self.settings, self.now())
-            if not refreshes and not reviews:
+            refreshes, reviews, responses = due_jobs(self.database, self.settings, self.now())
+            if not (refreshes or reviews or responses):
                 return diagnose(self.database, PULL, self.settings, self.now())
             for pull in refreshes:
                 self.work.refresh(pull)
+            for pull in responses:
+                self.responding.respond(pull)
             for pull, sha in reviews:
                 self.work.review(pull, sha)
         raise AssertionError("The service never comes to rest.")
@@ -51,3 +56,17 @@ def finding(*findings):
 def shown(pull, sha=None):
     """The latest commit status of the head, or of `sha`."""
     return [status for status in pull.repo.statuses if status.sha == (sha or pull.head_sha)][-1]
+
+
+def conversing(*findings):
+    """A model that reports these, answers questions, and gives way to a comment that says "That is wrong"."""
+
+    def script(prompt):
+        if "someone has objected" in prompt:
+            evidence = {"path": "cart.py", "quote": "LIMIT_3 = 3"}
+            return {"reason": "Read it.", "ruling": "withdrawn", "reply": "You are right.", **evidence}
+        if "Give one short answer" in prompt:
+            return {"kind": "objection" if "That is wrong" in prompt else "question", "reply": ANSWER}
+        return keep_all(prompt) if '"decisions"' in prompt else {"findings": list(findings), "earlier": []}
+
+    return script

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from assay.findings.severity import rank
-from assay.forge.protocol import CommitStatus, Forge, ForgeError, PullDetails
+from assay.forge.protocol import CommitStatus, Forge, PullDetails
 from assay.pulls.history import History, OwnReview, read_history
 from assay.pulls.selection import read_base_settings
 from assay.report.locales import translator
@@ -63,21 +63,6 @@ def read_status(forge: Forge, details: PullDetails, overrides: Overrides, standi
     history = History(None, (), False, {}) if standing.reason == "running" else read_history(forge, details)
     paths = [finding.path for finding in history.findings(Settings()) if finding.path and finding.status != "fixed"]
     return decide_status(history, details, read_base_settings(forge, details, overrides, paths), standing)
-
-
-def refresh_status(forge: Forge, details: PullDetails, settings: Settings) -> list[str]:
-    """Bring the head's status up to date after a dismissal or a withdrawal. Returns notes for the user.
-
-    It changes only a status that links to a review of the head. Any other rests on what the service alone knows.
-    """
-    try:
-        if settings.service.writes_status and (shown := forge.status(details.head_sha)):
-            history = read_history(forge, details)
-            if shown.url in (own.posted.url for own in _reviews_of(history, details.head_sha)):
-                forge.set_status(details.head_sha, decide_status(history, details, settings, Standing(True)))
-    except ForgeError as error:
-        return [translator(settings.output_language)("status.not_set", error=error)]
-    return []
 
 
 def _reviews_of(history: History, head: str) -> list[OwnReview]:

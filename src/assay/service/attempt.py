@@ -3,7 +3,6 @@
 import re
 import threading
 import time
-import uuid
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,15 +13,14 @@ from assay.errors import AssayError, UsageError
 from assay.findings.review import Review, Usage
 from assay.findings.severity import tier
 from assay.forge.protocol import ForgeError
-from assay.models.usage import counted_dollars
 from assay.pipeline.cancellation import Cancellation, Cancelled
 from assay.pipeline.job import Job
 from assay.service import transitions
 from assay.service.backend import Backend, diff_lines
 from assay.service.logs import describe, log
+from assay.service.spending import record_spending
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database, StoreError
-from assay.store.expenses import Expense, save_expense
 from assay.store.pull_state import Failure, PastReview, PullId, PullState, Skip
 from assay.store.pulls import change_state, load_state
 from assay.store.reviews import load_review
@@ -69,7 +67,7 @@ class Attempt:
             phase = "clone_prepare" if isinstance(error, ForgeError) and error.phase == "clone" else self._phase
             log("review_failed", pull=pull, head=sha, phase=phase, error=error)
             failure = Failure(
-                phase=phase, message=describe(error), at=self.clock(), sha=sha, permanent=_is_permanent(error)
+                phase=phase, message=describe(error), at=self.clock(), sha=sha, permanent=is_permanent(error)
             )
             if wait := isinstance(error, ForgeError) and error.retry_after:
                 self._change(lambda state: transitions.wait_for_rate_limit(state, failure, wait))
@@ -86,7 +84,7 @@ class Attempt:
         sha = self.state.head_sha
         if unposted := self._unposted_review():
             self._phase = "comment_post"
-        with self.backend.open(self._pull, fresh=self.state.fresh) as opened:
+        with self.backend.open(self._pull, fresh=self.state.fresh, asked=self.state.request) as opened:
             job = opened.job
             if job.change.head_sha != sha:
                 raise Cancelled("the head moved")
@@ -120,11 +118,7 @@ class Attempt:
         started = time.monotonic()
 
         def record(usage: Usage) -> None:
-            tokens, seconds = usage.input_tokens + usage.output_tokens, time.monotonic() - started
-            spent = Expense(
-                uuid.uuid4().hex, self._pull.repository, self.clock(), counted_dollars(usage), tokens, seconds
-            )
-            save_expense(self.database, spent)
+            record_spending(self.database, "review", self._pull, usage, self.clock(), started)
 
         try:
             review = self.backend.review(job, self._cancellation, record)
@@ -171,7 +165,7 @@ class Attempt:
         change_state(self.database, self._pull, self.clock(), if_leased)
 
 
-def _is_permanent(error: Exception) -> bool:
+def is_permanent(error: Exception) -> bool:
     if isinstance(error, ForgeError):
         return error.permanent and not _TOO_QUICK.search(str(error))
     return isinstance(error, _ModelRefused | UsageError)

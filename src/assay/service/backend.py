@@ -7,22 +7,34 @@ from datetime import datetime
 
 from assay.change.model import Change
 from assay.change.secrets import mask
+from assay.conversation.respond import Responder
 from assay.errors import UsageError
 from assay.findings.language import Language
 from assay.findings.review import Pull, Review, Usage
 from assay.forge.connect import connect
-from assay.forge.protocol import CommitStatus, Forge, ForgeError, PullDetails, suppress_permanent_error
+from assay.forge.protocol import (
+    Comment,
+    CommitStatus,
+    Forge,
+    ForgeError,
+    PostedReview,
+    PullDetails,
+    suppress_permanent_error,
+)
 from assay.forge.references import Reference
 from assay.pipeline.cancellation import Cancellation
 from assay.pipeline.job import Job
 from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
 from assay.pulls.cleanup import withdraw_old_approvals
+from assay.pulls.discussion import read_conversation
 from assay.pulls.outcomes import record_outcomes
 from assay.pulls.publish import publish
-from assay.pulls.selection import find_left_out
+from assay.pulls.replies import written_at
+from assay.pulls.selection import find_left_out, read_base_settings
 from assay.pulls.status import Standing, read_status
 from assay.report.locales import translate
+from assay.report.markers import has_marker
 from assay.service.clones import clones_folder
 from assay.service.logs import log
 from assay.service.transitions import PullSnapshot
@@ -31,7 +43,7 @@ from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.outcomes import is_recorded
 from assay.store.postings import load_posting
-from assay.store.pull_state import PullId
+from assay.store.pull_state import PullId, ReviewRequest
 from assay.store.pulls import PullEvent
 from assay.targets import Opened, open_job
 
@@ -55,13 +67,40 @@ class Backend:
     def open_pulls(self, repository: str) -> dict[int, PullSnapshot]:
         return {details.pull.number: _snapshot(details) for details in self._reader(repository).open_pulls()}
 
-    def review_requests(self, pull: PullId, after: datetime) -> list[PullEvent]:
+    def remarks(self, pull: PullId, start: datetime) -> list[PullEvent]:
+        """An event for each comment or review by a person, from `start` on."""
+        forge = self._reader(pull.repository)
+        reviews = (review for review in forge.reviews(pull.number) if review.state != "pending")
+        in_threads = (comment for thread in forge.threads(pull.number) for comment in thread.comments)
+        said: list[tuple[Comment | PostedReview, str | None]] = [
+            *((each, each.created_at) for each in (*read_conversation(forge, pull.number), *in_threads)),
+            *((each, each.submitted_at) for each in reviews),
+        ]
+        return [
+            PullEvent.of_remark(pull, str(each.id), each.author.login, at)
+            for each, time in said
+            if time and (at := datetime.fromisoformat(time)) >= start and _is_by_person(each)
+        ]
+
+    def review_requests(self, pull: PullId, is_wanted: Callable[[datetime], bool]) -> list[PullEvent]:
+        """An event for each `/review` in the conversation whose time is wanted."""
         return [
             PullEvent.of_comment(pull, comment.id, comment.author.login)
-            for comment in self._reader(pull.repository).conversation(pull.number)
-            if datetime.fromisoformat(comment.created_at) > after and self._settings.asks_for_review(comment.body)
-            if comment.author.login and not comment.author.is_bot
+            for comment in read_conversation(self._reader(pull.repository), pull.number)
+            if is_wanted(written_at(comment)) and self._settings.asks_for_review(comment.body)
+            if _is_by_person(comment)
         ]
+
+    def is_own(self, repository: str, login: str) -> bool:
+        """A dry run may well use the token of the person who tries `/review`."""
+        viewer = None if self._settings.dry_run else self._reader(repository).viewer()
+        return viewer is not None and viewer.login.lower() == login.lower()
+
+    def responder(self, pull: PullId) -> Responder:
+        forge = self._client(pull.repository, read_only=self._settings.dry_run)
+        details = forge.pull(pull.number)
+        settings = read_base_settings(forge, details, self._overrides)
+        return Responder(self._request(pull), forge, details, settings, self._database)
 
     def has_vanished(self, pull: PullId, review_id: str) -> bool:
         posting = load_posting(self._database, review_id)
@@ -74,17 +113,21 @@ class Backend:
             return self._reader(repository).permission(login) in ("admin", "write")
         return False
 
-    def open(self, pull: PullId, *, fresh: bool) -> AbstractContextManager[Opened]:
-        request = Request(
+    def open(self, pull: PullId, *, fresh: bool, asked: ReviewRequest | None) -> AbstractContextManager[Opened]:
+        request = replace(self._request(pull), fresh=fresh)
+        if asked:
+            request = replace(request, focus=asked.focus, overrides=self._overrides.plus(max_turns=asked.max_turns))
+        return open_job(request)
+
+    def _request(self, pull: PullId) -> Request:
+        return Request(
             Reference(pull.number, pull.repository),
             None,
             self._overrides,
             posting=not self._settings.dry_run,
-            fresh=fresh,
             source="required" if self._settings.codebase_access else "off",
             clones=clones_folder(),
         )
-        return open_job(request)
 
     def review(self, job: Job, cancellation: Cancellation, spent: Callable[[Usage], None]) -> Review:
         return run_review(job, self._database, cancellation=cancellation, spent=spent)
@@ -138,6 +181,10 @@ class Backend:
         if (repository, read_only) not in self._clients:
             self._clients[repository, read_only] = connect(repository, read_only=read_only).__enter__()
         return self._clients[repository, read_only]
+
+
+def _is_by_person(said: Comment | PostedReview) -> bool:
+    return bool(said.author.login) and not said.author.is_bot and not has_marker(said.body)
 
 
 def _snapshot(details: PullDetails) -> PullSnapshot:

@@ -1,14 +1,15 @@
-"""Reading a webhook delivery. Only which pull request it names, and who asked for a review, is taken from it."""
+"""Reading a webhook delivery. Only which pull request it names, and who spoke there and when, is taken from it."""
 
 import hashlib
 import hmac
 from collections.abc import Mapping
 from urllib.parse import parse_qs
 
-from pydantic import AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, AwareDatetime, BaseModel, Field, ValidationError
 
 from assay.errors import UsageError
 from assay.findings.record import digest
+from assay.report.markers import has_marker
 from assay.settings.load import describe_errors
 from assay.settings.service import PullNumber, Repository, ServiceSettings
 from assay.store.pull_state import PullId
@@ -26,7 +27,13 @@ _DISMISSALS = {
     ("pull_request_review_thread", "resolved"),
     ("pull_request_review_thread", "unresolved"),
 }
-"""These can change the status."""
+"""These can change the status, whoever causes them."""
+_COMMENTS = {
+    ("issue_comment", "created"),
+    ("pull_request_review_comment", "created"),
+    ("pull_request_review", "submitted"),
+    *((f"pull_request_{verdict}", "reviewed") for verdict in ("comment", "approved", "rejected")),  # Gitea's reviews.
+}
 
 
 class _Payload(BaseModel):
@@ -39,9 +46,9 @@ class _User(BaseModel):
 
 
 class _Comment(BaseModel):
-    id: int | None = None
     body: str | None = None
     user: _User | None = None
+    at: AwareDatetime | None = Field(None, validation_alias=AliasChoices("created_at", "submitted_at"))
 
 
 class _PullPayload(BaseModel):
@@ -49,10 +56,16 @@ class _PullPayload(BaseModel):
     number: PullNumber = Field(validation_alias=AliasPath("pull_request", "number"))
 
 
-class _CommentPayload(_PullPayload):
-    number: PullNumber = Field(validation_alias=AliasPath("issue", "number"))
-    pull_request: object = Field(None, validation_alias=AliasPath("issue", "pull_request"))
-    comment: _Comment
+class _RemarkPayload(_PullPayload):
+    number: PullNumber = Field(
+        validation_alias=AliasChoices(AliasPath("issue", "number"), AliasPath("pull_request", "number"))
+    )
+    pull_request: object = Field(
+        None, validation_alias=AliasChoices(AliasPath("issue", "pull_request"), "pull_request")
+    )
+    comment: _Comment = Field(_Comment(), validation_alias=AliasChoices("comment", "review"))
+    sender: _User | None = None
+    updated_at: AwareDatetime | None = Field(None, validation_alias=AliasPath("pull_request", "updated_at"))
 
 
 def is_signed(body: bytes, signature: str, secret: str) -> bool:
@@ -68,21 +81,29 @@ def read_delivery(headers: Mapping[str, str], body: bytes, settings: ServiceSett
     payload = parse_qs(body.decode("latin-1")).get("payload", [""])[0] if body.startswith(b"payload=") else body
     name = digest(headers.get("x-github-delivery") or headers.get("x-hub-signature-256"), length=32)
     try:
-        event = _read_event(name, kind, payload, settings)
+        event = _read_event(name, kind, payload)
     except ValidationError as error:
         raise UsageError(f"This is not a webhook payload: {describe_errors(error)}") from None
     return event if event and settings.tracks(event.pull.repository) else None
 
 
-def _read_event(name: str, kind: str, payload: str | bytes, settings: ServiceSettings) -> PullEvent | None:
+def _read_event(name: str, kind: str, payload: str | bytes) -> PullEvent | None:
     action = _Payload.model_validate_json(payload).action
-    if (kind == "pull_request" and action in _PULL_ACTIONS | {""}) or (kind, action) in _DISMISSALS:
+    if kind == "pull_request" and action in _PULL_ACTIONS | {""}:
         changed = _PullPayload.model_validate_json(payload)
         return PullEvent(name, PullId.of(changed.repository, changed.number))
-    if kind == "issue_comment" and action == "created":
-        said = _CommentPayload.model_validate_json(payload)
-        comment, user = said.comment, said.comment.user
-        on_pull = said.pull_request is not None
-        if on_pull and user and user.type != "Bot" and settings.asks_for_review(comment.body or ""):
-            return PullEvent.of_comment(PullId.of(said.repository, said.number), comment.id or name, user.login)
-    return None
+    if (kind, action) not in _COMMENTS | _DISMISSALS:
+        return None
+    said = _RemarkPayload.model_validate_json(payload)
+    pull, comment = PullId.of(said.repository, said.number), said.comment
+    if (kind, action) in _DISMISSALS:
+        person = _person(said.sender)
+        return PullEvent.of_remark(pull, name, person, None) if person else PullEvent(name, pull)
+    person = _person(comment.user or said.sender)
+    if said.pull_request is None or not person or has_marker(comment.body or ""):
+        return None
+    return PullEvent.of_remark(pull, name, person, comment.at or said.updated_at)
+
+
+def _person(user: _User | None) -> str | None:
+    return user.login if user and user.type != "Bot" else None

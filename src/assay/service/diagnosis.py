@@ -10,6 +10,7 @@ from assay.change.git import GitError
 from assay.errors import AssayError, UsageError
 from assay.findings.record import Record
 from assay.forge.references import Reference, parse_reference
+from assay.service import talk
 from assay.service.clones import fetched_pulls, find_clone, last_used
 from assay.service.gates import Block, Gate, Step, backoff_seconds, decide, next_step, spending_limit_reached
 from assay.service.render import render_advice
@@ -65,6 +66,8 @@ class Diagnosis(Record):
     paused_by: str | None = None
     status_error: str | None = None
     """Why the check run or commit status could not be set."""
+    comments_waiting: str | None = None
+    """Why comments have no reply yet."""
     gates: tuple[Gate, ...] = ()
     clone: Clone | None = None
     diff: DiffSize | None = None
@@ -133,6 +136,7 @@ def diagnose(database: Database, pull: PullId, settings: ServiceSettings, now: d
         **{name: getattr(state, name) for name in copied},
         paused_by=state.paused_by,
         status_error=state.status_write.error,
+        comments_waiting=talk.why_waiting(state, settings, spent, now),
         blocking_gate=decision.block,
         force_would_help=decision.force_would_help,
         blocked_until=decision.until,

@@ -78,9 +78,11 @@ def backoff_seconds(state: PullState, settings: ServiceSettings) -> float:
 
 def spending_limit_reached(state: PullState, settings: ServiceSettings, spent: Mapping[str, Spent]) -> str | None:
     """Describe the daily limit that holds a review back, if any. No limit applies to posting a finished review."""
-    if state.unposted_review_id:
-        return None
-    here = spent.get(state.id.repository, Spent())
+    return None if state.unposted_review_id else daily_limit_reached(state.id.repository, settings, spent)
+
+
+def daily_limit_reached(repository: str, settings: ServiceSettings, spent: Mapping[str, Spent]) -> str | None:
+    here = spent.get(repository, Spent())
     used = {
         "daily_cost": sum(each.cost_usd for each in spent.values()),
         "daily_cost_per_repo": here.cost_usd,

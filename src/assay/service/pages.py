@@ -55,4 +55,6 @@ def charts_page(database: Database) -> str:
     for expense in expenses:
         by_day[expense.at.date()].append(expense)
     daily, rows = [by_day[day] for day in days], read_scorecard(database)
-    return render("charts.html", now, days=days, runs=expenses, daily=daily, scorecard=rows)
+    daily_runs = [[expense for expense in day if expense.is_review] for day in daily]
+    runs = [run for day in daily_runs for run in day]
+    return render("charts.html", now, days=days, runs=runs, daily=daily, daily_runs=daily_runs, scorecard=rows)

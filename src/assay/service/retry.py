@@ -20,6 +20,8 @@ def retry_pull(database: Database, pull: PullId, settings: ServiceSettings, now:
 
     def reset(state: PullState) -> PullState:
         state = transitions.reset_for_retry(state, settings)
+        if state.talk.error:
+            state = state.but(talk=state.talk.but(heard=state.talk.heard + 1))
         return transitions.force_review(state) if force else state
 
     if force or load_state(database, pull):

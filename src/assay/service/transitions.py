@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from assay.settings.selection import LeftOut
 from assay.settings.service import ServiceSettings
-from assay.store.pull_state import Failure, Lease, Outage, PastReview, PullState, Skip, Status
+from assay.store.pull_state import Failure, Lease, Outage, PastReview, PullState, ReviewRequest, Skip, Status
 
 _WIP = re.compile(r"\W*wip(?![^\W_])", re.IGNORECASE)
 _MAX_INTERRUPTIONS = 5
@@ -50,9 +50,12 @@ def configured_skip(state: PullState, settings: ServiceSettings) -> Skip | None:
 def update_status(state: PullState, settings: ServiceSettings) -> PullState:
     """Enter or leave a skip, and notice a new head, as the known facts and the settings require."""
     if not state.is_open:
-        return state.but(lease=None, forced=False, fresh=False, overrides_rules=False)
+        return _without_requests(state).but(lease=None, forced=False, fresh=False)
     if state.status == "reviewing":
         return state
+    if request := state.next_request:
+        state = force_review(update_status(state.but(next_request=None), settings))
+        state = state.but(request=request if request.comment else state.request)
     if skip := configured_skip(state, settings):
         return skip_review(state, skip)
     if state.status == "skipped":
@@ -104,8 +107,20 @@ def abandon(state: PullState, settings: ServiceSettings) -> PullState:
     return update_status(state.but(status="closed", skip=None, outage=None), settings)
 
 
+def request_review(state: PullState, request: ReviewRequest, settings: ServiceSettings) -> PullState:
+    """Apply a `/review` comment, at once or when the running review ends."""
+    return update_status(state.but(next_request=request), settings)
+
+
+def has_failed_request(state: PullState, settings: ServiceSettings) -> bool:
+    """Say whether a review that Assay promised in a reply will not come by itself."""
+    state = update_status(state, settings)
+    is_stuck = state.status == "error" and state.consecutive_errors >= max(settings.max_retries, 1)
+    return state.request is not None and not state.forced and (is_stuck or state.status == "skipped")
+
+
 def force_review(state: PullState) -> PullState:
-    """Apply a `/review` comment. Where it cannot help, it is dropped and not saved for later."""
+    """Have the model asked anew. Where it cannot help, it is dropped and not saved for later."""
     if not state.is_open or state.status == "reviewing" or (state.status == "skipped" and not yields_to_force(state)):
         return state
     forced = state.but(forced=True, fresh=True, overrides_rules=True)
@@ -119,7 +134,7 @@ def yields_to_force(state: PullState) -> bool:
 
 def pause(state: PullState, by: str, settings: ServiceSettings) -> PullState:
     """Review nothing more until `resume`. It ends a running review, and a `/review` that is waiting."""
-    state = state.but(paused_by=by, overrides_rules=False)
+    state = _without_requests(state).but(paused_by=by)
     return update_status(_idle(state) if state.status == "reviewing" else state, settings)
 
 
@@ -174,7 +189,7 @@ def record_posting(state: PullState, review_id: str, posted_as: str | None) -> P
         return state
     now_posted = past.but(posted=posted_as is not None, posted_as=posted_as)
     history = tuple(now_posted if other is past else other for other in state.history)
-    return state.but(history=history, last_reviewed_sha=past.sha)
+    return state.but(history=history, last_reviewed_sha=past.sha, request=state.request if state.fresh else None)
 
 
 def finish_review(state: PullState, settings: ServiceSettings) -> PullState:
@@ -187,6 +202,10 @@ def mark_for_reposting(state: PullState, past: PastReview) -> PullState:
     if state.status != "reviewed" or state.history[-1:] != (past,):
         return state
     return _idle(state.but(history=(*state.history[:-1], past.but(posted=False, posted_as=None))))
+
+
+def _without_requests(state: PullState) -> PullState:
+    return state.but(overrides_rules=False, request=None, next_request=None)
 
 
 def _clear_errors(state: PullState) -> PullState:

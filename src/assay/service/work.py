@@ -1,4 +1,4 @@
-"""The service's three jobs: refresh a pull request, poll a repository, and review. Each can safely run again."""
+"""The jobs that refresh a pull request, poll a repository, and review. Each can safely run again."""
 
 import threading
 import uuid
@@ -9,7 +9,7 @@ from functools import partial
 
 from assay.errors import AssayError
 from assay.forge.protocol import ForgeError
-from assay.service import transitions
+from assay.service import talk, transitions
 from assay.service.attempt import Attempt
 from assay.service.backend import Backend
 from assay.service.gates import may_start
@@ -18,7 +18,7 @@ from assay.service.times import utc_now
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.expenses import spent_in_last_day
-from assay.store.pull_state import Lease, PullId, PullState
+from assay.store.pull_state import Lease, PullId, PullState, ReviewRequest
 from assay.store.pulls import PullEvent, change_state, list_states, load_state, pending_events, save_events
 
 _CHECK_POSTS_AFTER = timedelta(hours=1)
@@ -58,6 +58,8 @@ class Work:
             snapshot = self.backend.snapshot(pull)
             commenters = {event.commenter for event in events if event.commenter}
             allowed = {login for login in commenters if self.backend.may_force(pull.repository, login)}
+            remarks = [event.remark for event in events if event.remark]
+            remarks = [remark for remark in remarks if not self.backend.is_own(pull.repository, remark.speaker)]
         except Exception as error:  # If it were raised, the job would be repeated without a pause.
             self._record_outage(pull, error, events)
             return False
@@ -68,7 +70,8 @@ class Work:
             if state.reads != (known.reads if known else 0):
                 raise _StaleSnapshot
             state = transitions.apply_snapshot(state, snapshot, self.settings, self.clock())
-            return transitions.force_review(state) if allowed else state
+            state = talk.hear(state, remarks, snapshot.updated_at or self.clock())
+            return transitions.request_review(state, ReviewRequest(), self.settings) if allowed else state
 
         try:
             state = change_state(self.database, pull, self.clock(), apply, events)
@@ -162,12 +165,15 @@ class Work:
     def _poll_comments(self, state: PullState, until: datetime) -> None:
         # An older comment's event may be forgotten, and it would count a second time.
         after = max(state.comments_read_until or until, self.clock() - timedelta(days=self.settings.keep_days))
+        since = state.talk.since or self.change(state.id, lambda state: talk.hear(state, [], until)).talk.since or until
         try:
-            asked = self.backend.review_requests(state.id, after) if after < until else []
+            events = self.backend.remarks(state.id, max(after, since))
+            if after < since:  # A `/review` from just before an upgrade gets no reply, but still counts.
+                events += self.backend.review_requests(state.id, lambda at: after < at < since)
         except ForgeError as error:  # The next poll tries again.
             log("poll_failed", pull=state.id, error=error)
             return
-        save_events(self.database, asked, self.clock())
+        save_events(self.database, events, self.clock())
         self.change(state.id, lambda state: state.but(comments_read_until=until))
 
     def _record_outage(self, pull: PullId, error: Exception, events: list[PullEvent]) -> None:

@@ -12,6 +12,7 @@ from dbos import error as dbos_errors
 
 from assay.service.clones import tidy_clones
 from assay.service.logs import log
+from assay.service.responding import Responding
 from assay.service.schedule import due_jobs
 from assay.service.statuses import update_statuses
 from assay.service.work import Work
@@ -25,6 +26,8 @@ from assay.store.workers import forget_workers_before, live_workers, retire_work
 _JOBS_VERSION = "1"
 _TICK_SECONDS = 0.25
 _READS_AT_ONCE = 4
+_RESPONSES_AT_ONCE = 100
+"""Most of them only wait for their turn, which `Responding` gives."""
 _SECONDS_FOR_READS = 2
 """How long a shutdown waits when no review is running. A read that is cut off costs nothing."""
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -39,7 +42,7 @@ class Worker:
         self._last_beat = self._beating_since = time.monotonic()
 
     def start(self) -> None:
-        work, settings = self._work, self._settings
+        work, settings, responding = self._work, self._settings, Responding(self._work)
         self._beat()
         self._heartbeat_thread = self._repeat(self._beat, settings.worker_timeout / 5, self._stopped)
         work.recheck_states()
@@ -68,10 +71,20 @@ class Worker:
         def review(repository: str, number: int, sha: str) -> None:
             work.review(PullId(repository, number), sha)
 
-        self._refresh, self._poll, self._review = refresh, poll, review
+        @DBOS.workflow(name="respond")
+        def respond(repository: str, number: int) -> None:
+            responding.respond(PullId(repository, number))
+
+        self._refresh, self._poll, self._review, self._respond = refresh, poll, review, respond
         DBOS.launch()
         self._reads = DBOS.register_queue(
             "reads", worker_concurrency=_READS_AT_ONCE, polling_interval_sec=0.1, on_conflict="always_update"
+        )
+        self._responses = DBOS.register_queue(
+            "responses",
+            worker_concurrency=_RESPONSES_AT_ONCE,
+            polling_interval_sec=_TICK_SECONDS,
+            on_conflict="always_update",
         )
         self._reviews = DBOS.register_queue(
             "reviews",
@@ -132,6 +145,9 @@ class Worker:
         for pull in due.refreshes:
             if (name := f"look {pull}") not in queued:
                 _enqueue(self._reads, name, None, self._refresh, *pull)
+        for pull in due.responses:
+            if (name := f"respond {pull}") not in queued:
+                _enqueue(self._responses, name, None, self._respond, *pull)
         for pull, sha in due.reviews:
             if (name := f"review {pull} {sha}") not in queued:
                 _enqueue(self._reviews, name, pull.repository, self._review, *pull, sha)

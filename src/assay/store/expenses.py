@@ -18,6 +18,10 @@ class Expense(NamedTuple):
     tokens: int
     seconds: float
 
+    @property
+    def is_review(self) -> bool:
+        return not self.id.startswith("reply ")
+
 
 class Spent(NamedTuple):
     cost_usd: float = 0.0

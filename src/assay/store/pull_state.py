@@ -92,6 +92,35 @@ class StatusWrite(Record):
     retry_at: datetime | None = None
 
 
+class ReviewRequest(Record):
+    """A `/review` that was accepted."""
+
+    comment: str | None = None
+    """The key of its comment, if Assay replied to it."""
+    focus: str = ""
+    max_turns: int | None = None
+
+
+class Talk(Record):
+    """When to go through the comments again. Which of them are answered is on the pull request itself."""
+
+    since: datetime | None = None
+    """Older comments are left alone. Like `read_until`, it is by the forge's clock."""
+    read_until: datetime | None = None
+    heard: int = 0
+    """This counts the times that people said something. A pass is due while `handled` is behind it."""
+    handled: int = 0
+    passes: int = 0
+    unfinished: int = 0
+    """Passes in a row that began and did not end."""
+    waits_for: Literal["hourly_limit", "money", "retry", "help"] | None = None
+    retry_at: datetime | None = None
+    failures: int = 0
+    error: str | None = None
+    last_request: str | None = None
+    """The comment of the last `/review` that was taken up, so that it counts once."""
+
+
 class PullState(Record):
     repository: str
     number: int
@@ -119,15 +148,20 @@ class PullState(Record):
     """The next review asks the model anew. Unlike `forced`, this outlasts a failed attempt."""
     overrides_rules: bool = False
     """A `/review` passes a pause and the `[select]` rules, until its review is posted."""
+    request: ReviewRequest | None = None
+    """The `/review` that the next attempts carry out. It stays until its review is posted, or its failure is."""
+    next_request: ReviewRequest | None = None
+    """A `/review` that waits for the running review to end."""
     lease: Lease | None = Field(default=None, alias="claim")
     """It is stored under the key `claim`, which workers of earlier releases read too."""
     interruptions: int = 0
     outage: Outage | None = None
     comments_read_until: datetime | None = None
-    """Polling accepts a `/review` only from comments after this time, which is by the forge's clock."""
+    """Polling has seen the comments up to this time, which is by the forge's clock."""
     reads: int = 0
     """This counts answers from the forge, so that a slow one cannot overwrite a newer one."""
     status_write: StatusWrite = StatusWrite()
+    talk: Talk = Talk()
 
     @classmethod
     def first_seen(cls, pull: PullId, now: datetime) -> "PullState":
@@ -145,12 +179,15 @@ class PullState(Record):
     def is_active(self) -> bool:
         """Whether it may need work without any further event."""
         is_working = self.forced or self.status in ("pending_review", "reviewing", "changes_pushed", "error")
-        return is_working or self.status_write.facts != self.status_facts or self.status_write.retry_at is not None
+        is_talking = self.talk.heard != self.talk.handled or self.talk.waits_for not in (None, "help")
+        is_status_due = self.status_write.facts != self.status_facts or self.status_write.retry_at is not None
+        return is_working or is_talking or is_status_due or bool(self.request or self.next_request)
 
     @property
     def status_facts(self) -> str:
         """It changes whenever the status on the forge may have to. Any event or comment may be a dismissal."""
-        return digest(self.status, self.reads, self.comments_read_until, [past.posted_as for past in self.history[-1:]])
+        posted = [past.posted_as for past in self.history[-1:]]
+        return digest(self.status, self.reads, self.comments_read_until, self.talk.passes, posted)
 
     @property
     def unposted_review_id(self) -> str | None:

@@ -1,7 +1,7 @@
 """The service's pull requests, and the events that say that one of them may have changed."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sqlalchemy import (
@@ -18,18 +18,35 @@ from assay.store.pull_state import PullId, PullState
 from assay.store.tables import pull_events, pull_states
 
 
+class Remark(NamedTuple):
+    speaker: str
+    at: datetime | None
+
+
 class PullEvent(NamedTuple):
     """A webhook delivery, a difference that a poll found, or `assay retry`."""
 
     id: str
     pull: PullId
     commenter: str | None = None
-    """Who asked for a review. Their permission has not been checked."""
+    """Who asked for a review, in a comment that gets no reply. Their permission has not been checked."""
 
     @classmethod
     def of_comment(cls, pull: PullId, comment: object, commenter: str) -> "PullEvent":
         """The id comes from the comment, so that it counts once when both a delivery and a poll bring it."""
         return cls(f"comment {pull} {comment}", pull, commenter)
+
+    @classmethod
+    def of_remark(cls, pull: PullId, name: str, speaker: str, at: datetime | None) -> "PullEvent":
+        """Somebody commented, reviewed or resolved a thread. Earlier releases take any `commenter` for a `/review`."""
+        return cls(f"said {speaker} {int(at.timestamp()) if at else ''} {pull} {name}", pull)
+
+    @property
+    def remark(self) -> Remark | None:
+        if not self.id.startswith("said "):
+            return None
+        _, speaker, seconds, _ = self.id.split(" ", 3)
+        return Remark(speaker, datetime.fromtimestamp(int(seconds), UTC) if seconds else None)
 
 
 def save_events(database: Database, new: Sequence[PullEvent], now: datetime) -> None:
