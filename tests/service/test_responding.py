@@ -186,10 +186,10 @@ def test_a_review_is_made_once_with_its_options(serve, pull, monkeypatch, dies_i
     say(pull, "/help")
     service.settle()
     assert (len(said(pull)), kinds(pull)) == (2, ["reviewing", "help"])
-    assert {(job.focus, job.settings.max_turns) for job in jobs} == {("rounding", 7)}
+    assert {("rounding" in job.reading, job.settings.max_turns) for job in jobs} == {(True, 7)}
     pull.push({"more.txt": "1\n"})
     service.settle()
-    assert jobs[-1].focus == ""
+    assert "rounding" not in jobs[-1].reading
 
 
 @pytest.mark.parametrize("is_read_at_once", [True, False])

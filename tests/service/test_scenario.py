@@ -5,7 +5,7 @@ import pytest
 from assay.forge.connect import connect
 from assay.pulls.discussion import read_discussion
 from assay.pulls.replies import own_replies
-from assay.report.markers import parse_review_marker, parse_summary_marker
+from assay.report.markers import parse_finding_marker, parse_review_marker, parse_summary_marker
 from tests.support.gitea import GiteaPull, running_gitea
 from tests.support.model_server import ModelServer
 from tests.support.pulls import AFTER, BEFORE, CRASH
@@ -22,14 +22,14 @@ class OnGitHub:
 
     def open(self, service):
         self._pull = self._github.pull(BEFORE, AFTER)
-        self._pull.repo.grant("author", "write")
+        self._pull.repo.grant("stranger", "write")
         self.push, self.merge = self._pull.push, self._pull.merge
 
     def deliver(self, service):
         service.deliver(self._hook)
 
-    def comment(self, text):
-        self._pull.comment("author", text)
+    def comment(self, text, by="author"):
+        self._pull.comment(by, text)
 
     def reply(self, text):
         self._pull.threads[0].reply("author", text)
@@ -45,13 +45,14 @@ class OnGitea:
     def open(self, service):
         hook = {"url": f"{service.url}/webhook", "secret": SECRET}
         self._pull = GiteaPull(self._server, self._repo, BEFORE, AFTER, hook=hook)
+        self._pull.call("author", "PUT", "/collaborators/stranger", permission="write")
         self.repository, self.push = self._pull.repository, self._pull.push
 
     def deliver(self, service):
         """Gitea does that itself."""
 
-    def comment(self, text):
-        self._pull.call("author", "POST", "/issues/1/comments", body=text)
+    def comment(self, text, by="author"):
+        self._pull.call(by, "POST", "/issues/1/comments", body=text)
 
     def reply(self, text):
         """With the reply button of the web page."""
@@ -115,21 +116,24 @@ def test_from_a_question_to_the_merge(site, tmp_path):
                 seen = read("answer", "withdrawn", reviews=1)
                 assert (len(seen.threads[0].comments), seen.reviews[0].state) == (5, "dismissed")
                 assert summaries[-1].body != summaries[0].body
+
+                shows("failed")  # The author's word does not settle a critical finding.
+                site.comment(f"/dismiss {parse_finding_marker(thread.comments[0].body).id} Agreed.", by="stranger")
                 shows("passed")
 
                 site.comment("/pause")
                 becomes("skipped")
                 site.push({"notes.txt": "More.\n"})
                 shows("incomplete")
-                read("answer", "withdrawn", "paused", reviews=1)
+                read("answer", "withdrawn", "dismissed", "paused", reviews=1)
 
                 site.comment("/resume")
-                assert len(read("answer", "withdrawn", "paused", "resumed", reviews=2).threads) == 1
+                assert len(read("answer", "withdrawn", "dismissed", "paused", "resumed", reviews=2).threads) == 1
                 shows("passed")
 
                 site.merge()
                 becomes("merged")
-                read("answer", "withdrawn", "paused", "resumed", reviews=2)
+                read("answer", "withdrawn", "dismissed", "paused", "resumed", reviews=2)
             assert service.stop() == 0
     assert len({summary.id for summary in summaries}) == 1
     assert [event for event in service.events() if event["level"] != "info"] == []

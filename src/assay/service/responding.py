@@ -122,7 +122,9 @@ class _Pass:
         since, request = self.state.talk.since, None
         if wanted and since and written_at(wanted.message.comment) >= since:
             request = ReviewRequest(comment=wanted.message.key, focus=wanted.focus, max_turns=wanted.max_turns)
-        self.work.change(self._pull, lambda state: talk.follow_commands(state, paused_by, request, self._settings))
+        state = self.work.change(self._pull, lambda old: talk.follow_commands(old, paused_by, request, self._settings))
+        if state.paused_by != self.state.paused_by:
+            log("state", pull=self._pull, status=state.status, head=state.head_sha, paused_by=state.paused_by)
         if paused_by and not self.state.paused_by:  # A refresh withdraws the approval of an earlier commit.
             save_events(self.work.database, [PullEvent(f"pause {uuid.uuid4()}", self._pull)], self.work.clock())
 
