@@ -167,6 +167,9 @@ def test_comments_past_the_hourly_limit_are_taken_up_later(serve, github, monkey
 
 @pytest.mark.parametrize("dies_in", ["review", "post", None])
 def test_a_review_is_made_once_with_its_options(serve, pull, monkeypatch, dies_in):
+    def has_focus(job):
+        return any("rounding" in each.persona.brief for each in job.assignments)
+
     service, jobs = started(serve), []
     backend, review = service.work.backend, service.work.backend.review
     monkeypatch.setattr(backend, "review", lambda job, *more: jobs.append(job) or review(job, *more))
@@ -186,10 +189,10 @@ def test_a_review_is_made_once_with_its_options(serve, pull, monkeypatch, dies_i
     say(pull, "/help")
     service.settle()
     assert (len(said(pull)), kinds(pull)) == (2, ["reviewing", "help"])
-    assert {("rounding" in job.reading, job.settings.max_turns) for job in jobs} == {(True, 7)}
+    assert {(has_focus(job), job.settings.max_turns) for job in jobs} == {(True, 7)}
     pull.push({"more.txt": "1\n"})
     service.settle()
-    assert "rounding" not in jobs[-1].reading
+    assert not has_focus(jobs[-1])
 
 
 @pytest.mark.parametrize("is_read_at_once", [True, False])

@@ -2,7 +2,6 @@
 
 import pytest
 
-from assay.service import transitions
 from assay.service.deliveries import read_delivery
 from assay.settings.service import ServiceSettings
 from tests.support.cli import reported
@@ -20,9 +19,9 @@ def open_pull(github):
     return opened
 
 
-def ask(pull, login="dana"):
+def ask(pull, login="dana", text="/review"):
     pull.hub.advance(5)
-    pull.comment(login, "/review")
+    pull.comment(login, text)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,7 @@ def test_a_label_is_noticed_without_a_push(serve, open_pull, github):
     pull.set_labels()
     assert (service.settle().status, shown(pull).state) == ("skipped", "success")
     events = [read_delivery({"x-github-event": each.event}, each.body, ServiceSettings()) for each in hook.take()]
-    assert [event and event.pull for event in events] == [PULL, None, PULL]  # The second is of Assay's own review.
+    assert [event and event.pull for event in events] == [PULL, None, None, PULL]  # Assay's review and summary.
 
 
 def test_a_label_ends_a_running_review(serve, open_pull, model):
@@ -91,17 +90,21 @@ def test_an_approval_does_not_stand_for_a_push_that_a_later_label_leaves_out(ser
 def test_a_writers_request_gets_one_review_past_a_rule_or_a_pause(serve, open_pull, rules):
     pull, service = open_pull(rules, labels=["no-review"]), serve()
     if not rules:
-        service.work.change(PULL, lambda state: transitions.pause(state, "erin", service.settings))
+        pull.set_draft(True)
+        service.settle()
+        ask(pull, text="/pause")
+        service.settle()
+        pull.set_draft(False)
     found = service.settle()
     assert (found.blocking_gate, shown(pull).state) == ("config_skip", "error")
-    assert rules or ("paused by erin" in found.root_cause and found.paused_by == "erin")
+    assert rules or ("paused by dana" in found.root_cause and found.paused_by == "dana")
     ask(pull, "stranger")
     assert (service.settle().status, pull.reviews) == ("skipped", [])
     ask(pull)
     assert (service.settle().blocking_gate, len(pull.reviews), shown(pull).state) == ("config_skip", 1, "success")
     pull.push({"cart.txt": "three\n"})
     assert (service.settle().blocking_gate, len(pull.reviews), shown(pull).state) == ("config_skip", 1, "error")
-    service.work.change(PULL, lambda state: transitions.resume(state, service.settings))
+    ask(pull, text="/resume")
     assert service.settle().status == ("skipped" if rules else "reviewed")
 
 
