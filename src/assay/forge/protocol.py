@@ -18,6 +18,8 @@ CommentPlace = Literal["conversation", "thread", "review"]
 Reaction = Literal["eyes", "+1"]
 Phase = Literal["fetch", "clone", "post"]
 Refusal = Literal["anchors", "verdict", "draft", "commit", "other"]
+LIFTED = "<!-- assay:lifted -->"
+"""Ends the message with which Assay lifts its own request for changes between two reviews."""
 
 
 class ForgeError(AssayError):
@@ -206,7 +208,7 @@ class DiscussionReader(Protocol):
         """Published inline threads, oldest first."""
 
     def review_dismissers(self, number: int) -> dict[int, Account]:
-        """Who dismissed each dismissed review, by its id."""
+        """Who dismissed each dismissed review, by its id. Nobody did, if the message has `LIFTED`."""
 
     def conversation(self, number: int) -> list[Comment]: ...
 

@@ -12,6 +12,7 @@ from assay.forge.github import shapes as github_shapes
 from assay.forge.github.shapes import Json
 from assay.forge.hosts import gitea_at, read_token
 from assay.forge.protocol import (
+    LIFTED,
     Abilities,
     Account,
     Comment,
@@ -83,7 +84,8 @@ class Gitea(RestForge):
     def review_dismissers(self, number: int) -> dict[int, Account]:
         timeline = self._get(f"/issues/{number}/timeline") or []  # In pages, 1.25 leaves reviews out.
         events = (event for event in timeline if event["type"] == "dismiss_review")
-        return {event["review_id"]: github_shapes.account(event["user"]) for event in events}
+        by_people = (event for event in events if LIFTED not in (event.get("body") or ""))
+        return {event["review_id"]: github_shapes.account(event["user"]) for event in by_people}
 
     def conversation(self, number: int) -> list[Comment]:
         return [github_shapes.comment(data) for data in self._get(f"/issues/{number}/comments")]

@@ -18,6 +18,7 @@ from assay.forge.github.app import HEADERS, find_installation
 from assay.forge.github.shapes import Json
 from assay.forge.hosts import find_token, host_at, how_to_sign_in
 from assay.forge.protocol import (
+    LIFTED,
     STATUS_NAME,
     Abilities,
     Account,
@@ -154,7 +155,12 @@ class GitHub(RestForge):
 
     def review_dismissers(self, number: int) -> dict[int, Account]:
         events = (event for event in self._list(f"/issues/{number}/events") if event["event"] == "review_dismissed")
-        return {event["dismissed_review"]["review_id"]: shapes.account(event["actor"]) for event in events}
+        dismissed = ((event["dismissed_review"], event["actor"]) for event in events)
+        return {
+            review["review_id"]: shapes.account(actor)
+            for review, actor in dismissed
+            if LIFTED not in (review.get("dismissal_message") or "")
+        }
 
     def conversation(self, number: int) -> list[Comment]:
         return [shapes.comment(data) for data in self._list(f"/issues/{number}/comments")]
