@@ -328,3 +328,33 @@ def test_a_thread_that_takes_no_reply_is_answered_in_the_conversation(assay, git
     respond()
     assert (kinds(pull), len(crash.comments)) == (["answer", "answer"], 3)
     assert ANSWER in asked(assay)[1]
+
+
+def test_lifting_a_request_is_no_dismissal_once_the_words_behind_it_are_deleted(respond, post, pull, crash, slip):
+    pull.repo.grant("reviewer", "write")
+    slip.resolve("author")
+    words = crash.reply("author", "Won't fix: the cart is never empty.")
+    respond(talking("agreement"))
+    assert pull.decision is None
+    crash.comments.remove(words)
+    assert post("--verdict", "auto", "--fresh").json["verdict"] != "approve"
+
+
+def test_thanks_do_not_hide_the_question_before_them(assay, respond, pull):
+    thread = pull.thread("author", "page.py", 2, "@assay is this right?")
+    thread.reply("author", "@assay thanks!")
+    respond()
+    assert replies(pull) == [("answer", ANSWER)]
+
+
+def test_what_takes_no_reaction_is_not_read_by_a_model_for_ever(assay, respond, pull, tmp_path, monkeypatch):
+    pull.repo.grant("dana", "write")
+    pull.review("dana", body="@assay that all reads well to me.")
+    pull.comment("dana", "/ask That all reads well to me.")
+    pull.comment("dana", "/ask thanks")
+    pull.comment("dana", "The log says:\n\n    /pause")
+    respond(talking("agreement"))
+    assay.asked.clear()
+    monkeypatch.setenv("ASSAY_HOME", str(tmp_path / "another"))
+    respond(talking("agreement"))
+    assert (kinds(pull), asked(assay)) == (["refused", "answer", "answer"], [])

@@ -76,6 +76,8 @@ class Responder:
     """A sentence with which every `/review` is refused."""
     tracks_reviews: bool = False
     """The caller remembers which `/review` it carried out, so a review that was under way does not stand for one."""
+    writers_only: bool = False
+    """Whether even the author needs write access to get a model's answer."""
 
     def respond(self) -> Outcome:
         if not (viewer := self.forge.viewer()):
@@ -156,7 +158,9 @@ class Responder:
         name, argument, _ = message.command or ("", "", None)
         if name == "review" and not self._people.can_write(message.comment.author):
             return "not_writer"
-        if name == "ask" and not argument.strip():
+        if self.writers_only and message.needs_model and not self._people.can_write(message.comment.author):
+            return "unreviewed_fork"
+        if name == "ask" and asks_nothing(argument):
             return "no_question"
         return "no_model" if message.needs_model and not self._has_model else None
 

@@ -10,7 +10,7 @@ _LONGEST_FOCUS = 500
 
 _FENCE = re.compile(r"[ \t]*(`{3,}(?!.*`)|~{3,})")
 _COMMAND = re.compile(
-    rf"[ \t]*(?:@(?P<to>[\w.-]+?)(?:\[bot\])?[,:]?[ \t]+)?(?P<slash>/)?(?P<name>{'|'.join(NAMES)})(?::?\s+|$)",
+    rf" {{0,3}}(?:@(?P<to>[\w.-]+?)(?:\[bot\])?[,:]?[ \t]+)?(?P<slash>/)?(?P<name>{'|'.join(NAMES)})(?::?\s+|$)",
     re.IGNORECASE,
 )
 _MENTION = re.compile(r"(?<![\w/@])@(\w[\w-]*(?:\.\w[\w-]*)*)(?![\w/-])")
