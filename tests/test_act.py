@@ -11,6 +11,7 @@ from tests.support.act import RUN_ID, WHEELS, run_workflow
 from tests.support.action import ROOT
 from tests.support.cli import handles, keep_all, reported
 from tests.support.model_server import ModelServer
+from tests.support.talking import kinds
 
 pytestmark = pytest.mark.skipif(not os.environ.get(WHEELS), reason="run `make test-act`")
 
@@ -64,6 +65,18 @@ def test_the_workflow_that_init_writes_posts_a_review(act, pull, model):
     assert [(comment.line, CRASH["title"] in comment.body) for comment in pull.comments] == [(2, True)]
     assert "file=cart.py,line=2" in log and "Coverage: complete" in log
     assert "CI was still running" in log
+
+
+def test_a_comment_is_answered_under_another_name_than_the_reviews(act, pull):
+    code, log = act(WORKFLOW, comment=pull.comment("author", "/help"))
+    assert code == 0, log
+    assert (kinds(pull), pull.reviews) == (["help"], [])
+    assert "assay (comments)" in log
+
+
+def test_an_unrelated_comment_starts_no_job(act, pull):
+    code, log = act(WORKFLOW, comment=pull.comment("author", "Ready for another look."))
+    assert (code, "Install Assay" in log) == (0, False), log
 
 
 def test_a_named_job_takes_its_model_from_the_environment_and_uploads_sarif(act, pull, model, tmp_path):

@@ -22,13 +22,16 @@ RUN_ID = "4711"
 _ACTION_FILES = ("action.yml", "constraints.txt", "pyproject.toml", "README.md", "LICENSE")
 
 
-def run_workflow(workflow, github, pull, folder, *, secrets=(), env=(), actions=()):
-    """`actions` gives the action.yml of a stand-in for each other action that the workflow uses."""
+def run_workflow(workflow, github, pull, folder, *, secrets=(), env=(), actions=(), comment=None):
+    """`actions` gives the action.yml of a stand-in for each other action that the workflow uses.
+
+    With a `comment` in the conversation, that is the event.
+    """
     assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == [], "there is a network"
     workspace = folder / "workspace"
     pull.repo.clone(workspace)
     (folder / "workflow.yml").write_text(workflow)
-    (folder / "event.json").write_text(json.dumps(_event(pull)))
+    (folder / "event.json").write_text(json.dumps(_comment_event(comment) if comment else _event(pull)))
     local = {"OWNER/assay@main": _copy_of_assay(folder / "assay")}
     for number, (name, text) in enumerate(dict(actions).items()):
         repository, _, ref = name.partition("@")
@@ -41,7 +44,14 @@ def run_workflow(workflow, github, pull, folder, *, secrets=(), env=(), actions=
     variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": os.environ[WHEELS], "PIP_COMPILE": "0"}
     options = {"--env": variables, "--secret": {"GITHUB_TOKEN": token, **dict(secrets)}, "--local-repository": local}
     command = [
-        *(program("act"), "pull_request", "-W", folder / "workflow.yml", "-e", folder / "event.json"),
+        *(
+            program("act"),
+            "issue_comment" if comment else "pull_request",
+            "-W",
+            folder / "workflow.yml",
+            "-e",
+            folder / "event.json",
+        ),
         *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
         *(f"{flag}={name}={value}" for flag, pairs in options.items() for name, value in pairs.items()),
     ]
@@ -60,6 +70,12 @@ def _event(pull):
     repository = {"full_name": "acme/shop", "default_branch": "main"}
     sides = {side: {"repo": repository} for side in ("base", "head")}
     return {"number": pull.number, "repository": repository, "pull_request": {"number": pull.number, **sides}}
+
+
+def _comment_event(comment):
+    issue = {"number": comment.issue.number, "pull_request": {"html_url": comment.issue.url}}
+    said = {"action": "created", "comment": {"body": comment.body}, "sender": {"type": "User"}}
+    return said | {"issue": issue, "repository": _event(comment.issue)["repository"]}
 
 
 def _copy_of_assay(folder):

@@ -32,12 +32,16 @@ def open_responder(request: Request) -> Iterator[Responder]:
 
 
 def carry_out(wanted: RequestedReview, responder: Responder, progress: Progress) -> str:
-    """Review and post. Returns the review's address."""
-    forge, database = responder.forge, responder.database
+    """Returns the review's address. A failure is also told to the person who asked."""
     try:
-        with open_job(wanted.applied_to(responder.request), progress) as (job, _):
-            return publish(run_review(job, database, progress), forge, job.settings, database).url
+        return review_and_post(wanted.applied_to(responder.request), responder, progress)
     except AssayError:
         with suppress(ForgeError):
-            wanted.report_failure(forge, responder.details, responder.settings, database)
+            wanted.report_failure(responder.forge, responder.details, responder.settings, responder.database)
         raise
+
+
+def review_and_post(request: Request, responder: Responder, progress: Progress) -> str:
+    with open_job(request, progress) as (job, _):
+        review = run_review(job, responder.database, progress)
+        return publish(review, responder.forge, job.settings, responder.database).url

@@ -46,6 +46,10 @@ class History:
     def last_review_id(self) -> int | None:
         return self.reviews[-1].posted.id if self.reviews else None
 
+    def has_reviewed(self, head: str) -> bool:
+        """Whether the last review that came in time for its commit is of this one."""
+        return [own.marker.head for own in self.reviews if not own.marker.stale][-1:] == [head]
+
     def with_reply(self, reply: OwnReply, dismissals: Dismissals) -> "History":
         history = replace(self, replies=(*self.replies, reply))
         return replace(history, dismissals=_dismissals(history, dismissals))

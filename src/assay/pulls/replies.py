@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from assay.forge.protocol import Comment
+from assay.forge.protocol import Comment, PostedReview
 from assay.pulls.discussion import Discussion
 from assay.report.markers import ReplyMarker, parse_reply_marker
 
@@ -28,5 +28,18 @@ def own_replies(discussion: Discussion) -> list[OwnReply]:
 
 def paused_by(replies: Sequence[OwnReply]) -> str | None:
     """Who has paused the reviews that start by themselves, if anyone."""
-    last = next((marker for _, marker in reversed(replies) if marker.kind in ("paused", "resumed")), None)
-    return last.by if last and last.kind == "paused" else None
+    last = _last_pause_or_resume(replies)
+    return last.marker.by if last and last.marker.kind == "paused" else None
+
+
+def awaits_review(replies: Sequence[OwnReply], reviews: Sequence[PostedReview]) -> bool:
+    """Whether reviews were resumed, and none of Assay's `reviews` has come since."""
+    last = _last_pause_or_resume(replies)
+    if not last or last.marker.kind != "resumed":
+        return False
+    times = (datetime.fromisoformat(review.submitted_at) for review in reviews if review.submitted_at)
+    return all(time <= written_at(last.comment) for time in times)
+
+
+def _last_pause_or_resume(replies: Sequence[OwnReply]) -> OwnReply | None:
+    return next((reply for reply in reversed(replies) if reply.marker.kind in ("paused", "resumed")), None)

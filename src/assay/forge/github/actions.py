@@ -15,17 +15,25 @@ _MAX_EVENT_BYTES = 26_000_000
 class Event(NamedTuple):
     reference: Reference
     restricted: bool
-    """GitHub gives a fork's or Dependabot's `pull_request` run no secrets and, by default, a read-only token."""
+    """GitHub gives most runs for a fork or for Dependabot no secrets and, by default, a read-only token."""
     retargets: bool = False
     """Whether the event is a change of the base branch."""
+    is_comment: bool = False
+    checks_head: bool = True
+    """Whether the job shows as a check of the head. That of an `issue_comment` is on the default branch."""
 
 
-def read_event() -> Event:
+def read_event() -> Event | None:
+    """None for a comment on a plain issue."""
     if not (path := os.environ.get("GITHUB_EVENT_PATH")):
         raise UsageError("`assay action` runs inside GitHub Actions. Elsewhere, use `assay review`.")
     name = os.environ.get("GITHUB_EVENT_NAME", "")
     try:
         payload = json.loads(read_user_file(Path(path), _MAX_EVENT_BYTES))
+        if name == "issue_comment":  # It runs the default branch's workflow, with secrets even for a fork.
+            issue, repository = payload["issue"], payload["repository"]["full_name"]
+            event = Event(Reference(int(issue["number"]), repository), False, is_comment=True, checks_head=False)
+            return event if issue.get("pull_request") else None
         pull = payload["pull_request"]
         repository = pull["base"]["repo"]["full_name"]
         is_fork = (pull["head"]["repo"] or {}).get("full_name") != repository
@@ -34,7 +42,8 @@ def read_event() -> Event:
         raise UsageError(f"The `{name}` event names no pull request. Run the workflow `on: pull_request`.") from None
     by_dependabot = os.environ.get("GITHUB_ACTOR") == "dependabot[bot]"
     retargets = "base" in (payload.get("changes") or {})
-    return Event(reference, by_dependabot or (is_fork and name != "pull_request_target"), retargets)
+    restricted = by_dependabot or (is_fork and name != "pull_request_target")
+    return Event(reference, restricted, retargets, name in ("pull_request_review", "pull_request_review_comment"))
 
 
 def append_to(variable: str, text: str) -> None:
