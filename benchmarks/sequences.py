@@ -1,6 +1,6 @@
 """Seeded lives of a pull request, checked against a model of the truth (see tests/support/sequences).
 
-From the project's root: python -m benchmarks.sequences [--count 2000] [--start 0] [--jobs 2], or --replay SEED
+From the project's root: python -m benchmarks.sequences [--talk] [--count 2000] [--start 0] [--jobs 2], or --replay SEED
 """
 
 import argparse
@@ -10,18 +10,20 @@ import tempfile
 import time
 import traceback
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from tests.support.sequences.properties import Problem
 from tests.support.sequences.sequence import Outcome, run_seed
+from tests.support.sequences.talk_sequence import TalkWorld
 
 _SEEDS_PER_PROCESS = 200
 
 
-def run(seed: int, *, verbose: bool = False) -> Outcome:
+def run(seed: int, *, talk: bool, verbose: bool = False) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            return run_seed(seed, Path(folder), verbose=verbose)
+            return run_seed(seed, Path(folder), verbose=verbose, kind=TalkWorld if talk else None)
         except Exception:
             return Outcome(seed, problems=[Problem("the test or a double failed", traceback.format_exc())])
 
@@ -32,16 +34,18 @@ def main() -> int:
     parser.add_argument("--start", type=int, default=0, help="the first seed")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--replay", type=int, metavar="SEED", help="run one seed, with all that is printed and posted")
+    parser.add_argument("--talk", action="store_true", help="comments and commands, with faults around each write")
     arguments = parser.parse_args()
     if arguments.replay is not None:
-        print(outcome := run(arguments.replay, verbose=True))
+        print(outcome := run(arguments.replay, talk=arguments.talk, verbose=True))
         return int(bool(outcome.problems))
 
     gc.set_threshold(100_000)  # As the command line does.
     counts: Counter[tuple[str, str]] = Counter()
     failed, started = 0, time.monotonic()
     with multiprocessing.Pool(arguments.jobs, maxtasksperchild=_SEEDS_PER_PROCESS) as pool:
-        for outcome in pool.imap(run, range(arguments.start, arguments.start + arguments.count)):
+        seeds = range(arguments.start, arguments.start + arguments.count)
+        for outcome in pool.imap(partial(run, talk=arguments.talk), seeds):
             counts.update(outcome.counts)
             counts.update(("broken", problem.kind) for problem in outcome.problems)
             if outcome.problems:

@@ -6,6 +6,8 @@
     entry_points.py  The ways to run Assay, and the only file that imports it
     properties.py    What must hold after each run
     sequence.py      One seed from start to end
+    talk.py          What people say to Assay, and D: each gets its reply once
+    talk_sequence.py One seed with such talk
 
 Nothing here reads a marker or the database, so any version of Assay can be tested.
 """

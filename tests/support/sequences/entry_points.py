@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import threading
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from logging.handlers import BufferingHandler
@@ -15,15 +16,18 @@ from assay.cli.app import run
 from assay.cli.options import ModelOptions
 from assay.errors import AssayError
 from assay.forge import http
+from assay.forge.protocol import ForgeError
 from assay.mcp.tools import Tools
 from assay.service.backend import Backend
 from assay.service.work import Work
 from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId
+from tests.support.github import faults
 
 SARIF_FILE = "results.sarif"
 _LONGER_THAN_A_BACKOFF = 1800
+_dying = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -104,13 +108,64 @@ def review_then_post(pull, settings, folder):
     return replace(result, delivered=posted.delivered, output=result.output + posted.output)
 
 
-def action(pull, settings, folder):
+def _pull_payload(pull):
     side = {"repo": {"full_name": pull.repo.full_name}}
+    return {"pull_request": {"number": pull.number, "base": side, "head": side}}
+
+
+def action(pull, settings, folder):
+    return _action("pull_request", _pull_payload(pull), settings, folder)
+
+
+def action_on_comment(pull, settings, folder, comment):
+    if hasattr(comment, "thread"):
+        return _action("pull_request_review_comment", _pull_payload(pull), settings, folder)
+    issue = {"number": pull.number, "pull_request": {"html_url": pull.url}}
+    return _action(
+        "issue_comment", {"issue": issue, "repository": {"full_name": pull.repo.full_name}}, settings, folder
+    )
+
+
+def respond(pull, settings, folder, comment):
+    with mock.patch.dict(os.environ, ASSAY_VERDICT=settings.verdict):
+        return _command("respond", pull.url, "--yes")[1]
+
+
+ON_COMMENT = (action_on_comment, respond)
+
+
+class _Killed(BaseException):
+    pass
+
+
+class Kill(faults.Drop):
+    """A fault that ends the run at this request, so that no handler of Assay's errors gets to tidy up."""
+
+    def __call__(self, request, serve):
+        _dying.set()
+        return super().__call__(request, serve)
+
+
+def until_killed(entry_point, *arguments):
+    original = ForgeError.__init__
+
+    def die_or_fail(error, *details, **named):
+        if _dying.is_set():
+            raise _Killed
+        original(error, *details, **named)
+
+    _dying.clear()
+    with mock.patch.object(ForgeError, "__init__", die_or_fail), contextlib.suppress(_Killed):
+        return entry_point(*arguments)
+    return Result(output="killed")
+
+
+def _action(name, payload, settings, folder):
     event, outputs = folder / "event.json", folder / "outputs"
-    event.write_text(json.dumps({"pull_request": {"number": pull.number, "base": side, "head": side}}))
+    event.write_text(json.dumps(payload))
     outputs.write_text("")
     variables = {
-        "GITHUB_EVENT_NAME": "pull_request",
+        "GITHUB_EVENT_NAME": name,
         "GITHUB_EVENT_PATH": str(event),
         "GITHUB_OUTPUT": str(outputs),
         "GITHUB_STEP_SUMMARY": str(folder / "summary"),

@@ -29,11 +29,11 @@ class Outcome:
         return "\n  ".join([f"seed {self.seed}", *self.log, *problems])
 
 
-def run_seed(seed, folder, *, verbose=False):
-    """With `verbose`, the log also has what Assay printed and posted."""
+def run_seed(seed, folder, *, verbose=False, kind=None):
+    """With `verbose`, the log also has what Assay printed and posted. `kind` is a subclass of `World`."""
     (work := folder / "work").mkdir()
     with GitHub(folder / "github") as github, ModelServer() as model:
-        world = World(seed, github, work, verbose)
+        world = (kind or World)(seed, github, work, verbose)
         model.script = world.reviewer
         with entry_points.environment(github, model, world.home, work):
             world.live()
