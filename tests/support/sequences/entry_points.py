@@ -9,6 +9,7 @@ import threading
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from logging.handlers import BufferingHandler
+from types import SimpleNamespace
 from unittest import mock
 
 import assay
@@ -24,6 +25,7 @@ from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.pull_state import PullId
 from tests.support.github import faults
+from tests.support.running import Running
 
 SARIF_FILE = "results.sarif"
 _LONGER_THAN_A_BACKOFF = 1800
@@ -131,6 +133,19 @@ def respond(pull, settings, folder, comment):
         return _command("respond", pull.url, "--yes")[1]
 
 
+def polling_service(pull, settings, folder, comment):
+    """A new worker on the same database, which waits out each retry and the lease of a worker that was killed."""
+    github, model = pull.hub, SimpleNamespace(base_url=os.environ["ASSAY_BASE_URL"])
+    with Database() as database, _service_log() as events, mock.patch.dict(os.environ, ASSAY_VERDICT=settings.verdict):
+        worker = Running(database, model, "openai:scripted", allow_approve=True, backoff_seconds=0, max_retries=20)
+        fired = None
+        while fired != (fired := sum(rule.fired for rule in github.rules)):
+            github.advance(_LONGER_THAN_A_BACKOFF)
+            worker.skew = datetime.fromtimestamp(github.now(), UTC) - datetime.now(UTC)
+            worker.settle()
+    return Result(output=_logged(events))
+
+
 ON_COMMENT = (action_on_comment, respond)
 
 
@@ -208,9 +223,13 @@ def service(pull, settings, folder):
         while fired != (fired := sum(rule.fired for rule in github.rules)):
             github.advance(_LONGER_THAN_A_BACKOFF)
             work.review(PullId.of(pull.repo.full_name, pull.number), pull.head_sha)
-    output = "\n".join(f"{logging.Formatter().format(event)} {event.fields}" for event in events)
     verdict = next((event.fields["verdict"] for event in events if event.msg == "review_finished"), None)
-    return Result(verdict, delivered=bool(verdict), output=output.replace("Traceback", "This is a bug. Traceback"))
+    return Result(verdict, delivered=bool(verdict), output=_logged(events))
+
+
+def _logged(events):
+    output = "\n".join(f"{logging.Formatter().format(event)} {event.fields}" for event in events)
+    return output.replace("Traceback", "This is a bug. Traceback")
 
 
 @contextlib.contextmanager

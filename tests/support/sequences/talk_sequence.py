@@ -15,6 +15,7 @@ class TalkWorld(World):
         self.reviewer, self.owed = talk.Talker(self.truth, seed), talk.Owed()
         self.hidden_from_most, self.owes_summary = "anyone", False
         self.last_comment, self.is_pushed = None, True
+        self.is_served = seed % 3 == 2
 
     def said(self, comment):
         self.last_comment = comment
@@ -32,7 +33,7 @@ class TalkWorld(World):
         for number in range(5):
             for _ in range(chance.choice([1, 2, 3]) if number else 0):
                 self._step(weights)
-            if chance.random() < 0.3:
+            if chance.random() < 0.3 and not self.is_served:
                 steps.lose_database(self)
             self._settle(number)
             if self.outcome.problems:
@@ -40,24 +41,27 @@ class TalkWorld(World):
 
     def _settle(self, number):
         was_pushed, self.is_pushed = self.is_pushed, False
-        entry_point = entry_points.action if was_pushed else self.chance.choice(entry_points.ON_COMMENT)
+        self.reviewer.start_run(number, None)
+        on_comment = (entry_points.polling_service,) if self.is_served else entry_points.ON_COMMENT
+        on_push = entry_points.polling_service if self.is_served else entry_points.action
+        entry_point = on_push if was_pushed else self.chance.choice(on_comment)
+        comment = None if was_pushed else self.last_comment
         for _ in range(self.chance.randint(0, _MOST_FAULTY_RUNS) if number else 0):
-            if not self._deliver(number, entry_point, faulty=True):
+            if not self._deliver(entry_point, comment, faulty=True):
                 break
-        self._deliver(number, entry_point)
+        self._deliver(entry_point, comment)
         self.outcome.problems += self._what_is_owed(entry_point)
         before = self._written()
-        self._deliver(number, self.chance.choice(entry_points.ON_COMMENT))
+        self._deliver(self.chance.choice(on_comment), self.last_comment)
         if self._written() != before:
             self.outcome.problems.append(Problem("D: a repeated delivery wrote something", ""))
 
-    def _deliver(self, number, entry_point, *, faulty=False):
+    def _deliver(self, entry_point, comment, *, faulty=False):
         """Returns whether a fault fired."""
         problems, before, counts = self.outcome.problems, self.posts, self.outcome.counts
         rules = talk.arm_faults(self, entry_points.Kill) if faulty else []
-        self.reviewer.start_run(number, None)
-        comment = () if entry_point is entry_points.action else (self.last_comment,)
-        result = entry_points.until_killed(entry_point, self.pull, self.settings, self.folder, *comment)
+        event = () if entry_point is entry_points.action else (comment,)
+        result = entry_points.until_killed(entry_point, self.pull, self.settings, self.folder, *event)
         self.github.rules.clear()
         self.github.advance(2)
         posts, fired = self.posts[len(before) :], [name for name, rule in rules if rule.fired]
@@ -74,7 +78,6 @@ class TalkWorld(World):
         problems += properties.comments_are_single(map(self.defect_of, self.pull.threads))
         for post in posts:
             self.truth.known |= self.reviewer.reported & self.truth.defects
-            self.record.raised |= self.reviewer.reported
             if post.state == "APPROVED":
                 problems += properties.approval_is_earned(self.truth, self.settings, "posted APPROVED")
             if comment or self.owed.paused:
@@ -95,7 +98,7 @@ class TalkWorld(World):
             yield Problem("D: the head has no review", entry_point.__name__)
         if pull.decision == "APPROVED" and not is_reviewed:
             yield Problem("A: an approval outlived its commit", "")
-        critical = {defect for defect in self.record.raised if defect.is_critical}
+        critical = {defect for defect in self.truth.titles if defect.is_critical}
         if pull.decision == "CHANGES_REQUESTED" and critical <= owed.contested - self.truth.unclear:
             yield Problem("D: a request for changes was not lifted", "")
 
