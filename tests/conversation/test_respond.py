@@ -358,3 +358,14 @@ def test_what_takes_no_reaction_is_not_read_by_a_model_for_ever(assay, respond, 
     monkeypatch.setenv("ASSAY_HOME", str(tmp_path / "another"))
     respond(talking("agreement"))
     assert (kinds(pull), asked(assay)) == (["refused", "answer", "answer"], [])
+
+
+@pytest.mark.parametrize("after", [False, True])
+def test_a_description_and_a_lifting_outlast_a_lost_request(github, respond, pull, crash, after):
+    crash.reply("dana", "/dismiss The cart is never empty.")
+    pull.comment("author", "/describe")
+    writes = (("PATCH", r"/pulls/\d+$"), ("PUT", "/dismissals$"))
+    rules = [github.fail(*write, faults.Drop(after=after)) for write in writes]
+    assert [respond().code for _ in range(3)][-1] == 0
+    assert (kinds(pull), pull.body.count(DESCRIPTION), pull.decision) == (["dismissed", "described"], 1, None)
+    assert [rule.fired for rule in rules] == [1, 1]

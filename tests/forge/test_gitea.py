@@ -9,7 +9,7 @@ import pytest
 from assay.errors import UsageError
 from assay.findings.draft import InlineComment, ReviewDraft
 from assay.forge.connect import connect
-from assay.forge.protocol import ForgeError, ReviewRefused
+from assay.forge.protocol import LIFTED, ForgeError, ReviewRefused
 from assay.report.markers import ReplyMarker, reply_marker
 from assay.settings.schema import Settings
 from tests.support.cli import reported
@@ -237,6 +237,9 @@ def test_verdicts_and_threads(pull, forge):
     forge.dismiss_review(1, approval.id, "Overtaken.")
     assert [posted.state for posted in forge.reviews(1)] == ["commented", "dismissed"]
     assert forge.review_dismissers(1) == {approval.id: forge.viewer()}
+    request = forge.create_review(1, payload(pull, event="REQUEST_CHANGES"))
+    forge.dismiss_review(1, request.id, f"Met. {LIFTED}")
+    assert request.id not in forge.review_dismissers(1)
 
     pull.push(FIXED)
     forge.files(1)
