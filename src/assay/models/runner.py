@@ -32,8 +32,9 @@ class CachedTaskRunner:
         change: Change,
         salt: object = "",
         progress: Callable[[str], None] = lambda _: None,
+        whole: Spending | None = None,
     ) -> None:
-        self._spending = Spending(settings)
+        self._spending = Spending(settings, whole)
         self._first = Caller(settings, database, change, self._spending, salt, progress)
         self._small, self._fallback = (
             Caller(own, database, change, self._spending, salt, progress)

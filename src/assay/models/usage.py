@@ -30,23 +30,28 @@ def counted_dollars(usage: Usage) -> float:
 
 
 class Spending:
-    """The running total of one review. It is safe to share between threads."""
+    """The running total of one review. It is safe to share between threads.
 
-    def __init__(self, settings: Settings) -> None:
+    A review can be one step of a `whole`, whose total then counts towards the limits.
+    """
+
+    def __init__(self, settings: Settings, whole: "Spending | None" = None) -> None:
         self.usage = Usage()
-        self._settings = settings
+        self._settings, self._whole = settings, whole
         self._in_flight: list[Usage] = []
         self._lock = threading.Lock()
 
     def add(self, usage: Usage) -> None:
         with self._lock:
             self.usage = add_usage(self.usage, usage)
+            if self._whole:
+                self._whole.add(usage)
 
     @contextmanager
     def reserving(self, estimate: Usage) -> Iterator[tuple[int, float]]:
         """Hold a request's share of the limits while it runs. Gives the tokens and dollars that are left after it."""
         with self._lock:
-            committed = [self.usage, *self._in_flight, estimate]
+            committed = [(self._whole or self).usage, *self._in_flight, estimate]
             tokens = self._settings.max_tokens - sum(usage.input_tokens + usage.output_tokens for usage in committed)
             dollars = self._settings.max_cost - sum(map(counted_dollars, committed))
             if tokens <= 0:

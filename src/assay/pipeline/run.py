@@ -15,6 +15,7 @@ from assay.findings.review import Coverage, CoverageStatus, Review, ReviewedFile
 from assay.models.routes import parse_route
 from assay.models.runner import CachedTaskRunner
 from assay.models.task_log import TaskLog
+from assay.models.usage import Spending
 from assay.pipeline.cancellation import Cancellation
 from assay.pipeline.job import Job, Progress, Run, Stage
 from assay.pipeline.parallel import in_parallel
@@ -33,6 +34,7 @@ def run_review(
     *,
     cancellation: Cancellation | None = None,
     spent: Callable[[Usage], None] = lambda usage: None,
+    whole: Spending | None = None,
 ) -> Review:
     """Run again, it returns the stored review if its seal holds, and else repeats the stages over the stored answers.
 
@@ -46,7 +48,7 @@ def run_review(
     seal: str | None
     with ExitStack() as stack:
         if parse_route(job.settings.model).kind != "none":
-            runner = CachedTaskRunner(job.settings, database, job.change, attempt, progress)
+            runner = CachedTaskRunner(job.settings, database, job.change, attempt, progress, whole)
             stack.callback(lambda: spent(runner.usage))
             cancellation.abort_calls = stack.enter_context(runner).stop
         if stored := sealer.intact(review.id):
