@@ -9,6 +9,7 @@ from assay.findings.reconcile import FOUND_AGAIN, beside_others, catch_up, kept_
 from assay.findings.repeats import code_is_gone, find_repeats, is_doubtful, likeliest_originals, relocate
 from assay.findings.review import Review
 from assay.findings.severity import is_smaller, rank
+from assay.pipeline.earlier_proofs import with_proofs
 from assay.pipeline.job import Run
 from assay.reviewers.follow_up import FollowUp, follow_up
 
@@ -30,7 +31,10 @@ def reconcile_previous(run: Run, review: Review) -> Review:
     }
     settled = (old if old.id in raised_again else _settle(old, answer, run, review) for old in review.earlier)
     review = catch_up(review.but(earlier=tuple(settled)), run.job.recalled.own, own=True)
-    return _with_memory(run, review, repeated_by) if run.job.recalled.memory else review
+    if not run.job.recalled.memory:
+        return review
+    undecided = {*answer.failed, *(id for id, ruling in answer.rulings.items() if ruling[0] != "fixed")}
+    return with_proofs(run, _with_memory(run, review, repeated_by), repeated_by, undecided)
 
 
 def _with_memory(run: Run, review: Review, repeated_by: Mapping[str, Finding]) -> Review:
