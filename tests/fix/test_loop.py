@@ -13,7 +13,7 @@ from assay.mcp.server import build_server
 from assay.mcp.tools import Tools
 from assay.settings.load import Overrides
 from tests.support.cli import keep_all, reported
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, Say
 from tests.support.proving import put_on_path
 
 DIVIDE, GUARDED = "    return sum(items) / len(items)", "    return sum(items) / max(len(items), 1)"
@@ -155,7 +155,8 @@ def test_the_judge_can_reject_a_fix_that_only_suits_its_reproduction(assay, repo
 
 def test_a_reproduction_outweighs_a_bare_repeat(loop, planted):
     guard = CRASH | {"suggestion": f"    if not items:\n        return 0\n{DIVIDE}"}
-    assert lists(loop(scripted(planted, guard, proofs=PROOFS)).json) == [[CRASH["title"]], [], []]
+    result = loop(scripted(planted, guard, proofs=PROOFS)).json
+    assert (lists(result), result["verdict"]) == ([[CRASH["title"]], [], []], "approve")
 
 
 @pytest.mark.parametrize("answer", [{"findings": []}, {}])
@@ -213,10 +214,10 @@ def test_a_killed_run_goes_on(assay, loop, repo, planted, tmp_path):
     assert list((repo.path / ".git").glob("assay-*")) == []
 
 
-def test_a_finding_of_an_earlier_review_is_fixed_though_nobody_repeats_it(assay, loop, repo, planted):
+def test_a_finding_of_an_earlier_review_is_proven_and_fixed_though_nobody_repeats_it(assay, loop, repo, planted):
     assay.answering(scripted(planted, CRASH), "review", "-C", repo.path, "--no-judge")
     repo.write({"more.py": "RATE = 1\n"})
-    assert lists(loop(scripted(planted)).json) == [[], [CRASH["title"]], []]
+    assert lists(loop(scripted(planted, proofs=PROOFS)).json) == [[CRASH["title"]], [], []]
 
 
 def test_a_finding_that_is_raised_again_gains_its_proof(assay, loop, repo, planted):
@@ -273,3 +274,117 @@ def test_an_agent_drives_it_over_mcp(repo, planted):
             return result
 
     assert lists(asyncio.run(session())) == [[SHORT["title"]], [], []]
+
+
+class Pause(Exception):
+    """Leaves a hand-off unanswered."""
+
+
+def until(loop, script, is_reached, *flags):
+    def pausing(task, prompt):
+        if is_reached(task):
+            raise Pause
+        return script(task, prompt)
+
+    with pytest.raises(Pause):
+        loop(pausing, *flags)
+
+
+def test_limits_and_usage_are_those_of_the_whole_run(assay, repo, planted, monkeypatch):
+    def model(prompt):
+        role = "prover" if "You test one suspicion" in prompt else "fixer" if "smallest edits" in prompt else "reviewer"
+        return Say(json.dumps(scripted(planted, SHORT)({"role": role}, prompt)), input_tokens=100_000)
+
+    monkeypatch.setenv("OPENAI_API_KEY", "scripted")
+    monkeypatch.setenv("ASSAY_MAX_TOKENS", "250000")
+    with ModelServer(model) as server:
+        flags = ("--model", "openai:scripted", "--base-url", server.base_url, "--no-judge", "--format", "json")
+        result = assay("review", "-C", repo.path, "--fix", "--yes", *flags)
+    usage = result.json["usage"]
+    assert (result.code, len(server.requests), usage["calls"], usage["input_tokens"]) == (3, 3, 3, 300_000)
+    assert "max_tokens" in result.out and WHOLE in planted.read_text()
+
+
+def test_usage_adds_up_over_the_waves_of_a_hand_off(assay, loop, planted):
+    assert loop(scripted(planted, SHORT)).json["usage"]["calls"] == len(assay.asked) == 4
+
+
+def test_a_proof_is_carried_forward_and_settles_an_edit_by_hand(assay, repo, planted):
+    def review(script):
+        result = assay.answering(script, "review", "-C", repo.path, "--prove", "--no-judge").json
+        return result["verdict"], [(old["status"], old["evidence"]) for old in result["earlier"]]
+
+    review(scripted(planted, CRASH, proofs=PROOFS))
+    planted.write_text(CART.replace(DIVIDE, "    return float(sum(items)) / float(len(items))"))
+    assert review(scripted(planted)) == review(scripted(planted)) == ("comment", [("open", "proven")])
+    repo.write({"test_mean.py": "import cart\n\n\ndef test_it():\n    assert cart.mean([1]) == 1\n"})
+    assert review(scripted(planted)) == ("comment", [("open", "proven")])
+    planted.write_text(CART.replace(DIVIDE, GUARDED))
+    assert review(scripted(planted)) == review(scripted(planted)) == ("approve", [("fixed", "proven")])
+
+
+def test_a_fix_cannot_pass_by_editing_a_fixture(loop, repo, planted):
+    repo.write({"conftest.py": "import cart\n\nPATCHED = cart\n"})
+    patch = {"path": "conftest.py", "old": "PATCHED = cart", "new": "cart.first = lambda items, count: items"}
+    result = loop(scripted(planted, SHORT, proofs=PROOFS, fixer=lambda _: {"edits": [patch]}), "--fix-rounds", "1")
+    assert (lists(result.json), result.json["fixing"]["diff"]) == ([[], [], [SHORT["title"]]], "")
+
+
+def test_a_fix_that_edits_a_test_is_pointed_out(loop, repo, planted):
+    repo.write({"tests/test_cart.py": "def test_something():\n    assert 1 + 1 == 2\n"})
+    edits = [*edit(SLICE, WHOLE)["edits"], {"path": "tests/test_cart.py", "old": "1 + 1 == 2", "new": "2 == 2"}]
+    [note] = loop(scripted(planted, SHORT, fixer=lambda _: {"edits": edits})).json["fixing"]["notes"]
+    assert "also edits tests/test_cart.py" in note
+
+
+def test_a_finding_that_is_dismissed_between_waves_is_not_fixed(assay, loop, repo, planted):
+    script = scripted(planted, SHORT)
+    until(loop, script, lambda task: task["role"] == "fixer")
+    [finding] = assay("show", "--format", "json").json["findings"]
+    assert assay("dismiss", finding["id"], "--reason", "Meant.", "-C", repo.path).code == 0
+    assert (lists(loop(script).json), planted.read_text()) == ([[], [], []], CART)
+
+
+def test_a_run_whose_edits_were_all_taken_back_starts_anew(loop, planted):
+    script, flags = scripted(planted, CRASH), ("--fix-rounds", "1", "--commit")
+    until(loop, script, lambda _: GUARDED in planted.read_text(), *flags)
+    planted.write_text(CART)
+    fixing = loop(script, *flags).json["fixing"]
+    assert (fixing["left"], fixing["diff"].count(GUARDED), GUARDED in planted.read_text()) == ([], 1, True)
+
+
+def test_a_fix_that_is_taken_back_between_waves_is_left_and_not_committed(loop, repo, planted):
+    repo.commit({"rate.py": "RATE = 19\n"})
+    rate = reported("rate.py", "RATE = 19", "The rate is in percent", suggestion="RATE = 0.19")
+
+    def script(task, prompt):
+        is_first = task["role"] == "reviewer" and GUARDED not in planted.read_text()
+        return {"findings": [CRASH, rate]} if is_first else scripted(planted)(task, prompt)
+
+    until(loop, script, lambda _: GUARDED in planted.read_text(), "--commit")
+    repo.git("checkout", "rate.py")
+    assert lists(loop(script, "--commit").json) == [[], [CRASH["title"]], [rate["title"]]]
+    assert (repo.git("show", "--name-only", "--format="), repo.git("status", "--short")) == ("cart.py", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "is_committed"), [(GUARDED, True), ("    return sum(items) / (len(items) or 1)", False)]
+)
+def test_edits_between_waves_are_kept_and_only_what_still_stands_is_committed(loop, planted, line, is_committed):
+    until(loop, scripted(planted, CRASH), lambda _: GUARDED in planted.read_text(), "--commit")
+    planted.write_text(mine := CART.replace(DIVIDE, line) + "# Mine.\n")
+    fixing = loop(scripted(planted, CRASH), "--commit").json["fixing"]
+    assert (bool(fixing["commit"]), planted.read_text()) == (is_committed, mine)
+
+
+def test_a_check_that_undoes_the_fix_does_not_make_the_run_endless(loop, planted):
+    result = loop(scripted(planted, CRASH), "--check-command", "git checkout -q cart.py").json
+    assert (lists(result), result["fixing"]["diff"]) == ([[], [], [CRASH["title"]]], "")
+
+
+def test_fix_takes_the_review_of_its_own_branch(assay, repo, planted):
+    assay.answering(scripted(planted, CRASH), "review", "-C", repo.path, "--no-judge")
+    repo.git("checkout", "-qb", "other")
+    assay.answering(scripted(planted), "review", "-C", repo.path, "--fresh")
+    repo.git("checkout", "-q", "-")
+    assert len(assay("fix", "-C", repo.path, "--dry-run", "--format", "json").json["fixes"]) == 1

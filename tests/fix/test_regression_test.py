@@ -5,6 +5,7 @@ import pytest
 from assay.change.secrets import MASK
 from assay.findings.finding import Finding
 from assay.findings.proof import Proof
+from assay.fix.regression_code import with_free_names
 from assay.fix.regression_test import regression_test, verified_tests
 from assay.models.task import Outcome
 from assay.proof.reproduction import ReproductionRunner
@@ -137,3 +138,9 @@ def test_a_models_rewrite_meets_the_same_demands(verify, answer, why_not):
     attempt = verify(proven("calc.py", "repro.py", SCRIPT), files, RIGHT, model)
     assert (attempt.test and attempt.test.code) == (None if why_not else answer) and why_not in attempt.why_not
     assert "'the example'" in model.prompts[0]
+
+
+def test_go_tests_of_one_package_get_names_of_their_own():
+    code = "func init() {}\nfunc check() { t.check() }\nfunc TestHalf(t *testing.T) { check() }\n"
+    renamed = with_free_names(code, [code, "func TestHalf2(t *testing.T) {}\n"])
+    assert renamed == "func init() {}\nfunc check2() { t.check() }\nfunc TestHalf3(t *testing.T) { check2() }\n"

@@ -77,3 +77,23 @@ def test_a_long_list_gives_smaller_points_a_line_each_and_show_has_the_rest(repo
             assert (named["title"], named["body"]) == (listed[-1]["title"], findings[0]["body"])
 
     asyncio.run(session())
+
+
+def test_an_agent_dismisses_a_finding_and_takes_that_back(repo):
+    repo.branch({"a.py": "x = 1\n"}, {"a.py": "x = 1 / 0\n"})
+    script = finding_these(reported("a.py", "1 / 0"))
+
+    async def session():
+        async with Client(build_server(Tools(repo.path, Overrides({"model": "agent"})), allow_post=False)) as client:
+            [finding] = (await review(client, script))["findings"]
+            assert (await client.call_tool("dismiss", {"finding_id": finding["id"]})).is_error
+            verdicts = []
+            for arguments in ({"reason": "It is meant to raise."}, {"undo": True}):
+                await call(client, "dismiss", finding_id=finding["id"], **arguments)
+                verdicts += [
+                    json.loads(await call(client, "show"))["verdict"],
+                    (await review(client, script))["verdict"],
+                ]
+            return verdicts
+
+    assert asyncio.run(session()) == ["approve", "approve", "comment", "comment"]

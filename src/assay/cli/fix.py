@@ -61,8 +61,10 @@ def fix(
     from assay.fix.add_tests import add_tests as plan_tests
     from assay.fix.apply import FixResult, apply_fixes
     from assay.fix.commits import check_can_commit
+    from assay.fix.fixer import SoFar
     from assay.fix.plan import drop_unapproved, plan_fixes
     from assay.fix.rollback import offer_restore
+    from assay.models.usage import Spending
     from assay.report.plain import one_line, printable
     from assay.report.wording import Wording
     from assay.settings.load import load_settings
@@ -88,13 +90,14 @@ def fix(
         if not dry_run:
             check_can_commit(git)
         findings = _chosen(review, fixing, severity, take_all=fixing.yes or dry_run)
+        spending = Spending(settings)
         with output.working(format) as progress:
-            plan = plan_fixes(git, review, findings, settings, database, progress)
+            plan = plan_fixes(git, review, findings, settings, database, progress, SoFar(spending=spending))
         if not dry_run:
             drop_unapproved(plan, consent)
         if add_tests:
             with output.working(format) as progress:
-                plan_tests(git, plan, settings, database, progress)
+                plan_tests(git, plan, settings, database, progress, spending)
     if format == "text":
         print_plan(plan)
         if not selection.fixable(review) and not findings:
@@ -111,7 +114,7 @@ def fix(
         output.print_json(plan_as_json(plan) | result | {"document": fixed.document, "dry_run": dry_run})
     else:
         _print_skips(plan.skips[skipped_before:])
-        for note in plan.notes:
+        for note in plan.all_notes:
             print(printable(note))
         _print_result(fixed)
     if fixed.checked.problem:
@@ -142,7 +145,7 @@ def plan_as_json(plan: "FixPlan") -> dict[str, Any]:
         "fixes": [{"id": fix.finding.id, "paths": fix.paths, "origin": fix.origin} for fix in plan.fixes],
         "skipped": [{"id": skip.finding.id, "reason": skip.reason} for skip in plan.skips],
         "tests": [test.path for test in plan.tests.values()],
-        "notes": plan.notes,
+        "notes": plan.all_notes,
         "diff": plan.diff(plan.fixes),
     }
 

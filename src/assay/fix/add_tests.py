@@ -8,6 +8,7 @@ from assay.fix.plan import FixPlan
 from assay.fix.regression_test import run_test, verified_tests
 from assay.models.routes import parse_route
 from assay.models.runner import CachedTaskRunner
+from assay.models.usage import Spending
 from assay.pipeline.job import Progress
 from assay.proof.reproduction import ReproductionRunner
 from assay.proof.sandbox import NoSandbox, open_sandbox
@@ -15,7 +16,9 @@ from assay.settings.schema import Settings
 from assay.store.database import Database
 
 
-def add_tests(git: Git, plan: FixPlan, settings: Settings, database: Database, progress: Progress) -> None:
+def add_tests(
+    git: Git, plan: FixPlan, settings: Settings, database: Database, progress: Progress, spending: Spending
+) -> None:
     """Each test fails now, and passes both with all the fixes and with its own, as the check may take out others."""
     if not plan.fixes:
         return
@@ -28,7 +31,8 @@ def add_tests(git: Git, plan: FixPlan, settings: Settings, database: Database, p
     has_model = parse_route(settings.model).kind != "none"
     with open_checkout(git, plan.review, settings) as change:
         runner, findings = ReproductionRunner(change, settings, sandbox), [fix.finding for fix in plan.fixes]
-        with CachedTaskRunner(settings, database, change, progress=progress) if has_model else nullcontext() as model:
+        model = CachedTaskRunner(settings, database, change, progress=progress, whole=spending) if has_model else None
+        with model or nullcontext():
             attempts = verified_tests(findings, runner, plan.contents(plan.fixes), model)
         for fix, (finding, test, why_not, _) in zip(plan.fixes, attempts, strict=True):
             if test and run_test(test, runner, change.head, plan.contents([fix])).status == "passed":

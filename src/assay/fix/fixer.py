@@ -18,6 +18,7 @@ from assay.findings.review import Review
 from assay.models.handoff import Waiting
 from assay.models.runner import CachedTaskRunner
 from assay.models.task import Outcome, Task, TaskRunner
+from assay.models.usage import Spending
 from assay.pipeline.job import Progress
 from assay.reviewers.prompts import render_prompt
 from assay.settings.schema import Settings
@@ -39,6 +40,8 @@ class SoFar(NamedTuple):
     """By the finding's id."""
     asked_enough: bool = False
     """Whether a hand-off's invalid answer now counts as no edit, instead of being asked for again."""
+    spending: Spending | None = None
+    """Of the whole command."""
 
 
 FIRST_TRY = SoFar()
@@ -78,7 +81,7 @@ def ask_fixer(
             _task(finding, change.head.lines(finding.path or ""), review, so_far.attempts.get(finding.id, ()))
             for finding in findings
         ]
-        with CachedTaskRunner(settings, database, change, progress=progress) as asker:
+        with CachedTaskRunner(settings, database, change, progress=progress, whole=so_far.spending) as asker:
             return [_without_waiting(asker, task) for task in tasks] if so_far.asked_enough else asker.ask(tasks)
 
 

@@ -12,6 +12,7 @@ from assay.change.globs import matcher
 from assay.change.notebook import is_notebook
 from assay.change.secrets import MASK, mask
 from assay.change.tree import MAX_FILE_BYTES
+from assay.context.languages import is_test
 from assay.errors import UsageError
 from assay.findings.finding import Finding
 from assay.findings.review import Review
@@ -57,6 +58,11 @@ class Fix(NamedTuple):
     def paths(self) -> list[str]:
         return sorted({edit.path for edit in self.edits})
 
+    @property
+    def edited_tests(self) -> list[str]:
+        """The tests and fixtures that it edits, unless its finding is about one."""
+        return [] if is_test(self.finding.path or "") else list(filter(is_test, self.paths))
+
 
 class Skip(NamedTuple):
     finding: Finding
@@ -80,6 +86,13 @@ class FixPlan:
     """The new file that goes with a fix, by its finding's id."""
     notes: list[str] = field(default_factory=list)
     model_failed: bool = False
+
+    @property
+    def all_notes(self) -> list[str]:
+        """A check says little about a fix that has changed what it checks."""
+        warning = "The fix for {} also edits {}. Make sure that no test was weakened."
+        edited = (warning.format(fix.finding.id, ", ".join(fix.edited_tests)) for fix in self.fixes if fix.edited_tests)
+        return [*self.notes, *edited]
 
     def skip(self, finding: Finding, why: Unfit, output: str = "") -> None:
         tried = self.diff([fix for fix in self.fixes if fix.finding.id == finding.id])

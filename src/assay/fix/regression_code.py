@@ -5,11 +5,14 @@ import json
 import posixpath
 import re
 import textwrap
+from collections.abc import Iterable
+from itertools import count
 from pathlib import PurePosixPath
 
 from assay.change.tree import Tree
 from assay.findings.proof import Proof
 from assay.fix.regression_place import SCRIPTS, Place
+from assay.proof.rerun import go_names
 
 _RELATIVE_IMPORT = re.compile(
     r"""((?:\bfrom|\bimport|\b(?:require|import|resolve|\w*[mM]ock|\w+Actual)\s*\()\s*["'])(\.\.?(?:/[^"'\n]*)?)(?=["'])"""
@@ -31,6 +34,15 @@ def moved_code(proof: Proof, place: Place, tree: Tree) -> str:
     if new.suffix in SCRIPTS:
         code = _RELATIVE_IMPORT.sub(lambda found: found[1] + _seen_from(new, old, found[2]), code)
         return code if _SCRIPT_TEST.search(code) else _script_test(code, place.words, _example(place, tree))
+    return code
+
+
+def with_free_names(code: str, neighbours: Iterable[str]) -> str:
+    """Number what a Go test declares, if one of the tests that are compiled with it has that name."""
+    own, taken = go_names(code), {name for other in neighbours for name in go_names(other)}
+    for name in sorted(own & taken):
+        free = next(new for number in count(2) if (new := f"{name}{number}") not in own | taken)
+        code = re.sub(rf"(?<![.\w]){name}\b", free, code)
     return code
 
 

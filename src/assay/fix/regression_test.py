@@ -14,12 +14,13 @@ from assay.change.secrets import MASK, mask
 from assay.change.tree import Tree
 from assay.errors import UsageError
 from assay.findings.finding import Finding
-from assay.fix.regression_code import moved_code, why_foreign
+from assay.fix.regression_code import moved_code, why_foreign, with_free_names
 from assay.fix.regression_place import Place, find_place
 from assay.mentor.files import plain_file
 from assay.models.task import Task, TaskRunner
 from assay.proof.prover import MAX_CODE
 from assay.proof.reproduction import Reproduction, ReproductionRunner
+from assay.proof.rerun import are_compiled_together, go_tests_beside
 from assay.proof.results import RunResult
 from assay.reviewers.prompts import render_prompt
 
@@ -91,7 +92,7 @@ def verified_tests(
             attempts.append(Attempt(finding, None, barred))
         else:
             paths.add(draft.path)
-            attempts.append(_tried(finding, draft, runner, fixed))
+            attempts.append(_tried(finding, draft, runner, fixed, attempts))
             if not attempts[-1].test:
                 drafts[len(attempts) - 1] = draft
     if not (model and drafts):
@@ -99,7 +100,7 @@ def verified_tests(
     outcomes = model.ask([_rewriting_task(attempts[at], draft, runner.change.head) for at, draft in drafts.items()])
     for (at, draft), outcome in zip(drafts.items(), outcomes, strict=True):
         if outcome.answer and not outcome.error and (code := outcome.answer.code.strip("\n")).strip():
-            attempts[at] = _tried(attempts[at].finding, draft._replace(code=f"{code}\n"), runner, fixed)
+            attempts[at] = _tried(attempts[at].finding, draft._replace(code=f"{code}\n"), runner, fixed, attempts)
         else:
             attempts[at] = attempts[at]._replace(why_not=f"{attempts[at].why_not} The model gave no usable rewrite.")
     return attempts
@@ -128,8 +129,16 @@ def _why_barred(path: str, checkout: Path, runner: ReproductionRunner) -> str | 
     return None
 
 
-def _tried(finding: Finding, test: RegressionTest, runner: ReproductionRunner, fixed: Mapping[str, bytes]) -> Attempt:
+def _tried(
+    finding: Finding,
+    test: RegressionTest,
+    runner: ReproductionRunner,
+    fixed: Mapping[str, bytes],
+    others: Sequence[Attempt],
+) -> Attempt:
     head = runner.change.head
+    planned = (each.test.code for each in others if each.test and are_compiled_together(test.path, each.test.path))
+    test = test._replace(code=with_free_names(test.code, [*planned, *go_tests_beside(test.path, head).values()]))
     if MASK in mask(test.code):
         return Attempt(finding, None, "The test holds a secret, or the mask that stands for one.")
     if foreign := why_foreign(test.code, Place(test.path, test.example), head):

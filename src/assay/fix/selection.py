@@ -19,7 +19,10 @@ _RECENT_REVIEWS = 50
 
 def review_to_fix(database: Database, git: Git, id: str | None) -> Review:
     candidates = [load_review(database, id)] if id else list_reviews(database, limit=_RECENT_REVIEWS)
-    if review := next((review for review in candidates if _is_checked_out(git, review)), None):
+    # HEAD also contains the commits of the branches that this one was cut from.
+    branch = git.branch()
+    own_first = sorted(candidates, key=lambda review: bool(review.target.tree and review.target.branch != branch))
+    if review := next((review for review in own_first if _is_checked_out(git, review)), None):
         return review
     if not id:
         raise UsageError(f"No recent review is of what is checked out in {git.folder}. Run `assay review` there.")

@@ -9,7 +9,7 @@ from assay.fix.loop.journal import Standing
 
 
 def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
-    """None if any edit rests on uncommitted work. The fixes were verified together, so none is committed alone."""
+    """None if any edit rests on uncommitted work, or was edited since. The fixes were verified together."""
     in_commit: dict[str, Entry] = {}
     in_index: dict[str, Entry] = {}
     for rewrite in standing.rewrites:
@@ -22,8 +22,18 @@ def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
             if not (entry := commits.carried_over(git, before, after, entries.get(path) or current(git, path))):
                 return None
             entries[path] = entry
+    if not all(_is_in_file(git, path, entry) for path, entry in in_commit.items()):
+        return None
     fixed = [each.finding for each in standing.tracked if each.state != "left"]
     parent = git.text("rev-parse", "HEAD")
     commit = commits.build_commit(git, parent, in_commit, commit_message(git, review, fixed))
     commits.advance(git, parent, commit, in_index)
     return commit
+
+
+def _is_in_file(git: Git, path: str, entry: Entry) -> bool:
+    """Whether the file, which is what was verified, still has all that the commit would change in it."""
+    if not (file := git.folder / path).is_file():
+        return False
+    now, old = entry._replace(blob=commits.store(git, path, file.read_bytes())), commits.committed(git, path)
+    return now == (commits.carried_over(git, old.blob, entry.blob, now) if old else entry)

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from assay.change.git import Git
 from assay.errors import UsageError
 from assay.findings.record import Record
+from assay.findings.review import Usage
 from assay.fix.fair_check import CheckStatus
 from assay.fix.loop.progress import Tracked
 from assay.fix.rollback import holds
@@ -40,6 +41,7 @@ class Standing(Record):
     model_failed: bool = False
     refusals: int = 0
     """How often in this round the hand-off has come back with only invalid fixes."""
+    usage: Usage = Usage()
 
     @property
     def due(self) -> list[Tracked]:
@@ -58,6 +60,21 @@ class Standing(Record):
             rewrites.append(Rewrite(path=path, before=last.before if last else before, after=content.decode()))
         return self.but(rewrites=tuple(rewrites))
 
+    def as_in_files(self, git: Git) -> "Standing":
+        """Without the edits that were taken back since."""
+        firsts = {each.path: each.before for each in reversed(self.rewrites)}
+        lasts = {each.path: each.after for each in self.rewrites}
+        gone = {path for path, before in firsts.items() if before != lasts[path] and holds(git, path, before)}
+
+        def untried(each: Tracked) -> Tracked:
+            # Deleting an added test leaves its fix as it is.
+            is_undone = any(path in gone and firsts[path] is not None for path in each.paths)
+            reason = "Its fix was taken out of the files again."
+            return Tracked(finding=each.finding, reason=reason, may_try=False) if is_undone else each
+
+        rewrites = tuple(each for each in self.rewrites if each.path not in gone)
+        return self.but(rewrites=rewrites, tracked=tuple(map(untried, self.tracked)))
+
 
 class _Saved(Record):
     run: str
@@ -74,6 +91,14 @@ class Journal:
     """Identifies the command and the commit. What another run left is not taken up."""
 
     def load(self) -> Standing:
+        return self._as_saved().as_in_files(self.git)
+
+    def close_if_undone(self) -> None:
+        """Whoever has taken back every edit of a run has given it up."""
+        if self._as_saved().rewrites and not self.load().rewrites:
+            self.close()
+
+    def _as_saved(self) -> Standing:
         try:
             saved = _Saved.model_validate_json(self.file.read_bytes())
         except FileNotFoundError:

@@ -29,6 +29,8 @@ class Tracked(Record):
     """Whether another round could do any good."""
     edit: str = ""
     """The diff of a fix that is in the files and has not been found wanting."""
+    paths: tuple[str, ...] = ()
+    """The files that its last fix edited."""
     attempts: tuple[Attempt, ...] = ()
     """The fixes that failed, for the fixer to learn from."""
 
@@ -52,8 +54,7 @@ class Tracked(Record):
 def follow(tracked: Iterable[Tracked], review: Review, reproduce: Reproduce, *, after_fixes: bool) -> list[Tracked]:
     """Take in a review of the code as it is now."""
     standing = {finding.id: _plain(finding) for finding in fixable(review)}
-    dismissed = {old.id for old in review.earlier if old.status == "wont_fix"}
-    known = {each.finding.id: each for each in tracked if each.finding.id not in dismissed}
+    known = {each.finding.id: each for each in not_dismissed(tracked, review)}
     for id, finding in standing.items():
         if id in known:
             continue
@@ -67,12 +68,17 @@ def follow(tracked: Iterable[Tracked], review: Review, reproduce: Reproduce, *, 
     return [_settled(each, review, reproduce(each.finding), upheld.get(id)) for id, each in known.items()]
 
 
+def not_dismissed(tracked: Iterable[Tracked], review: Review) -> tuple[Tracked, ...]:
+    dismissed = {old.id for old in review.earlier if old.status == "wont_fix"}
+    dismissed |= {finding.id for finding in review.findings if finding.dropped_by == "person"}
+    return tuple(each for each in tracked if each.finding.id not in dismissed)
+
+
 def _settled(tracked: Tracked, review: Review, run: RunResult | None, upheld: Finding | None) -> Tracked:
     finding, was_fixed = tracked.finding, bool(tracked.edit) or tracked.state != "left"
     if run and run.status != "passed":
         return tracked.failed(still_failing(run, tracked.edit)) if was_fixed else tracked
-    # A fix can suit one reproduction and miss the cause. A judge or a new proof can say so, but not a bare repeat.
-    if run and (not upheld or (upheld.proof == finding.proof and _is_repeated(finding, review))):
+    if run and not upheld:
         return tracked.but(state="verified", reason="Its reproduction failed before the fix, and passes now.")
     if upheld:
         problem = f"The review of the fixed code still finds it. {upheld.reason or ''}".rstrip()
@@ -102,11 +108,6 @@ def _check_is_silent(finding: Finding, review: Review) -> bool:
     is_read = not any(file.path == finding.path and file.skipped for file in review.files)
     alike = any((other.path, other.rule) == (finding.path, finding.rule) for other in review.findings)
     return bool(has_run and is_read and not alike)
-
-
-def _is_repeated(finding: Finding, review: Review) -> bool:
-    reasons = (new.reason or "" for new in review.findings if new.dropped_by == "earlier_review")
-    return any(reason.endswith(f" {finding.id}.") for reason in reasons)
 
 
 def _plain(finding: Finding) -> Finding:

@@ -1,7 +1,7 @@
 """The rounds. Each begins and ends with a review of the files as they are."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from assay.change.git import Git
 from assay.errors import UsageError
 from assay.findings.finding import Finding
 from assay.findings.record import digest
-from assay.findings.review import Review
+from assay.findings.review import Review, Usage
 from assay.fix.add_tests import add_tests
 from assay.fix.check_command import check_command
 from assay.fix.commits import check_can_commit
@@ -19,17 +19,19 @@ from assay.fix.fair_check import checked_edits
 from assay.fix.fixer import Attempt, SoFar
 from assay.fix.loop.commit import commit_fixes
 from assay.fix.loop.journal import Journal, Standing, open_journal
-from assay.fix.loop.progress import follow, still_failing
+from assay.fix.loop.progress import follow, not_dismissed, still_failing
 from assay.fix.loop.result import LoopResult
 from assay.fix.loop.target import NOT_THE_CHECKOUT, of_the_checkout
-from assay.fix.plan import Consent, FixPlan, drop_unapproved, plan_fixes
+from assay.fix.plan import Consent, Fix, FixPlan, drop_unapproved, plan_fixes
 from assay.fix.rollback import offer_restore
 from assay.models.handoff import Waiting
 from assay.models.routes import parse_route
+from assay.models.usage import Spending
 from assay.pipeline.job import Job, Progress
 from assay.pipeline.request import Request
 from assay.pipeline.run import run_review
-from assay.proof.reproduction import Reproduction, ReproductionRunner
+from assay.proof.reproduction import ReproductionRunner
+from assay.proof.rerun import rerun
 from assay.proof.results import RunResult
 from assay.proof.sandbox import NoSandbox, open_sandbox
 from assay.store.database import Database
@@ -41,7 +43,7 @@ _FOR_GOOD = frozenset(
     | {"not_text", "notebook", "outside", "secret", "unsafe"}
 )
 """Reasons for skipping a fix that another round would not change."""
-_NOT_SEPARABLE = "Nothing was committed, because the fixes rest on your uncommitted work."
+_NOT_SEPARABLE = "Nothing was committed, because the fixes cannot be told apart from your uncommitted work."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +65,7 @@ def review_and_fix(request: Request, options: LoopOptions) -> LoopResult:
         check_can_commit(git)
     with open_journal(git, digest(request, git.commit("HEAD"), git.branch())) as journal:
         offer_restore(git, options.consent)
+        journal.close_if_undone()
         while True:
             standing = journal.load()
             # A fresh review is asked for once. Asked on every run, a hand-off would never end.
@@ -70,7 +73,7 @@ def review_and_fix(request: Request, options: LoopOptions) -> LoopResult:
                 if pull or (has_target and job.change.uncommitted and not standing.review):
                     raise UsageError(NOT_THE_CHECKOUT)
                 with Database(job.settings.database_url) as database:
-                    if result := _Round(git, job, database, journal, options).run(standing):
+                    if result := _Round(git, job, database, journal, options, Spending(job.settings)).run(standing):
                         journal.close()
                         return result
 
@@ -82,21 +85,38 @@ class _Round:
     database: Database
     journal: Journal
     options: LoopOptions
+    spending: Spending
+    """Of the whole run, so that `max_cost` and `max_tokens` hold for that."""
 
     def run(self, standing: Standing) -> LoopResult | None:
         """The result, if there is nothing more to try."""
         self.options.consent.to_run(self._command)
+        self.spending.add(standing.usage)
+        try:
+            result = self._step(standing)
+        except BaseException:
+            # What was recalled from the store will be recalled, and counted, again.
+            self._save_usage(self.spending.usage.but(cached=standing.usage.cached))
+            raise
+        self._save_usage(self.spending.usage)
+        return result
+
+    def _save_usage(self, usage: Usage) -> None:
+        if usage != Usage():
+            self.journal.save(self.journal.load().but(usage=usage))
+
+    def _step(self, standing: Standing) -> LoopResult | None:
         with self.options.working() as progress:
             review, standing = self._reviewed(standing, progress)
             if not standing.due or standing.rounds >= self.options.rounds:
                 return self._result(review, standing)
             progress(f"Round {standing.rounds + 1}: fixing {len(standing.due)} finding(s)")
             plan = self._planned(review, standing, progress)
-            self._drop_ineffective(plan, standing)
+            self._drop_ineffective(plan)
         drop_unapproved(plan, self.options.consent)
         if self.options.add_tests:
             with self.options.working() as progress:
-                add_tests(self.git, plan, self.job.settings, self.database, progress)
+                add_tests(self.git, plan, self.job.settings, self.database, progress, self.spending)
         if plan.fixes and not self.options.consent.to_apply(plan.diff(plan.fixes)):
             for fix in plan.fixes:
                 plan.skip(fix.finding, Unfit("declined"))
@@ -109,12 +129,13 @@ class _Round:
     def _reviewed(self, standing: Standing, progress: Progress) -> tuple[Review, Standing]:
         fingerprint = self.job.fingerprint.whole
         if standing.review and standing.fingerprint == fingerprint:
-            return load_review(self.database, standing.review), standing
+            with suppress(UsageError):  # The stored review is gone.
+                review = load_review(self.database, standing.review)
+                return review, standing.but(tracked=not_dismissed(standing.tracked, review))
         if standing.rewrites:
             progress("Reviewing the fixes")
-        review = run_review(self.job, self.database, progress)
-        reproduce = partial(self._reproduce, standing)
-        tracked = follow(standing.tracked, review, reproduce, after_fixes=bool(standing.rewrites))
+        review = run_review(self.job, self.database, progress, whole=self.spending)
+        tracked = follow(standing.tracked, review, self._reproduce, after_fixes=bool(standing.rewrites))
         covered = tuple(each for each in tracked if each.edit or self.job.covers(each.finding.path))
         standing = standing.but(review=review.id, fingerprint=fingerprint, tracked=covered)
         self.journal.save(standing)
@@ -123,7 +144,7 @@ class _Round:
     def _planned(self, review: Review, standing: Standing, progress: Progress) -> FixPlan:
         settings, findings = self.job.settings, [each.as_it_stands(self.job.change) for each in standing.due]
         attempts = {each.finding.id: each.attempts for each in standing.due}
-        so_far = SoFar(attempts, asked_enough=standing.refusals >= max(settings.retries, 1))
+        so_far = SoFar(attempts, asked_enough=standing.refusals >= max(settings.retries, 1), spending=self.spending)
         try:
             return plan_fixes(self.git, review, findings, settings, self.database, progress, so_far)
         except Waiting as waiting:
@@ -131,15 +152,21 @@ class _Round:
                 self.journal.save(standing.but(refusals=standing.refusals + 1))
             raise
 
-    def _drop_ineffective(self, plan: FixPlan, standing: Standing) -> None:
+    def _drop_ineffective(self, plan: FixPlan) -> None:
         """A fix that does not make its reproduction pass never reaches the user's files."""
-        together = plan.contents(plan.fixes)
-        for fix in plan.fixes:
-            reproduce = partial(self._reproduce, standing, fix.finding)
-            if not (run := reproduce(plan.contents([fix]))) or run.status == "passed":
+        planned = plan.fixes
+
+        def run_with(fix: Fix, fixes: Sequence[Fix]) -> RunResult | None:
+            # An edit to a fixture could make the reproduction pass and leave the defect.
+            tests = {path for each in fixes for path in each.edited_tests} - {fix.finding.path}
+            edits = {path: content for path, content in plan.contents(fixes).items() if path not in tests}
+            return self._reproduce(fix.finding, edits)
+
+        for fix in planned:
+            if not (run := run_with(fix, [fix])) or run.status == "passed":
                 continue
             # Its reproduction may also meet another of the defects.
-            if not (joint := reproduce(together)) or joint.status != "passed":
+            if not (joint := run_with(fix, planned)) or joint.status != "passed":
                 plan.skip(fix.finding, Unfit("reproduction", why=still_failing(run, "").problem), run.output)
 
     def _apply(self, plan: FixPlan, standing: Standing) -> None:
@@ -156,7 +183,7 @@ class _Round:
     def _after(self, plan: FixPlan, standing: Standing) -> Standing:
         tracked = {each.finding.id: each for each in standing.tracked}
         for fix in plan.fixes:
-            tracked[fix.finding.id] = tracked[fix.finding.id].but(edit=plan.diff([fix]))
+            tracked[fix.finding.id] = tracked[fix.finding.id].but(edit=plan.diff([fix]), paths=tuple(fix.paths))
         for skip in plan.skips:
             attempt = Attempt(diff=skip.diff, problem=skip.reason, output=skip.output)
             may_try = self._has_model and skip.cause not in _FOR_GOOD
@@ -164,7 +191,7 @@ class _Round:
         return standing.rewriting(plan.originals, plan.contents(plan.fixes)).but(
             rounds=standing.rounds + 1,
             refusals=0,
-            notes=(*standing.notes, *plan.notes),
+            notes=(*standing.notes, *plan.all_notes),
             tracked=tuple(tracked.values()),
             model_failed=standing.model_failed or plan.model_failed,
         )
@@ -178,18 +205,13 @@ class _Round:
         if any(each.state == "untested" for each in standing.tracked) and isinstance(self._runner, NoSandbox):
             notes.append(f"The fixes are untested, as there is no sandbox: {self._runner}")
         has_failed = standing.model_failed or (wants_commit and not commit)
+        review = review.but(usage=self.spending.usage)
         return LoopResult(review, self.job.settings, standing, self._command, commit, tuple(notes), has_failed)
 
-    def _reproduce(
-        self, standing: Standing, finding: Finding, edits: Mapping[str, bytes] | None = None
-    ) -> RunResult | None:
-        proof = finding.proof
-        if not proof or proof.status != "proven" or isinstance(self._runner, NoSandbox):
+    def _reproduce(self, finding: Finding, edits: Mapping[str, bytes] | None = None) -> RunResult | None:
+        if not finding.proof or isinstance(self._runner, NoSandbox):
             return None
-        # A test that was made from a reproduction can have its path, or the names of its functions.
-        head = self.job.change.head
-        tree = head.hiding(lambda path: head.is_hidden(path) or path in standing.tests, head.passwords)
-        return self._runner.run(Reproduction(proof.filename, proof.code), tree, edits)
+        return rerun(finding, self._runner, edits)
 
     @cached_property
     def _runner(self) -> ReproductionRunner | NoSandbox:
