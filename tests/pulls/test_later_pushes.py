@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from assay.forge.connect import connect
+from assay.pulls.history import read_history
 from tests.support.cli import reported
 from tests.support.github import faults
 from tests.support.pulls import (
@@ -224,3 +226,14 @@ def test_a_push_that_only_saves_a_new_file_in_another_way_is_read(pull, post, as
     post(findings=[])
     assert any(told in task["prompt"] for task in assay.asked)
     assert DIVIDE not in diffs_shown(assay)
+
+
+def test_a_review_of_some_paths_never_approves_and_is_not_the_heads_review(github, pull, post):
+    def is_reviewed():
+        with connect("acme/shop", None, read_only=True) as forge:
+            return read_history(forge, forge.pull(pull.number)).has_reviewed(pull.head_sha)
+
+    result = post("--path", "*.py", "--verdict", "approve", findings=())
+    assert (result.code, [review.state for review in said(pull)], is_reviewed()) == (3, ["COMMENTED"], False)
+    result = post("--verdict", "auto", findings=())
+    assert (result.json["builds_on"], said(pull)[-1].state, is_reviewed()) == (None, "APPROVED", True)

@@ -47,8 +47,9 @@ class History:
         return self.reviews[-1].posted.id if self.reviews else None
 
     def has_reviewed(self, head: str) -> bool:
-        """Whether the last review that came in time for its commit is of this one."""
-        return [own.marker.head for own in self.reviews if not own.marker.stale][-1:] == [head]
+        """Whether the last review that came in time for its commit, and was of the whole change, is of this one."""
+        markers = (own.marker for own in self.reviews)
+        return [marker.head for marker in markers if not (marker.stale or marker.some_paths)][-1:] == [head]
 
     def with_reply(self, reply: OwnReply, dismissals: Dismissals) -> "History":
         history = replace(self, replies=(*self.replies, reply))

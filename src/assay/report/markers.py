@@ -78,6 +78,8 @@ class ReviewMarker(Record):
     """Whether the pull request had moved on when this was posted."""
     read_all: bool = False
     """Whether the ledger accounts for every file. Complete coverage alone does not say so."""
+    some_paths: bool = False
+    """Whether `--path` narrowed it, so that it is not the review of its commit."""
     summary_comment: bool = False
     """Whether a summary comment goes with it. Otherwise its summary is in its own body."""
     statuses: dict[str, Status] = Field(default_factory=dict)
@@ -167,6 +169,7 @@ def review_marker(
         stale=stale,
         summary_comment=review.summary_comment,
         read_all=read_everything(review),
+        some_paths=bool(target.paths),
         statuses=statuses | {earlier.id: earlier.status for earlier in changed},
         dismissals={each.id: each.dismissal for each in changed if each.dismissal and each.status == "wont_fix"},
     )
