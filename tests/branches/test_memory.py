@@ -235,3 +235,17 @@ def test_part_of_a_change_never_counts_as_the_whole(author, repo):
 def test_a_pattern_that_matches_nothing_is_refused(author, patterns):
     result = author.run("review", *(f"--path={pattern}" for pattern in patterns))
     assert result.code == 2 and "--path" in result.err + result.out
+
+
+def test_a_renamed_branch_keeps_its_findings_and_dismissals(author, repo):
+    [finding] = author.review()["findings"]
+    repo.git("branch", "-m", "second")
+    repo.git("branch", "-m", "third")
+    repo.write({"b.txt": edited(at5="fine")})
+    assert (statuses(author.review()), author.code) == ({"alpha": "open"}, 1)
+    author.run("dismiss", finding["id"], "--reason", "Meant.")
+    repo.git("branch", "-m", "feature")
+    assert statuses(author.review()) == {"alpha": "wont_fix"}
+    repo.git("branch", "-m", "fourth")
+    assert "Forgot" in author.run("forget").out
+    assert author.review()["earlier"] == []

@@ -388,3 +388,18 @@ def test_fix_takes_the_review_of_its_own_branch(assay, repo, planted):
     assay.answering(scripted(planted), "review", "-C", repo.path, "--fresh")
     repo.git("checkout", "-q", "-")
     assert len(assay("fix", "-C", repo.path, "--dry-run", "--format", "json").json["fixes"]) == 1
+
+
+@pytest.mark.parametrize("command", [("fix", "--yes"), ("review", "--fix", "--yes", "--commit", "--no-judge")])
+def test_a_fix_that_takes_back_an_uncommitted_line_makes_no_empty_commit(assay, repo, planted, command):
+    repo.commit({"cart.py": (right := CART.replace(DIVIDE, GUARDED))})
+    head, script = repo.git("rev-parse", "HEAD"), scripted(planted, CRASH)
+    planted.write_text(CART)
+    assay.answering(script, "review", "-C", repo.path, "--no-judge")
+    assay.answering(script, *command, "-C", repo.path)
+    assert (repo.git("rev-parse", "HEAD"), planted.read_text()) == (head, right)
+
+
+def test_without_a_model_a_fix_is_said_to_leave_its_finding_open(assay, repo, planted):
+    assay.answering(scripted(planted, CRASH), "review", "-C", repo.path, "--no-judge")
+    assert "so the finding stays open" in assay("review", "-C", repo.path, "--fix", "--yes").out

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from assay.branches.branch import Branch
+from assay.branches.branch import Branch, follow_renames
 from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.findings.branch import BranchDismissal
@@ -26,6 +26,7 @@ def dismiss(database: Database, settings: Settings, branch: Branch, name: str, r
         raise UsageError("Say why with --reason. Later reviews show it beside the finding.")
     if len(reason) > MAX_REASON:
         raise UsageError(f"The reason has {len(reason):,} characters; the limit is {MAX_REASON:,}.")
+    follow_renames(database, branch)
     reviews = load_branch_reviews(database, branch.key)
     known: dict[str, EarlierFinding] = {}
     for review in reviews:
@@ -52,6 +53,7 @@ def dismiss(database: Database, settings: Settings, branch: Branch, name: str, r
 
 
 def undo_dismissal(database: Database, settings: Settings, branch: Branch, name: str) -> EarlierFinding:
+    follow_renames(database, branch)
     known = {id: each.finding for id, each in load_dismissals(database, branch.key).items()}
     advice = f"Dismissed findings: {first_few(list(known), 10)}." if known else "None is dismissed."
     finding = _named(name, known, f"No dismissed finding of {branch.label}", advice)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from assay.branches.branch import Branch
+from assay.branches.branch import Branch, follow_renames
 from assay.branches.history import Work
 from assay.change.interdiff import outline
 from assay.change.model import Change, FileChange
@@ -33,6 +33,7 @@ class Recall:
         if not change.files:  # Work that is merely stashed has not been fixed.
             return Recalled()
         with Database(self.settings.database_url) as database:
+            follow_renames(database, self.branch)
             reviews = load_branch_reviews(database, self.branch.key)
             dismissals = load_dismissals(database, self.branch.key)
         now = BranchReview(

@@ -68,7 +68,8 @@ def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Entry], di
             before, after = (commits.store(git, path, content) for content in (plan.originals[path], contents[path]))
             bases = (commits.committed(git, path), commits.staged(git, path))
             for_commit, for_index = (commits.carried_over(git, before, after, base) for base in bases)
-            if for_commit and for_index:
+            # A fix that only takes back uncommitted lines leaves nothing to commit.
+            if for_commit and for_index and for_commit != in_commit.get(path, bases[0]):
                 entries[path] = for_commit, for_index
         if len(entries) == len(fix.paths):
             fixes.append(fix)

@@ -74,13 +74,12 @@ def verified_tests(
     runner: ReproductionRunner,
     fixed: Mapping[str, bytes],
     model: TaskRunner | None = None,
-    taken: Collection[str] = (),
 ) -> list[Attempt]:
     """For each finding, a test that fails on the head of `runner.change` and passes with the `fixed` files, or why not.
 
     The hand-off raises `Waiting` from here, so call this before any edit is made.
     """
-    checkout, paths = runner.change.checkout, set(taken)
+    checkout, paths = runner.change.checkout, set[str]()
     assert checkout
     attempts: list[Attempt] = []
     drafts: dict[int, RegressionTest] = {}

@@ -48,6 +48,17 @@ def forget_branch(database: Database, branch: str) -> bool:
         return sum(connection.execute(table.delete().where(table.c.branch == branch)).rowcount for table in tables) > 0
 
 
+def move_branch(database: Database, old: str, new: str) -> None:
+    """What is remembered under `old` becomes the latest under `new`."""
+    reviews, dismissals = load_branch_reviews(database, old), load_dismissals(database, old)
+    for review in reviews:
+        save_branch_review(database, review.but(branch=new))
+    for dismissal in dismissals.values():
+        save_dismissal(database, new, dismissal)
+    if reviews or dismissals:
+        forget_branch(database, old)
+
+
 def _row_id(branch: str, name: object) -> str:
     return digest(branch, name, length=32)
 

@@ -22,7 +22,9 @@ def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
             if not (entry := commits.carried_over(git, before, after, entries.get(path) or current(git, path))):
                 return None
             entries[path] = entry
-    if not all(_is_in_file(git, path, entry) for path, entry in in_commit.items()):
+    # A fix that only takes back uncommitted lines leaves nothing to commit.
+    has_fix = any(commits.committed(git, path) not in (None, entry) for path, entry in in_commit.items())
+    if not has_fix or not all(_is_in_file(git, path, entry) for path, entry in in_commit.items()):
         return None
     fixed = [each.finding for each in standing.tracked if each.state != "left"]
     parent = git.text("rev-parse", "HEAD")

@@ -89,7 +89,9 @@ def _settled(tracked: Tracked, review: Review, run: RunResult | None, upheld: Fi
         return tracked
     if _check_is_silent(finding, review):
         return tracked.but(state="verified", reason="The check that found it no longer does.")
-    return tracked.but(state="untested", reason=_why_untested(finding))
+    is_open = any(old.id == finding.id and old.is_open for old in review.earlier)
+    unconfirmed = " No review has confirmed the fix, so the finding stays open." if is_open else ""
+    return tracked.but(state="untested", reason=_why_untested(finding) + unconfirmed)
 
 
 def still_failing(run: RunResult, diff: str) -> Attempt:
