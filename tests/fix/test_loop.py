@@ -321,6 +321,8 @@ def test_a_proof_is_carried_forward_and_settles_an_edit_by_hand(assay, repo, pla
     assert review(scripted(planted)) == ("comment", [("open", "proven")])
     planted.write_text(CART.replace(DIVIDE, GUARDED))
     assert review(scripted(planted)) == review(scripted(planted)) == ("approve", [("fixed", "proven")])
+    planted.write_text(CART.replace(DIVIDE, "    return sum(items) / max(len(items), 0)"))
+    assert review(scripted(planted)) == ("comment", [("open", "proven")])
 
 
 def test_a_fix_cannot_pass_by_editing_a_fixture(loop, repo, planted):

@@ -19,7 +19,7 @@ def with_proofs(run: Run, review: Review, repeated_by: Mapping[str, Finding], un
         return review
     covered = sorted((old for old in review.earlier if run.job.covers(old.path)), key=lambda old: -rank(old.severity))
     upheld = {*undecided, *(old.id for old in covered if _upholds(repeated_by.get(old.id), old))}
-    proven = [old for old in covered if old.evidence == "proven" and _is_in_question(old)]
+    proven = [old for old in covered if old.evidence == "proven" and old.status != "wont_fix"]
     unproven = [old for old in covered if _lacks_proof(old) and old.id not in repeated_by]
     settled = {old.id: old for old in _run_again(run, review, proven, upheld)}
     tried, notes = prove_findings(run, list(unproven), run.context) if unproven else ([], [])
@@ -29,10 +29,6 @@ def with_proofs(run: Run, review: Review, repeated_by: Mapping[str, Finding], un
         settled[old.id] = old.but(seen_at=review.target.state) if old.evidence == "proven" else old
     earlier = tuple(settled.get(old.id, old) for old in review.earlier)
     return review.but(earlier=earlier).adding(notes=[note for note in notes if note not in review.notes])
-
-
-def _is_in_question(old: EarlierFinding) -> bool:
-    return old.is_open or (old.status == "fixed" and old.changed)
 
 
 def _lacks_proof(old: EarlierFinding) -> bool:
@@ -65,13 +61,10 @@ def _run_again(run: Run, review: Review, proven: list[EarlierFinding], upheld: C
         run.progress(f"Running the reproduction for {old.location} again")
         status = (result := rerun(old, runner)) and result.status
         if status == "failed":
+            was_open = old.is_open != old.changed
             # A quote that is gone says nothing any more, and must not pass for a fix later.
-            still = {
-                "seen_at": head,
-                "changed": old.changed and old.is_open,
-                "quote": "" if code_is_gone(old) else old.quote,
-            }
-            settled.append(old.reopened("Its reproduction still fails.").but(**still))
+            old = old.reopened("Its reproduction fails on this code.").but(quote="" if code_is_gone(old) else old.quote)
+            settled.append(old.but(seen_at=head, changed=not was_open))
         elif status == "passed" and old.id not in upheld:
             settled.append(old.with_status("fixed", "Its reproduction passes now.").but(seen_at=true_at[old.id]))
     return settled
