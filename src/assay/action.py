@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from assay.conversation.outcome import Outcome
 from assay.conversation.requested_review import RequestedReview
-from assay.conversation.respond import Outcome, Responder
+from assay.conversation.respond import Responder
 from assay.conversation.standalone import carry_out, open_responder, review_and_post
 from assay.errors import AssayError, UsageError
 from assay.findings.review import Review
@@ -66,6 +67,7 @@ def answer_comments(event: Event, overrides: Overrides) -> Answered:
         # Anyone can open a pull request from a fork, and a comment's run has the secrets that its pushes may lack.
         is_fork = (details.head_repository or "").lower() != details.pull.repository.lower()
         responder.writers_only = is_fork and not _history(forge, details).reviews
+        responder.is_last_try = lambda error: True
         outcome = responder.respond()
         if event.is_comment and outcome.review:
             return Answered(outcome, carry_out(outcome.review, responder, responder.progress))

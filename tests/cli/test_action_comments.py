@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.github import faults
-from tests.support.model_server import ModelServer
+from tests.support.model_server import Fail, ModelServer
 from tests.support.pulls import said
 from tests.support.talking import kinds
 
@@ -94,3 +94,12 @@ def test_a_reply_that_fails_does_not_stop_the_review_of_a_push(github, run):
     github.fail("POST", r"/issues/\d+/comments$", faults.ServerError(502), times=2)
     result = run("pull_request", pull)
     assert (result.code, "did not answer" in result.out, pull.decision) == (0, True, "APPROVED")
+
+
+def test_a_question_that_the_model_fails_on_is_told_so_once_and_answered_later(github, run, model):
+    pull, answer = github.pull(BEFORE, AFTER), model.script
+    pull.comment("author", "/ask What is x?")
+    model.script = lambda prompt: Fail(401)
+    assert [run("issue_comment", pull).code for _ in range(2)] == [3, 3]
+    model.script = answer
+    assert (run("issue_comment", pull).code, kinds(pull)) == (0, ["answer_failed", "answer"])

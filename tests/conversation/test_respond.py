@@ -4,6 +4,7 @@ from assay.conversation import limits
 from assay.report.markers import parse_finding_marker, parse_reply_marker, reply_marker
 from tests.support.github import faults
 from tests.support.github.rest_reactions import reactions
+from tests.support.github.wire import Reply
 from tests.support.pulls import AFTER, BEFORE, pauses, post, pull, said
 from tests.support.talking import (
     ANSWER,
@@ -369,3 +370,66 @@ def test_a_description_and_a_lifting_outlast_a_lost_request(github, respond, pul
     assert [respond().code for _ in range(3)][-1] == 0
     assert (kinds(pull), pull.body.count(DESCRIPTION), pull.decision) == (["dismissed", "described"], 1, None)
     assert [rule.fired for rule in rules] == [1, 1]
+
+
+@pytest.mark.parametrize("status", [404, 501])
+@pytest.mark.parametrize("lacking", ["/reactions$", "/graphql", "/permission$", r"/issues/comments/\d+$", "/replies$"])
+def test_replies_work_on_a_server_that_lacks_a_feature(github, respond, pull, crash, slip, lacking, status):
+    rule = github.fail("*", lacking, faults.Refuse(status, "No such thing"), times=None)
+    crash.reply("dana", "When?")
+    slip.reply("author", "/dismiss The first item is a header.")
+    assert (respond().code, respond().code, kinds(pull)) == (0, 0, ["dismissed", "answer"])
+    assert rule.fired
+
+
+def test_without_permission_look_ups_a_member_gets_answers_and_nothing_more(github, respond, post, pull, crash):
+    github.fail("GET", "/permission$", faults.Refuse(404), times=None)
+    crash.reply("dana", "/dismiss The cart is never empty.")
+    pull.comment("dana", "/pause")
+    pull.comment("stranger", "/ask When?")
+    pull.comment("dana", "/ask When?")
+    respond()
+    assert kinds(pull) == [*["refused"] * 3, "answer"]
+    assert post("--verdict", "auto", "--fresh").json["verdict"] == "request_changes"
+
+
+def test_comments_without_times_are_answered(github, respond, pull, crash):
+    def without_times(request, serve):
+        return Reply(200, [{key: each[key] for key in each if key != "created_at"} for each in serve().data])
+
+    github.fail("GET", r"/issues/\d+/comments$", without_times, times=None)
+    pull.comment("author", "/ask When?")
+    assert (respond().code, respond().code, kinds(pull)) == (0, 0, ["answer"])
+
+
+def test_a_dismissal_that_names_a_finding_leaves_the_one_whose_thread_it_is_in(respond, post, pull, crash, slip):
+    named = parse_finding_marker(slip.comments[0].body).id
+    crash.reply("dana", f"/dismiss {named} The first item is a header.")
+    respond()
+    later = post("--verdict", "auto", "--fresh").json
+    assert [each["id"] for each in later["earlier"] if each["status"] == "wont_fix"] == [named]
+    assert later["verdict"] == "request_changes"
+
+
+def test_a_finding_that_was_posted_twice_is_answered_in_both_threads(respond, pull, crash):
+    again = pull.thread("reviewer", "cart.py", crash.line, crash.comments[0].body)
+    for thread in (crash, again):
+        thread.reply("author", "When?")
+    respond()
+    assert (len(crash.comments), len(again.comments)) == (3, 3)
+
+
+def test_a_bare_mention_gets_help_that_names_assays_own_account(respond, pull):
+    pull.comment("author", "@assay\r\n")
+    respond()
+    [(kind, text)] = replies(pull)
+    assert (kind, "`@reviewer`" in text, "@assay" in text) == ("help", True, False)
+
+
+@pytest.mark.parametrize(("editor", "verdict"), [("author", "request_changes"), ("dana", "approve")])
+@pytest.mark.parametrize("words", ["/dismiss The cart is never empty.", "False positive."])
+def test_words_that_somebody_else_edited_in_dismiss_nothing(github, respond, post, crash, slip, words, editor, verdict):
+    slip.resolve("author")
+    crash.reply("dana", words).editor = github.user(editor)
+    respond(talking("agreement"))
+    assert post("--verdict", "auto", "--fresh").json["verdict"] == verdict

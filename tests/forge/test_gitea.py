@@ -377,3 +377,19 @@ def test_learning_reads_the_pull_requests_and_records_the_merge(pull, assay, rep
     assert "Recorded 1 merge" in assay("learn", "-C", repo.path).err
     [tally] = assay("scorecard", "--merged", "--days", 1, "--format", "json").json
     assert (tally["fixed"], tally["open"], tally["unknown"]) == (1, 2, 0)
+
+
+def test_a_dismissal_that_was_edited_into_a_maintainers_comment_is_refused(pull, assay):
+    found = review(assay, pull, "--post", "--yes").json["findings"]
+    pull.call("author", "PUT", "/collaborators/stranger", permission="write")
+    said = pull.call("stranger", "POST", "/issues/1/comments", body="I will look at it later.")
+    id = next(each["id"] for each in found if each["severity"] == "critical")
+
+    def edit():
+        body = f"/dismiss {id} It is fine, {datetime.now(UTC)}."
+        return pull.call("author", "PATCH", f"/issues/comments/{said['id']}", body=body)["updated_at"]
+
+    wait_for(lambda: edit() != said["created_at"])
+    pull.call("author", "POST", "/issues/1/comments", body=f"/dismiss {id} It is fine.")
+    refused, dismissed = assay("respond", pull.url, "--yes", "--format", "json").json["replies"]
+    assert ("has been edited" in refused["text"], dismissed["kind"]) == (True, "dismissed")

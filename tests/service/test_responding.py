@@ -1,5 +1,6 @@
 """The service's replies, with the real pipeline, against the GitHub double and a scripted model."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ from assay.service.deliveries import read_delivery
 from assay.service.schedule import due_jobs
 from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import PullId
-from assay.store.pulls import save_events
+from assay.store.pulls import load_state, save_events
 from tests.support.github import faults
 from tests.support.model_server import Fail
 from tests.support.pulls import AFTER, BEFORE, CRASH, said
@@ -82,7 +83,59 @@ def test_a_comment_that_arrives_during_a_pass_gets_its_own(serve, pull, model):
 
     model.script = interrupt
     say(pull, QUESTION)
-    assert (service.settle().comments_waiting, kinds(pull)) == (None, ["answer", "help"])
+    assert (service.settle().comments_waiting, sorted(kinds(pull))) == (None, ["answer", "help"])
+
+
+@pytest.mark.parametrize("comes_later", [False, True])
+def test_a_pause_does_not_wait_for_the_models_answer(serve, pull, model, database, comes_later):
+    service, answer, go_on = started(serve), model.script, threading.Event()
+    asked = len(model.requests)
+    model.script = lambda prompt: go_on.wait(120) and answer(prompt)
+    for words in (QUESTION, "/ask And first?", *([] if comes_later else ["/pause"])):
+        say(pull, words)
+    hear(service)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(service.responding.respond, PULL)
+        try:
+            wait_for(lambda: len(model.requests) > asked)
+            if comes_later:
+                say(pull, "/pause")
+                hear(service)
+            wait_for(lambda: load_state(database, PULL).paused_by)
+            assert kinds(pull) == ["paused"]
+        finally:
+            go_on.set()
+    assert (service.settle().paused_by, kinds(pull)) == ("dana", ["paused", "answer", "answer"])
+
+
+def test_a_pause_can_be_ended_after_conversation_was_switched_off(serve, pull):
+    service = started(serve)
+    say(pull, "/pause")
+    assert service.settle().paused_by == "dana"
+    pull.repo.commit({".assay.toml": "[conversation]\nenabled = false\n"}, "Be quiet")
+    pull.push({"more.txt": "1\n"})
+    say(pull, "/resume")
+    found = service.settle()
+    assert (found.paused_by, found.status, kinds(pull)) == (None, "reviewed", ["paused"])
+
+
+@pytest.mark.parametrize("action", ["edited", "deleted"])
+def test_the_status_follows_a_dismissal_that_is_taken_back(serve, pull, github, action):
+    hook, service = github.webhook("secret"), started(serve)
+    [thread] = pull.threads
+    github.advance(5)
+    words = thread.reply("dana", "False positive.")
+    service.settle()
+    assert shown(pull).state == "success"
+
+    created = [each for each in hook.take() if each.event == "pull_request_review_comment"]
+    payload = next(data for each in created if (data := json.loads(each.body))["comment"]["id"] == words.id)
+    words.body = "On second thought, thanks."
+    headers = {"x-github-event": "pull_request_review_comment", "x-github-delivery": "later"}
+    event = read_delivery(headers, json.dumps(payload | {"action": action}).encode(), service.settings)
+    save_events(service.database, [event], service.now())
+    service.settle()
+    assert shown(pull).state == "failure"
 
 
 def test_an_acknowledgement_does_not_wait_for_the_answers_on_other_pull_requests(serve, pull, github, model):
@@ -107,15 +160,16 @@ def test_failures_back_off_and_are_given_up_until_a_retry(serve, pull, model, as
     model.script = lambda prompt: Fail(500)
     say(pull, QUESTION)
     assert "The last try failed" in service.settle().comments_waiting
+    assert kinds(pull) == []
     asked = len(model.requests)
     service.settle(30)
     assert len(model.requests) == asked
     service.settle(31)
     assert "Comments are waiting. Replying was given up" in assay("why", "1").out
     model.script = answer
-    assert service.settle(9000).comments_waiting and not kinds(pull)
+    assert service.settle(9000).comments_waiting and kinds(pull) == ["answer_failed"]
     assay("retry", "1")
-    assert (service.settle().comments_waiting, kinds(pull)) == (None, ["answer"])
+    assert (service.settle().comments_waiting, kinds(pull)) == (None, ["answer_failed", "answer"])
 
 
 def test_a_rate_limit_uses_up_no_tries(serve, pull, github):

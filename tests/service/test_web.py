@@ -89,7 +89,7 @@ def test_what_is_refused_or_ignored_is_not_stored(database):
         (200, delivery(commented("/review", kind="Bot"), "issue_comment")),
         (200, delivery(commented("/review", on_pull=False), "issue_comment")),
         (200, delivery(commented(reply_marker(ReplyMarker(kind="help", at=WRITTEN))), "issue_comment")),
-        (200, delivery(commented("/review") | {"action": "edited"}, "issue_comment")),
+        (200, delivery(commented("/review", kind="Bot") | {"action": "edited"}, "issue_comment")),
     ]
     assert codes(database, *(case for _, case in cases), repos="acme/shop") == [code for code, _ in cases]
     assert pulls_with_events(database) == []

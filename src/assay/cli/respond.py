@@ -6,7 +6,7 @@ from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions, RepoPath, TextOrJs
 
 if TYPE_CHECKING:
     from assay.conversation.draft import Draft
-    from assay.conversation.respond import Outcome
+    from assay.conversation.outcome import Outcome
 
 
 def respond(

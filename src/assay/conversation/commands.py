@@ -7,12 +7,13 @@ from assay.conversation.draft import Draft
 from assay.conversation.inbox import Message
 from assay.findings.earlier import Dismissal, EarlierFinding, Role
 from assay.forge.protocol import PullDetails
-from assay.pulls.commands import MOST_TURNS, review_options
+from assay.pulls.commands import MOST_TURNS, review_options, split_id
 from assay.pulls.dismissals import reason_given
 from assay.pulls.history import History
 from assay.report import safe
 from assay.report.locales import translate
 from assay.report.reply import finding_list
+from assay.settings.conversation import ConversationSettings
 from assay.settings.schema import Settings
 
 
@@ -24,9 +25,14 @@ class Commands:
     why_no_review: str | None = None
 
     def say(self, key: str, **values: object) -> str:
-        options = self.settings.conversation
-        prefix = f"@{options.mention} " if options.require_mention else ""
-        return translate(self.settings.output_language, f"reply.{key}", name=options.mention, prefix=prefix, **values)
+        prefix = f"@{self._name} " if self.settings.conversation.require_mention else ""
+        return translate(self.settings.output_language, f"reply.{key}", name=self._name, prefix=prefix, **values)
+
+    @property
+    def _name(self) -> str:
+        """Assay's account, unless the team chose a name. The default may be a stranger's, whom it would notify."""
+        mention, viewer = self.settings.conversation.mention, self.history.viewer
+        return viewer.login.removesuffix("[bot]") if viewer and mention == ConversationSettings().mention else mention
 
     def refuse(self, message: Message, why: str, *more: str, **values: object) -> Draft:
         command = message.command.name if message.command else ""
@@ -68,9 +74,11 @@ class Commands:
         )
 
     def _dismiss(self, message: Message, argument: str, role: Role) -> Draft:
-        first, *rest = argument.split(maxsplit=1) or [""]
-        named = None if message.finding_id else self.finding(first.strip("`:,").lower())
-        finding, reason = (named, "".join(rest)) if named else (self.finding(message.finding_id), argument)
+        if message.comment.may_be_altered:
+            return self.refuse(message, "edited")
+        id, rest = split_id(argument)
+        named = self.finding(id)
+        finding, reason = (named, rest) if named else (self.finding(message.finding_id), argument)
         if not finding:
             known = [each for each in self.history.findings(self.settings) if each.is_tracked and each.is_outstanding]
             return self.refuse(message, "which_finding" if known else "nothing_open", finding_list(known))

@@ -7,7 +7,7 @@ from datetime import datetime
 from assay.forge.protocol import Comment, CommentPlace, Thread
 from assay.pulls.commands import Command, find_command, mentions, turns_to_another
 from assay.pulls.discussion import Discussion
-from assay.pulls.history import History
+from assay.pulls.history import History, finding_in
 from assay.pulls.replies import written_at
 from assay.report.markers import has_marker
 from assay.settings.conversation import ConversationSettings
@@ -56,26 +56,26 @@ def comment_key(comment: Comment, place: CommentPlace) -> str:
 
 def for_assay(
     discussion: Discussion,
-    history: History,
     settings: ConversationSettings,
     review_trigger: Callable[[str], bool] | None = None,
 ) -> list[Message]:
     """Oldest first. `review_trigger` tells which comments ask for a review, in place of a bare `/review`."""
     assert discussion.viewer
     names = {settings.mention.lower(), discussion.viewer.login.lower().removesuffix("[bot]")}
-    finding_ids = {thread.comments[0].id: id for id, thread in history.threads.items()}
     messages = []
     for comment, place, thread in _comments(discussion):
         # A marker shows the text of another Assay, where a forge does not tell bots from people.
         author = comment.author
         if not author.login or author.is_bot or author.is_same(discussion.viewer) or has_marker(comment.body):
             continue
-        finding_id = finding_ids.get(thread.comments[0].id) if thread else None
+        finding_id = finding_in(thread, discussion.viewer) if thread else None
         given = find_command(comment.body)
         is_ours = given and (
             given.addressee in names if given.addressee else finding_id or not settings.require_mention
         )
         command = given if is_ours else None
+        if not thread and comment.body.strip().lower().removesuffix("[bot]") in {f"@{name}" for name in names}:
+            command = Command("help", "", None)
         if review_trigger and not (command and command.addressee):
             command = _by_trigger(command, comment.body, review_trigger)
         is_addressed = bool(command) or any(name in names for name in mentions(comment.body))

@@ -1,57 +1,38 @@
 """Replying once to every comment that awaits it. `assay respond`, the Action and the service all run this."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import takewhile
 
 from assay.change.reader import ChangeTooLarge
 from assay.conversation import limits
 from assay.conversation.answers import open_run
 from assay.conversation.commands import Commands
-from assay.conversation.describe import write_description
 from assay.conversation.draft import Draft
 from assay.conversation.inbox import Message, for_assay, one_per_thread, unanswered
 from assay.conversation.model_replies import model_reply
-from assay.conversation.requested_review import RequestedReview, open_request
-from assay.conversation.send import send
-from assay.conversation.settle import settle
+from assay.conversation.outbox import Outbox
+from assay.conversation.outcome import Outcome
+from assay.conversation.requested_review import open_request
 from assay.conversation.thanks import asks_nothing
 from assay.errors import AssayError, UsageError
 from assay.findings.review import Usage
-from assay.forge.protocol import Forge, ForgeError, PullDetails, Reaction, suppress_permanent_error
-from assay.models.handoff import OpenTask, Waiting
+from assay.forge.protocol import Forge, PullDetails
+from assay.models.handoff import Waiting
 from assay.models.routes import parse_route
 from assay.pipeline.job import Progress, Run
 from assay.pipeline.request import Request
 from assay.pulls.discussion import read_discussion
 from assay.pulls.dismissals import Dismissals
 from assay.pulls.history import history_in
-from assay.pulls.replies import OwnReply, paused_by, written_at
-from assay.report.markers import ReplyKind, ReplyMarker
+from assay.pulls.replies import paused_by, written_at
+from assay.report.markers import ReplyKind
 from assay.settings.schema import Settings
 from assay.store.database import Database
 from assay.targets import open_job
-
-
-@dataclass
-class Outcome:
-    posted: list[OwnReply] = field(default_factory=list)
-    held: list[Draft] = field(default_factory=list)
-    """Replies for which there was no consent."""
-    failures: list[AssayError] = field(default_factory=list)
-    """Their comments stay unanswered, so a later run tries them again."""
-    open_tasks: list[OpenTask] = field(default_factory=list)
-    limited_until: datetime | None = None
-    """Set if comments wait for the hourly limit."""
-    awaits_money: bool = False
-    notes: list[str] = field(default_factory=list)
-    paused_by: str | None = None
-    review: RequestedReview | None = None
-    """A `/review` that was accepted, and has yet to be carried out."""
-    denied_reviews: list[Message] = field(default_factory=list)
-    """Each unanswered `/review` by someone who may not give it."""
 
 
 @dataclass(eq=False)
@@ -78,77 +59,96 @@ class Responder:
     """The caller remembers which `/review` it carried out, so a review that was under way does not stand for one."""
     writers_only: bool = False
     """Whether even the author needs write access to get a model's answer."""
+    on_commands: Callable[[Outcome], None] = lambda outcome: None
+    """Told of the pause and the requested review before any model is asked."""
+    may_go_on: Callable[[], bool] = lambda: True
+    """Asked before each comment that a model must read. The rest stay unanswered."""
+    is_last_try: Callable[[AssayError], bool] = lambda error: False
+    """Whether nothing will try again by itself after this failure, so that the person who asked must be told."""
 
     def respond(self) -> Outcome:
+        """What needs no model comes first, so that it comes at once."""
+        messages = self._read()
+        outcome, overtaken = self._outbox.outcome, not self.tracks_reviews
+        waiting = list(filter(self._is_recent, unanswered(messages, self._outbox.history, overtaken=overtaken)))
+        outcome.denied_reviews = [each for each in waiting if self._refusal(each) == "not_writer"]
+        involved = list(filter(self._is_involved, waiting))
+        self._reply_to_outsiders([each for each in waiting if each.is_addressed and each not in involved])
+        due = list(filter(self._wants_reply, one_per_thread(involved)))
+        slow = [message for message in due if message.needs_model and not self._refusal(message)]
+        for message in (each for each in slow if each.is_addressed):
+            self._outbox.react(message, "eyes")
+        self._reply([each for each in due if each not in slow], self._instant_reply)
+
+        outcome.paused_by = paused_by(self._outbox.history.replies) if self.settings.conversation.enabled else None
+        outcome.review = open_request(self._outbox.history, messages, overtaken=overtaken)
+        self.on_commands(outcome)
+
+        with ExitStack() as self._stack:
+            self._reply(takewhile(lambda _: self.may_go_on(), slow), self._model_reply)
+        self._outbox.settle()
+        return outcome
+
+    def _read(self) -> list[Message]:
         if not (viewer := self.forge.viewer()):
             self.forge.check_signed_in()
             raise UsageError(
                 f"{self.forge.host} does not say whose token this is, so Assay cannot know its own replies."
             )
-        self._outcome, self._people = Outcome(), Dismissals(self.forge, self.details)
+        self._people = Dismissals(self.forge, self.details)
         self._discussion = replace(read_discussion(self.forge, self.details), viewer=viewer)
-        self._history = history_in(self._discussion, self._people)
-        messages = for_assay(self._discussion, self._history, self.settings.conversation, self.review_trigger)
-        with ExitStack() as self._stack:
-            for draft in self._drafts(messages):
-                self._post(draft)
-        if self._outcome.posted or not self.consent:
-            self._outcome.notes += settle(self.forge, self.details, self._history, self.settings, self.database)
-        self._outcome.paused_by = paused_by(self._history.replies)
-        self._outcome.review = open_request(self._history, messages, overtaken=not self.tracks_reviews)
-        return self._outcome
+        history = history_in(self._discussion, self._people)
+        self._outbox = Outbox(
+            self.forge, self.details, self.settings, self.database, self._people, history, self.consent
+        )
+        return for_assay(self._discussion, self.settings.conversation, self.review_trigger)
 
     @property
     def _commands(self) -> Commands:
-        return Commands(self.details, self._history, self.settings, self.why_no_review)
+        return Commands(self.details, self._outbox.history, self.settings, self.why_no_review)
 
-    @property
-    def _replies(self) -> list[ReplyMarker]:
-        return [*(own.marker for own in self._history.replies), *(draft.marker for draft in self._outcome.held)]
-
-    def _drafts(self, messages: list[Message]) -> Iterator[Draft]:
-        """Each is made after the one before is posted. What needs no model comes first, so that it comes at once."""
-        waiting = list(filter(self._is_recent, unanswered(messages, self._history, overtaken=not self.tracks_reviews)))
-        self._outcome.denied_reviews = [each for each in waiting if self._refusal(each) == "not_writer"]
-        involved = [each for each in waiting if self._people.role(each.comment.author) != "unknown"]
-        yield from self._to_outsiders([each for each in waiting if each.is_addressed and each not in involved])
-        due = list(filter(self._wants_reply, one_per_thread(involved)))
-        slow = [message for message in due if message.needs_model and not self._refusal(message)]
-        for message in (each for each in slow if each.is_addressed):
-            self._react(message, "eyes")
-        for message in [*(each for each in due if each not in slow), *slow]:
-            if until := limits.next_reply_at(self._replies, self.settings.conversation, datetime.now(UTC)):
-                self._outcome.limited_until = until
-                yield self._notice(message, "hourly_limit", count=self.settings.conversation.max_hourly_replies)
+    def _reply(self, messages: Iterable[Message], write: Callable[[Message], Draft | None]) -> None:
+        """Each reply is written after the one before is posted."""
+        outbox, options = self._outbox, self.settings.conversation
+        for message in messages:
+            if outbox.outcome.limited_until:
                 return
-            if draft := self._model_reply(message) if message in slow else self._instant_reply(message):
-                yield draft
+            if until := limits.next_reply_at(outbox.replies, options, datetime.now(UTC)):
+                outbox.outcome.limited_until = until
+                outbox.post(self._notice(message, "hourly_limit", count=options.max_hourly_replies))
+            elif draft := write(message):
+                outbox.post(draft)
+
+    def _is_involved(self, message: Message) -> bool:
+        """Where the forge does not say who may write, its word that someone is on the team earns answers alone."""
+        author, only_asks = message.comment.author, not message.command or message.command.name in ("ask", "help")
+        if self._people.role(author) != "unknown":
+            return True
+        return only_asks and message.comment.is_by_member and not self._people.has_known_access(author)
 
     def _is_recent(self, message: Message) -> bool:
         return self.since is None or written_at(message.comment) >= self.since
 
-    def _to_outsiders(self, messages: list[Message]) -> Iterator[Draft]:
+    def _reply_to_outsiders(self, messages: list[Message]) -> None:
         for message in messages:
             login, name = message.comment.author.login, message.command and message.command.name
-            if limits.may_answer_outsider(login, self._replies, self.settings.conversation, datetime.now(UTC)):
+            if limits.may_answer_outsider(login, self._outbox.replies, self.settings.conversation, datetime.now(UTC)):
                 why = "not_writer" if name == "review" else "not_involved"
                 draft = (
                     self._commands.run(message, "unknown") if name == "help" else self._commands.refuse(message, why)
                 )
-                yield draft.marked(to_outsider=True)
+                self._outbox.post(draft.marked(to_outsider=True))
 
     def _wants_reply(self, message: Message) -> bool:
         if not message.needs_model:
             return True
-        if limits.answers_in(message.thread_id, self._replies) > self.settings.conversation.max_thread_replies:
+        if limits.answers_in(message.thread_id, self._outbox.replies) > self.settings.conversation.max_thread_replies:
             return False
         if not message.command and all(asks_nothing(comment.body) for comment in message.comments):
             return False
         if not (message.is_addressed or self._has_model):
             return False
-        with suppress_permanent_error():
-            return bool(message.command) or not self.forge.has_reacted(message.comment.id, message.place, "+1")
-        return True
+        return bool(message.command) or not self._outbox.was_read(message)
 
     @property
     def _has_model(self) -> bool:
@@ -170,7 +170,8 @@ class Responder:
         return self._commands.run(message, self._people.role(message.comment.author))
 
     def _model_reply(self, message: Message) -> Draft | None:
-        most, given = self.settings.conversation.max_thread_replies, limits.answers_in(message.thread_id, self._replies)
+        outcome, most = self._outbox.outcome, self.settings.conversation.max_thread_replies
+        given = limits.answers_in(message.thread_id, self._outbox.replies)
         if given >= most:
             return (
                 Draft.to(message, "thread_limit", self._commands.say("thread_limit", count=most))
@@ -178,16 +179,18 @@ class Responder:
                 else None
             )
         if not self.may_spend():
-            self._outcome.awaits_money = True
+            outcome.awaits_money = True
             return self._notice(message, "spending_limit")
         try:
             return model_reply(self._run, message, self._commands, self._discussion)
         except ChangeTooLarge:
             return self._commands.refuse(message, "too_large")
         except Waiting as waiting:
-            self._outcome.open_tasks += [task for task in waiting.tasks if task not in self._outcome.open_tasks]
+            outcome.open_tasks += [task for task in waiting.tasks if task not in outcome.open_tasks]
         except AssayError as error:
-            self._outcome.failures.append(error)
+            outcome.failures.append(error)
+            if self.is_last_try(error):
+                return self._notice(message, "answer_failed")
         return None
 
     @cached_property
@@ -198,31 +201,3 @@ class Responder:
     def _notice(self, message: Message, kind: ReplyKind, **values: object) -> Draft:
         """It leaves the comment unanswered."""
         return Draft.to(message, kind, self._commands.say(kind, **values), to=())
-
-    def _post(self, draft: Draft) -> None:
-        if not draft.text:  # The reaction records that the comment was read, so that no model reads it again.
-            self._react(draft.message, "+1")
-        elif self.consent and not self.consent(draft):
-            self._outcome.held.append(draft)
-        else:
-            try:
-                self._send(draft)
-            except ForgeError as error:
-                if not error.permanent:  # The replies after it may rest on this one.
-                    raise
-                self._outcome.failures.append(error)
-
-    def _send(self, draft: Draft) -> None:
-        if draft.description is not None and not write_description(
-            self.forge, self.details, draft.description, language=self.settings.output_language
-        ):
-            draft = replace(draft, text=f"{self._commands.say('not_described')}\n\n{draft.description}")
-        reply, is_new = send(draft, self.forge, self.details, self.database, self.settings.output_language)
-        self._outcome.posted += [reply] if is_new else []
-        if reply not in self._history.replies:
-            self._history = self._history.with_reply(reply, self._people)
-
-    def _react(self, message: Message, reaction: Reaction) -> None:
-        if not self.consent:
-            with suppress(ForgeError):
-                self.forge.react(message.comment.id, message.place, reaction)

@@ -35,7 +35,9 @@ class ForgeError(AssayError):
     @property
     def permanent(self) -> bool:
         """Whether trying again is useless until somebody changes something."""
-        return self.retry_after is None and self.status is not None and self.status < 500 and self.status != 408
+        if self.retry_after is not None or self.status is None:
+            return False
+        return self.status == 501 or (self.status < 500 and self.status != 408)  # 501: the server lacks the feature.
 
 
 class ReviewRefused(ForgeError):
@@ -117,6 +119,10 @@ class Comment:
     url: str
     created_at: str
     review_id: int | None = None
+    is_by_member: bool = False
+    """Whether the forge shows its author as an owner, a member or a collaborator. That need not mean write access."""
+    may_be_altered: bool = False
+    """Whether it was edited, and not known to be by its author. Anyone with write access can edit it."""
 
 
 @dataclass(frozen=True)

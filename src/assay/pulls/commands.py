@@ -67,6 +67,12 @@ def turns_to_another(body: str, our_names: Collection[str]) -> bool:
     return own_words(body).lstrip().startswith("@") and bool(named) and not any(name in our_names for name in named)
 
 
+def split_id(argument: str) -> tuple[str, str]:
+    """The first word of a `/dismiss`, spelled as a finding's id would be, and the rest."""
+    first, *rest = argument.split(maxsplit=1) or [""]
+    return first.strip("`:,").lower(), "".join(rest)
+
+
 def review_options(argument: str) -> ReviewOptions:
     """Words that belong to no option are ignored. Raises `ValueError` with the option that cannot be used."""
     options = ReviewOptions()

@@ -1,7 +1,7 @@
 """Reading from a pull request who has dismissed which of Assay's findings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cache, cached_property
 
@@ -16,7 +16,7 @@ from assay.forge.protocol import (
     Thread,
     suppress_permanent_error,
 )
-from assay.pulls.commands import find_command
+from assay.pulls.commands import find_command, split_id
 from assay.report.markers import has_marker
 from assay.report.plain import clip, one_line
 
@@ -47,10 +47,10 @@ def reason_given(text: str) -> str:
     return clip(one_line(mask(text)).strip(), _LONGEST_REASON)
 
 
-def _reason_for_dismissing(reply: str) -> str:
+def _reason_for_dismissing(reply: str, other_findings: Collection[str]) -> str:
     """Empty if the reply dismisses nothing. The command counts even where nothing listens for comments."""
     if (command := find_command(reply)) and command.name == "dismiss" and not command.addressee:
-        return reason_given(command.argument)
+        return "" if split_id(command.argument)[0] in other_findings else reason_given(command.argument)
     return reason_given(reply) if is_dismissal(reply) else ""
 
 
@@ -71,11 +71,18 @@ class Dismissals:
     def can_write(self, account: Account) -> bool:
         return self._permission(account.login) in ("admin", "write")
 
-    def in_thread(self, thread: Thread, *, fixed_in: PostedReview | None) -> Iterator[Dismissal]:
+    def has_known_access(self, account: Account) -> bool:
+        """Whoever comments can read, so `none` too means that the forge does not say."""
+        return self._permission(account.login) not in (None, "none")
+
+    def in_thread(
+        self, thread: Thread, *, fixed_in: PostedReview | None, other_findings: Collection[str]
+    ) -> Iterator[Dismissal]:
         """A fix ends the dismissals before it. Assay then resolves the thread itself, which dismisses nothing."""
         for reply in thread.comments[1:]:
-            reason = _reason_for_dismissing(reply.body) if is_after(reply.created_at, fixed_in) else ""
-            if reason and not has_marker(reply.body) and (role := self.role(reply.author)) != "unknown":
+            reason = _reason_for_dismissing(reply.body, other_findings) if is_after(reply.created_at, fixed_in) else ""
+            is_own_word = not (has_marker(reply.body) or reply.may_be_altered)
+            if reason and is_own_word and (role := self.role(reply.author)) != "unknown":
                 yield Dismissal(how="reply", by=reply.author.login, role=role, reason=reason)
         if thread.resolved and not fixed_in:
             resolver = thread.resolved_by or Account("")

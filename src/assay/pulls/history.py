@@ -116,6 +116,12 @@ def own_reviews(reviews: Sequence[PostedReview], viewer: Account | None) -> list
     return [OwnReview(review, marker) for review in ours if (marker := parse_review_marker(review.body))]
 
 
+def finding_in(thread: Thread, viewer: Account | None) -> str | None:
+    """The id of the finding, if the thread is Assay's own."""
+    marker = parse_finding_marker(thread.comments[0].body) if thread.comments[0].author.is_same(viewer) else None
+    return marker.id if marker else None
+
+
 def read_history(forge: DiscussionReader, details: PullDetails) -> History:
     number, viewer = details.pull.number, forge.viewer()
     reviews = [review for review in (forge.reviews(number) if viewer else []) if review.author.is_same(viewer)]
@@ -125,11 +131,7 @@ def read_history(forge: DiscussionReader, details: PullDetails) -> History:
 
 def history_in(discussion: Discussion, dismissals: Dismissals) -> History:
     viewer = discussion.viewer
-    threads = {
-        marker.id: thread
-        for thread in discussion.threads
-        if thread.comments[0].author.is_same(viewer) and (marker := parse_finding_marker(thread.comments[0].body))
-    }
+    threads = {id: thread for thread in discussion.threads if (id := finding_in(thread, viewer))}
     is_pending = any(review.state == "pending" and review.author.is_same(viewer) for review in discussion.reviews)
     reviews, replies = own_reviews(discussion.reviews, viewer), own_replies(discussion)
     history = History(viewer, tuple(reviews), is_pending, threads, tuple(replies))
@@ -139,8 +141,10 @@ def history_in(discussion: Discussion, dismissals: Dismissals) -> History:
 def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
     statuses = [(id, status, own.posted) for own in history.reviews for id, status in own.marker.statuses.items()]
     fixed_in = {id: posted for id, status, posted in statuses if status == "fixed"}
+    ids = {*history.threads, *(finding.id for own in history.reviews for finding in own.marker.findings)}
     in_thread = {
-        id: list(reader.in_thread(thread, fixed_in=fixed_in.get(id))) for id, thread in history.threads.items()
+        id: list(reader.in_thread(thread, fixed_in=fixed_in.get(id), other_findings=ids - {id}))
+        for id, thread in history.threads.items()
     }
     for comment, marker in history.replies:
         if marker.finding and marker.dismissal and is_after(comment.created_at, fixed_in.get(marker.finding)):

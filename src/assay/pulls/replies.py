@@ -1,7 +1,7 @@
 """Assay's own replies on a pull request. Their markers say which comments are answered, and what was decided."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from assay.forge.protocol import Comment, PostedReview
@@ -15,7 +15,8 @@ class OwnReply(NamedTuple):
 
 
 def written_at(comment: Comment) -> datetime:
-    return datetime.fromisoformat(comment.created_at)
+    """A server that gives no times leaves the comments in its own order."""
+    return datetime.fromisoformat(comment.created_at) if comment.created_at else datetime.fromtimestamp(0, UTC)
 
 
 def own_replies(discussion: Discussion) -> list[OwnReply]:

@@ -120,6 +120,7 @@ ReplyKind = Literal[
     "thread_limit",
     "hourly_limit",
     "spending_limit",
+    "answer_failed",
 ]
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 from collections.abc import Mapping
+from itertools import product
 from urllib.parse import parse_qs
 
 from pydantic import AliasChoices, AliasPath, AwareDatetime, BaseModel, Field, ValidationError
@@ -34,6 +35,8 @@ _COMMENTS = {
     ("pull_request_review", "submitted"),
     *((f"pull_request_{verdict}", "reviewed") for verdict in ("comment", "approved", "rejected")),  # Gitea's reviews.
 }
+_CORRECTIONS = set(product(("issue_comment", "pull_request_review_comment"), ("edited", "deleted")))
+"""An edit can mend a mistyped command, and either can take a dismissal back."""
 
 
 class _Payload(BaseModel):
@@ -92,7 +95,7 @@ def _read_event(name: str, kind: str, payload: str | bytes) -> PullEvent | None:
     if kind == "pull_request" and action in _PULL_ACTIONS | {""}:
         changed = _PullPayload.model_validate_json(payload)
         return PullEvent(name, PullId.of(changed.repository, changed.number))
-    if (kind, action) not in _COMMENTS | _DISMISSALS:
+    if (kind, action) not in _COMMENTS | _CORRECTIONS | _DISMISSALS:
         return None
     said = _RemarkPayload.model_validate_json(payload)
     pull, comment = PullId.of(said.repository, said.number), said.comment
@@ -102,7 +105,8 @@ def _read_event(name: str, kind: str, payload: str | bytes) -> PullEvent | None:
     person = _person(comment.user or said.sender)
     if said.pull_request is None or not person or has_marker(comment.body or ""):
         return None
-    return PullEvent.of_remark(pull, name, person, comment.at or said.updated_at)
+    at = None if (kind, action) in _CORRECTIONS else comment.at or said.updated_at
+    return PullEvent.of_remark(pull, name, person, at)
 
 
 def _person(user: _User | None) -> str | None:

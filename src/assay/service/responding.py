@@ -2,15 +2,16 @@
 
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
-from threading import Semaphore
+from functools import cache, partial
+from threading import Event, Semaphore, Thread
 
+from assay.conversation.outcome import Outcome
 from assay.conversation.requested_review import RequestedReview
-from assay.conversation.respond import Outcome, Responder
+from assay.conversation.respond import Responder
 from assay.errors import AssayError
 from assay.findings.language import Language
 from assay.findings.review import Usage
@@ -30,6 +31,7 @@ from assay.store.pulls import PullEvent, load_state, save_events
 
 _MAX_UNFINISHED = 5
 _READING_AT_ONCE = 4
+_LISTEN_SECONDS = 1.0
 
 
 class Responding:
@@ -47,13 +49,38 @@ class Responding:
             @cache
             def await_model() -> None:
                 place.close()
+                place.enter_context(_taking_commands(work, pull, begun.talk.heard))
                 place.enter_context(self._asking)
 
             place.enter_context(self._reading)
             state, now = load_state(work.database, pull), work.clock()
             spent = spent_in_last_day(work.database, now)
             if state and not work.stopping.is_set() and talk.is_due(state, work.settings, spent, now):
-                _Pass(work, work.change(pull, talk.begin_pass), await_model).run()
+                begun = work.change(pull, talk.begin_pass)
+                _Pass(work, begun, await_model).run()
+
+
+@contextmanager
+def _taking_commands(work: Work, pull: PullId, heard: int) -> Iterator[None]:
+    """While a pass waits for the model, new comments that need none get their reply. The next pass sees them too."""
+    ended = Event()
+
+    def listen(heard: int) -> None:
+        while not (ended.wait(_LISTEN_SECONDS) or work.stopping.is_set()):
+            try:
+                if (state := load_state(work.database, pull)) and state.talk.heard != heard:
+                    heard = state.talk.heard
+                    _Pass(work, state).take_commands()
+            except Exception as error:
+                log("reply_failed", pull=pull, error=error)
+
+    listener = Thread(target=listen, args=(heard,), name=f"commands {pull}", daemon=True)
+    listener.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        listener.join()
 
 
 @dataclass(eq=False)
@@ -61,10 +88,11 @@ class _Pass:
     work: Work
     state: PullState
     """As it was when the pass began."""
-    await_model: Callable[[], None]
+    await_model: Callable[[], None] = lambda: None
 
     def __post_init__(self) -> None:
         self._pull, self._settings, self._started = self.state.id, self.work.settings, time.monotonic()
+        self._has_asked = False
         self._failed = transitions.has_failed_request(self.state, self._settings)
 
     def run(self) -> None:
@@ -76,7 +104,7 @@ class _Pass:
             if self._settings.dry_run or not responder.settings.conversation.enabled:
                 self._pass_on_requests()
             else:
-                outcome = self._reply(responder)
+                outcome = self._reply(replace(responder, may_go_on=self._may_go_on))
         except Cancelled:  # The pass is still due, so the next worker makes it.
             self.work.change(self._pull, lambda state: state.but(talk=state.talk.but(unfinished=0)))
         except Exception as error:  # A bug is recorded too, so `assay why` shows it and retries are limited.
@@ -85,9 +113,19 @@ class _Pass:
             updated_at = responder.details.updated_at
             self._end(outcome, [*outcome.failures], datetime.fromisoformat(updated_at) if updated_at else None)
 
+    def take_commands(self) -> None:
+        self._reply(replace(self.work.backend.responder(self._pull), may_go_on=lambda: False))
+
+    def _may_go_on(self) -> bool:
+        """After a new comment the rest is left to the next pass, which knows what was said meanwhile."""
+        state = load_state(self.work.database, self._pull) if self._has_asked else None
+        return not state or state.talk.heard == self.state.talk.heard
+
     def _pass_on_requests(self) -> None:
-        """Where nothing may be posted, no reply can record a `/review`, so an event does."""
+        """Where nothing may be posted, no reply can record a `/review`, so an event does. Nor can one end a pause."""
         known = self.state.talk
+        if not self._settings.dry_run:
+            self._follow_commands(None, None)
         start = max(filter(None, (known.since, known.read_until)), default=self.work.clock())
         asked = self.work.backend.review_requests(self._pull, lambda at: at >= start)
         save_events(self.work.database, asked, self.work.clock())
@@ -103,11 +141,17 @@ class _Pass:
             review_trigger=self._custom_trigger(),
             why_no_review=self._why_no_review(responder.settings.output_language),
             tracks_reviews=True,
+            on_commands=partial(self._obey, responder),
+            is_last_try=lambda error: self._failures([error]) >= self._settings.max_retries and not _wait([error]),
         ).respond()
         for reply in outcome.posted:
             log("replied", pull=self._pull, kind=reply.marker.kind, url=reply.comment.url)
         for note in outcome.notes:
             log("reply_note", pull=self._pull, message=note)
+        return outcome
+
+    def _obey(self, responder: Responder, outcome: Outcome) -> None:
+        known = self.state.talk
         for denied in outcome.denied_reviews:
             if not known.read_until or written_at(denied.comment) >= known.read_until:
                 log("force_refused", pull=self._pull, commenter=denied.comment.author.login)
@@ -116,7 +160,6 @@ class _Pass:
         if self._failed and wanted and wanted.message.key == known.last_request:
             wanted.report_failure(responder.forge, responder.details, responder.settings, responder.database)
         self._forget_failed_request()
-        return outcome
 
     def _follow_commands(self, paused_by: str | None, wanted: RequestedReview | None) -> None:
         since, request = self.state.talk.since, None
@@ -144,9 +187,7 @@ class _Pass:
         def end(state: PullState) -> PullState:
             ended = talk.end_pass(state.talk, known.heard).but(read_until=read_until or known.read_until)
             if errors:
-                wait = max(error.retry_after or 0 if isinstance(error, ForgeError) else 0 for error in errors)
-                is_hopeless = all(map(is_permanent, errors)) or known.unfinished > _MAX_UNFINISHED
-                failures = known.failures + (0 if wait else max(self._settings.max_retries * is_hopeless, 1))
+                failures, wait = self._failures(errors), _wait(errors)
                 ended = talk.record_failure(ended, describe(errors[0]), failures, wait, self._settings, now)
             if ended.waits_for != "retry" and outcome.limited_until:
                 ended = talk.wait_until(ended, outcome.limited_until, now)
@@ -156,6 +197,12 @@ class _Pass:
 
         if self.work.change(self._pull, end).talk.waits_for == "help":
             self._forget_failed_request()
+
+    def _failures(self, errors: list[Exception]) -> int:
+        """How many tries are used up once this pass has ended with these."""
+        known = self.state.talk
+        is_hopeless = all(map(is_permanent, errors)) or known.unfinished > _MAX_UNFINISHED
+        return known.failures + (0 if _wait(errors) else max(self._settings.max_retries * is_hopeless, 1))
 
     def _custom_trigger(self) -> Callable[[str], bool] | None:
         """The default one is left to the rules for commands, which also know about code blocks and mentions."""
@@ -169,6 +216,7 @@ class _Pass:
         return translate(language, f"reply.no_review.{state.skip.reason}")
 
     def _may_spend(self) -> bool:
+        self._has_asked = True
         self.await_model()
         if self.work.stopping.is_set():
             raise Cancelled("the worker is stopping")
@@ -177,3 +225,8 @@ class _Pass:
 
     def _record(self, usage: Usage) -> None:
         record_spending(self.work.database, "reply", self._pull, usage, self.work.clock(), self._started)
+
+
+def _wait(errors: list[Exception]) -> float:
+    """The seconds that a rate limit asks for."""
+    return max(error.retry_after or 0 if isinstance(error, ForgeError) else 0 for error in errors)

@@ -129,6 +129,7 @@ class Nodes:
         return {
             "author": _actor(thing.user),
             "authorAssociation": repo.association(thing.user),
+            "editor": _actor(editor) if (editor := getattr(thing, "editor", None)) else None,
             "viewerDidAuthor": thing.user is self.viewer,
             "body": thing.body or "",
             "isMinimized": False,

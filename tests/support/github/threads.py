@@ -55,6 +55,7 @@ class Comment:
     thread: "Thread" = field(repr=False)
     review: Review = field(repr=False)
     body: str
+    editor: object = None
 
     user = property(lambda self: self.review.user)
     path = property(lambda self: self.thread.path)

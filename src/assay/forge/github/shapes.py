@@ -13,6 +13,7 @@ Json = dict[str, Any]
 
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 _FAILED = {"failure", "error", "timed_out", "action_required", "startup_failure"}
+_MEMBERS = {"OWNER", "MEMBER", "COLLABORATOR"}
 _STATUSES: dict[str, FileStatus] = {"added": "added", "copied": "added", "removed": "deleted", "renamed": "renamed"}
 _REFUSALS: dict[Refusal, tuple[str, ...]] = {
     "draft": ("one pending review",),
@@ -108,7 +109,10 @@ def posted_review(data: Json) -> PostedReview:
 def comment(data: Json) -> Comment:
     author, body = account(data.get("user")), data.get("body") or ""
     url, created_at = data.get("html_url", ""), data.get("created_at", "")
-    return Comment(data["id"], author, body, url, created_at, data.get("pull_request_review_id"))
+    review_id, is_by_member = data.get("pull_request_review_id"), data.get("author_association") in _MEMBERS
+    # REST names no editor, and an inline comment's time also changes without an edit.
+    may_be_altered = not review_id and (data.get("updated_at") or created_at) != created_at
+    return Comment(data["id"], author, body, url, created_at, review_id, is_by_member, may_be_altered)
 
 
 def thread(node: Json, comments: list[Json]) -> Thread:
@@ -132,8 +136,10 @@ def thread(node: Json, comments: list[Json]) -> Thread:
 def _thread_comment(node: Json) -> Comment:
     review = node["pullRequestReview"]
     review_id = int(review["fullDatabaseId"]) if review else None
-    author = account(node["author"])
-    return Comment(int(node["fullDatabaseId"]), author, node["body"], node["url"], node["createdAt"], review_id)
+    author, is_by_member = account(node["author"]), node.get("authorAssociation") in _MEMBERS
+    is_altered = bool(node.get("editor")) and not account(node["editor"]).is_same(author)
+    id, body = int(node["fullDatabaseId"]), node["body"]
+    return Comment(id, author, body, node["url"], node["createdAt"], review_id, is_by_member, is_altered)
 
 
 def threads_without_state(comments: list[Json]) -> list[Thread]:
