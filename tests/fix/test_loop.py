@@ -405,3 +405,17 @@ def test_a_fix_that_takes_back_an_uncommitted_line_makes_no_empty_commit(assay, 
 def test_without_a_model_a_fix_is_said_to_leave_its_finding_open(assay, repo, planted):
     assay.answering(scripted(planted, CRASH), "review", "-C", repo.path, "--no-judge")
     assert "so the finding stays open" in assay("review", "-C", repo.path, "--fix", "--yes").out
+
+
+@pytest.mark.parametrize(("rulings", "code"), [([], 1), ([{"id": "e1", "reason": "Guarded.", "status": "fixed"}], 0)])
+def test_an_untested_fix_fails_the_run_until_a_review_confirms_it(assay, repo, planted, rulings, code):
+    guard = CRASH | {"suggestion": f"    if not items:\n        return 0\n{DIVIDE}"}
+
+    def script(task, prompt):
+        if task["name"] == "follow-up":
+            return {"earlier": rulings}
+        findings = [guard] if planted.read_text() == CART else []
+        return keep_all(prompt) if task["role"] == "judge" else scripted(planted, *findings)(task, prompt)
+
+    result = assay.answering(script, "review", "-C", repo.path, "--fix", "--yes", "--fail-on", "major")
+    assert (result.code, lists(result.json)) == (code, [[], [CRASH["title"]], []])

@@ -72,7 +72,7 @@ def review_with_fixes(request: "Request", fixing: ReviewFixOptions, format: Form
     if result.has_failed:
         return AssayError.exit_code
     fail_on = result.settings.fail_on
-    reaches = fail_on and any(rank(each.finding.severity) >= rank(fail_on) for each in result.listed("left"))
+    reaches = fail_on and any(rank(each.finding.severity) >= rank(fail_on) for each in result.unsettled)
     return output.exit_code(result.review) or int(bool(reaches))
 
 

@@ -31,6 +31,12 @@ class LoopResult:
             for each in self.standing.rewrites
         )
 
+    @property
+    def unsettled(self) -> list[Tracked]:
+        """Those that are left, and those whose fix neither a run nor the review has confirmed."""
+        outstanding = {old.id for old in self.review.earlier if old.is_outstanding}
+        return [*self.listed("left"), *(each for each in self.listed("untested") if each.finding.id in outstanding)]
+
     def listed(self, state: State) -> list[Tracked]:
         return [each for each in self.standing.tracked if each.state == state]
 
