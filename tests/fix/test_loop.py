@@ -419,3 +419,25 @@ def test_an_untested_fix_fails_the_run_until_a_review_confirms_it(assay, repo, p
 
     result = assay.answering(script, "review", "-C", repo.path, "--fix", "--yes", "--fail-on", "major")
     assert (result.code, lists(result.json)) == (code, [[], [CRASH["title"]], []])
+
+
+@pytest.mark.parametrize(("rounds", "is_committed"), [("1", False), ("2", True)])
+def test_a_fix_that_was_found_wrong_is_committed_only_once_it_is_mended(loop, repo, planted, rounds, is_committed):
+    useless = CRASH | {"suggestion": f"    items = list(items)\n{DIVIDE}"}
+    head, script = repo.git("rev-parse", "HEAD"), scripted(planted, useless, fixer=lambda _: edit(DIVIDE, GUARDED))
+    result = loop(script, "--fix-rounds", rounds, "--commit")
+    assert (result.code, repo.git("rev-parse", "HEAD") != head) == (0 if is_committed else 3, is_committed)
+    for left in result.json["fixing"]["left"]:
+        assert f"did not fix {left['id']} is still in cart.py" in result.json["fixing"]["notes"][0]
+
+
+def test_a_fix_that_never_reached_the_files_does_not_hold_back_the_others(loop, planted):
+    fixing = loop(scripted(planted, CRASH, SHORT, fixer=lambda _: {"edits": []}), "--commit").json["fixing"]
+    assert (bool(fixing["commit"]), len(fixing["left"])) == (True, 1)
+
+
+def test_nothing_is_committed_after_a_partial_review(loop, repo, planted):
+    repo.commit({"rate.py": "RATE = 19\n"})
+    fixing = loop(scripted(planted, CRASH), "--commit", "--path", "cart.py").json["fixing"]
+    assert (fixing["commit"], GUARDED in planted.read_text()) == (None, True)
+    assert "review of the fixes is not complete" in fixing["notes"][0]

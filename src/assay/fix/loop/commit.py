@@ -1,11 +1,22 @@
 """One commit of every round's fixes, without the user's own work."""
 
+from collections.abc import Iterator
+
 from assay.change.git import Git
 from assay.findings.review import Review
 from assay.fix import commits
 from assay.fix.apply import commit_message
 from assay.fix.commits import Entry
 from assay.fix.loop.journal import Standing
+
+
+def reasons_not_to_commit(review: Review, standing: Standing) -> Iterator[str]:
+    """The fixes were judged together, so a doubt about one holds back all."""
+    if review.coverage.status in ("partial", "failed"):
+        yield "the review of the fixes is not complete"
+    for each in standing.tracked:
+        if each.state == "left" and each.paths:
+            yield f"an edit that did not fix {each.finding.id} is still in {', '.join(each.paths)}"
 
 
 def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:

@@ -70,7 +70,8 @@ class Standing(Record):
             # Deleting an added test leaves its fix as it is.
             is_undone = any(path in gone and firsts[path] is not None for path in each.paths)
             reason = "Its fix was taken out of the files again."
-            return Tracked(finding=each.finding, reason=reason, may_try=False) if is_undone else each
+            paths = tuple(path for path in each.paths if path not in gone)
+            return Tracked(finding=each.finding, reason=reason, may_try=False, paths=paths) if is_undone else each
 
         rewrites = tuple(each for each in self.rewrites if each.path not in gone)
         return self.but(rewrites=rewrites, tracked=tuple(map(untried, self.tracked)))

@@ -30,7 +30,7 @@ class Tracked(Record):
     edit: str = ""
     """The diff of a fix that is in the files and has not been found wanting."""
     paths: tuple[str, ...] = ()
-    """The files that its last fix edited."""
+    """The files that hold an edit that was made for it, whether or not that did any good."""
     attempts: tuple[Attempt, ...] = ()
     """The fixes that failed, for the fixer to learn from."""
 

@@ -17,7 +17,7 @@ from assay.fix.commits import check_can_commit
 from assay.fix.edits import Unfit
 from assay.fix.fair_check import checked_edits
 from assay.fix.fixer import Attempt, SoFar
-from assay.fix.loop.commit import commit_fixes
+from assay.fix.loop.commit import commit_fixes, reasons_not_to_commit
 from assay.fix.loop.journal import Journal, Standing, open_journal
 from assay.fix.loop.progress import follow, not_dismissed, still_failing
 from assay.fix.loop.result import LoopResult
@@ -43,7 +43,7 @@ _FOR_GOOD = frozenset(
     | {"not_text", "notebook", "outside", "secret", "unsafe"}
 )
 """Reasons for skipping a fix that another round would not change."""
-_NOT_SEPARABLE = "Nothing was committed, because the fixes cannot be told apart from your uncommitted work."
+_NOT_SEPARABLE = "the fixes cannot be told apart from your uncommitted work"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,7 +183,8 @@ class _Round:
     def _after(self, plan: FixPlan, standing: Standing) -> Standing:
         tracked = {each.finding.id: each for each in standing.tracked}
         for fix in plan.fixes:
-            tracked[fix.finding.id] = tracked[fix.finding.id].but(edit=plan.diff([fix]), paths=tuple(fix.paths))
+            each = tracked[fix.finding.id]
+            tracked[fix.finding.id] = each.but(edit=plan.diff([fix]), paths=tuple(sorted({*each.paths, *fix.paths})))
         for skip in plan.skips:
             attempt = Attempt(diff=skip.diff, problem=skip.reason, output=skip.output)
             may_try = self._has_model and skip.cause not in _FOR_GOOD
@@ -200,8 +201,9 @@ class _Round:
         notes = list(filter(None, (*standing.notes, standing.check_problem)))
         commit, wants_commit = None, self.options.commit and bool(standing.rewrites)
         if wants_commit and not standing.check_problem:
-            commit = commit_fixes(self.git, review, standing)
-            notes += [] if commit else [_NOT_SEPARABLE]
+            doubts = list(reasons_not_to_commit(review, standing))
+            commit = None if doubts else commit_fixes(self.git, review, standing)
+            notes += [] if commit else [f"Nothing was committed, because {why}." for why in doubts or [_NOT_SEPARABLE]]
         if any(each.state == "untested" for each in standing.tracked) and isinstance(self._runner, NoSandbox):
             notes.append(f"The fixes are untested, as there is no sandbox: {self._runner}")
         has_failed = standing.model_failed or (wants_commit and not commit)
