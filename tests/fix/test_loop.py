@@ -441,3 +441,22 @@ def test_nothing_is_committed_after_a_partial_review(loop, repo, planted):
     fixing = loop(scripted(planted, CRASH), "--commit", "--path", "cart.py").json["fixing"]
     assert (fixing["commit"], GUARDED in planted.read_text()) == (None, True)
     assert "review of the fixes is not complete" in fixing["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("about", "new", "is_committed"),
+    [
+        ("cart.py", "    return\n    assert 2 > 1", False),
+        ("tests/test_cart.py", "", False),
+        ("tests/test_cart.py", "    assert 3 > 2", True),
+    ],
+)
+def test_a_fix_that_may_weaken_a_test_is_not_committed(loop, repo, planted, about, new, is_committed):
+    test, old = "tests/test_cart.py", "    assert 2 > 1"
+    repo.commit({test: f"import cart\n\n\ndef test_it():\n    assert cart.mean([1]) == 1\n{old}\n"})
+    finding = SHORT if about == "cart.py" else reported(test, old, "It compares the wrong numbers")
+    edits = [{"path": test, "old": old, "new": new}, *(edit(SLICE, WHOLE)["edits"] if about == "cart.py" else [])]
+    script = scripted(repo.path / about, finding, fixer=lambda _: {"edits": edits})
+    fixing = loop(script, "--commit").json["fixing"]
+    assert (bool(fixing["commit"]), fixing["left"]) == (is_committed, [])
+    assert any(f"may have weakened the tests in {test}" in note for note in fixing["notes"]) != is_committed

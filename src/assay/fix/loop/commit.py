@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from assay.change.git import Git
+from assay.context.languages import is_test
 from assay.findings.review import Review
 from assay.fix import commits
 from assay.fix.apply import commit_message
 from assay.fix.commits import Entry
-from assay.fix.loop.journal import Standing
+from assay.fix.loop.journal import Rewrite, Standing
 
 
 def reasons_not_to_commit(review: Review, standing: Standing) -> Iterator[str]:
@@ -17,6 +18,17 @@ def reasons_not_to_commit(review: Review, standing: Standing) -> Iterator[str]:
     for each in standing.tracked:
         if each.state == "left" and each.paths:
             yield f"an edit that did not fix {each.finding.id} is still in {', '.join(each.paths)}"
+    for path in sorted({each.path for each in standing.rewrites if _may_weaken_a_test(each, standing)}):
+        yield f"a fix may have weakened the tests in {path}"
+
+
+def _may_weaken_a_test(rewrite: Rewrite, standing: Standing) -> bool:
+    """Even an added line can switch a test off, so only the fix of a finding in that very file is trusted."""
+    if rewrite.before is None or not is_test(rewrite.path):
+        return False
+    edited_for = {each.finding.path for each in standing.tracked if rewrite.path in each.paths}
+    before, after = (sum(bool(line.strip()) for line in text.splitlines()) for text in (rewrite.before, rewrite.after))
+    return edited_for != {rewrite.path} or after < before
 
 
 def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
