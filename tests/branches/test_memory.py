@@ -249,3 +249,19 @@ def test_a_renamed_branch_keeps_its_findings_and_dismissals(author, repo):
     repo.git("branch", "-m", "fourth")
     assert "Forgot" in author.run("forget").out
     assert author.review()["earlier"] == []
+
+
+def test_a_finding_that_was_found_again_can_still_be_fixed(assay, repo):
+    repo.branch({"a.py": "A = 1\n"}, {})
+
+    def review(text):
+        repo.write({"a.py": text})
+        return assay("review", "-C", repo.path, "--format", "json").json
+
+    conflict = "<<<<<<< ours\nA = 2\n=======\nA = 3\n>>>>>>> theirs\n"
+    review(conflict)
+    assert set(statuses(review("A = 2\n")).values()) == {"fixed"}
+    again = review(f"{conflict}B = 1\n")
+    assert set(statuses(again).values()) == {"open"}
+    assert {new["repeats"] for new in again["findings"]} - {None} == {old["id"] for old in again["earlier"]}
+    assert set(statuses(review("A = 3\n")).values()) == {"fixed"}

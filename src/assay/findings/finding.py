@@ -87,6 +87,8 @@ class Finding(Record):
     """A short name within this review, such as `t3`."""
     dropped_by: DroppedBy | None = None
     merged_into: str | None = None
+    repeats: str | None = None
+    """The id of the earlier finding that it was dropped for."""
     claim: Claim | None = None
     lookup: str | None = None
     """What a look-up found about the claim, for the judge."""

@@ -13,7 +13,7 @@ from assay.findings.repeats import can_stand_for, find_repeats, is_doubtful
 from assay.findings.review import Review
 from assay.findings.severity import rank, tier
 
-FOUND_AGAIN = "It was found again."
+_FOUND_AGAIN = "It was found again."
 
 
 def with_earlier(
@@ -33,11 +33,13 @@ def with_earlier(
             known[old.id] = old if is_guess else _found_again(old, new, review.target.state)
             fate = "dismissed" if old.status == "wont_fix" else "raised"
             new = new.dropped("earlier_review", f"Already {fate} in an earlier review, as {old.id}.")
-            new = new.but(unaccounted=is_guess)
+            new = new.but(repeats=old.id, unaccounted=is_guess)
         if old := _unaccounted_twin(new, earlier):
-            found = old.with_status("open", FOUND_AGAIN) if old.unaccounted else old
+            found = old.with_status("open", _FOUND_AGAIN) if old.unaccounted else old
             known[old.id] = found.but(seen_at=review.target.state)
-            new = new.dropped("earlier_review", f"Already raised in an earlier review, as {old.id}.")
+            new = new.dropped("earlier_review", f"Already raised in an earlier review, as {old.id}.").but(
+                repeats=old.id
+            )
         return new
 
     findings = _with_unused_ids([absorbed(finding) for finding in review.findings], known.keys())
@@ -107,7 +109,7 @@ def _weighs_as_much(new: Finding, old: EarlierFinding) -> bool:
 def _found_again(old: EarlierFinding, new: Finding, head: str) -> EarlierFinding:
     """If its code was rewritten it takes the new place, or a later review would miss its old code and call it fixed."""
     if old.status == "fixed" and new.confidence >= SHOWN_FROM:
-        old = old.with_status("open", FOUND_AGAIN)
+        old = old.with_status("open", _FOUND_AGAIN)
     place = (
         new.model_dump(include={"path", "side", "start_line", "end_line", "quote"}) if old.start_line is None else {}
     )

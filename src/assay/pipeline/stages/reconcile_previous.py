@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from assay.change.diff import overlap
 from assay.findings.earlier import EarlierFinding
 from assay.findings.finding import Finding
-from assay.findings.reconcile import FOUND_AGAIN, beside_others, catch_up, kept_current, with_earlier
+from assay.findings.reconcile import beside_others, catch_up, kept_current, with_earlier
 from assay.findings.repeats import code_is_gone, find_repeats, is_doubtful, likeliest_originals, relocate
 from assay.findings.review import Review
 from assay.findings.severity import is_smaller, rank
@@ -26,9 +26,8 @@ def reconcile_previous(run: Run, review: Review) -> Review:
     repeats = {id: old for id, old in repeats.items() if id not in answer.different} | answer.repeats
     repeated_by = {repeats[new.id].id: new for new in review.findings if new.id in repeats}
     review = with_earlier(review, earlier, repeats, answer.repeats).adding(notes=answer.notes)
-    raised_again = {old.id for old in repeats.values()} | {
-        old.id for old in review.earlier if old.reason == FOUND_AGAIN
-    }
+    twins = {old.id for old in earlier if old.unaccounted} & {new.repeats for new in review.findings}
+    raised_again = {old.id for old in repeats.values()} | twins
     settled = (old if old.id in raised_again else _settle(old, answer, run, review) for old in review.earlier)
     review = catch_up(review.but(earlier=tuple(settled)), run.job.recalled.own, own=True)
     if not run.job.recalled.memory:
