@@ -43,6 +43,23 @@ def test_the_check_is_detected_unless_it_is_set(repo, files, command):
     assert check_command(repo.path, Settings(check_command="")) is None
 
 
+@pytest.mark.parametrize(
+    ("fixed", "command"),
+    [
+        (["web/app/src/a.js", "web/app/b.js"], 'cd "./web/app" && pnpm run test'),
+        (["web/app/a.js", "my api/a.go"], 'cd "./my api" && go vet ./... && cd "../web/app" && pnpm run test'),
+        (["web/a.js", "README.md"], None),
+        (["$(id)/a.go"], None),
+    ],
+)
+def test_without_a_check_at_the_root_the_nearest_packages_give_theirs(repo, fixed, command):
+    repo.write({"web/app/package.json": '{"scripts": {"test": "a"}}', "web/pnpm-lock.yaml": ""})
+    repo.write({"my api/go.mod": "module x\n", "$(id)/go.mod": "module y\n"})
+    assert check_command(repo.path, Settings(), fixed) == command
+    repo.write({"Makefile": "check:\n"})
+    assert check_command(repo.path, Settings(), fixed) == "make check"
+
+
 def test_only_a_rounds_own_heading_counts():
     document = "# Round-trip: Round 8\n### 1. It fails in round 7\n```\n## Round 9\n```\n## 🔧 ROUND 2\n"
     assert next_round_number(document) == 3

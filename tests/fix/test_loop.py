@@ -460,3 +460,13 @@ def test_a_fix_that_may_weaken_a_test_is_not_committed(loop, repo, planted, abou
     fixing = loop(script, "--commit").json["fixing"]
     assert (bool(fixing["commit"]), fixing["left"]) == (is_committed, [])
     assert any(f"may have weakened the tests in {test}" in note for note in fixing["notes"]) != is_committed
+
+
+@pytest.mark.parametrize("command", [("fix", "--yes"), ("review", "--fix", "--yes", "--no-judge")])
+def test_a_project_in_a_subfolder_is_checked_there(assay, repo, command):
+    repo.branch({"shop/Makefile": "check:\n\ttouch ran\n\t! grep -q max cart.py\n"}, {"shop/cart.py": CART})
+    file = repo.path / "shop/cart.py"
+    script = scripted(file, CRASH | {"path": "shop/cart.py"}, fixer=lambda _: {"edits": []})
+    assay.answering(script, "review", "-C", repo.path, "--no-judge")
+    assay.answering(script, *command, "-C", repo.path)
+    assert ((repo.path / "shop/ran").exists(), file.read_text()) == (True, CART)

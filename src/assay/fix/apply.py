@@ -36,7 +36,7 @@ def apply_fixes(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -
         raise UsageError("This repository has no commit yet. Make one first.")
     document = document_path(review, git.folder) if review.mentoring else None
     so_far = read_if_any(document) if document else ""
-    command = check_command(git.folder, settings)
+    command = check_command(git.folder, settings, plan.contents(plan.fixes))
     consent.to_run(command)
     commit, separable = None, list[Fix]()
     with checked_edits(git, plan, command) as checked:

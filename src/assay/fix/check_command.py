@@ -4,7 +4,8 @@ import json
 import os
 import re
 import tempfile
-from pathlib import Path
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from assay.change.git import decode
@@ -20,6 +21,9 @@ _WITHHELD = re.compile(
     re.IGNORECASE,
 )
 _KNOWN = read_toml("fix/data/check_commands.toml")
+_RUNNERS = _KNOWN["runners"]
+_PLAIN_FOLDER = re.compile(r"[\w ./@+-]+")
+"""The change names its folders, so only a name that every shell reads as text may enter a command."""
 _SHOWN_CHARACTERS = 3_000
 
 
@@ -33,14 +37,33 @@ class Failure(NamedTuple):
         return f"{lead}\n{self.output}".rstrip()
 
 
-def check_command(root: Path, settings: Settings) -> str | None:
-    """The configured command, or else the one that the project's files suggest."""
+def check_command(root: Path, settings: Settings, fixed: Iterable[str] = ()) -> str | None:
+    """The configured command, or that which the root suggests, or those of the `fixed` files' nearest packages."""
     if settings.check_command is not None:
         return settings.check_command.strip() or None
-    if script := _package_script(_text(root / "package.json")):
-        runner = next((name for lock, name in _KNOWN["runners"].items() if (root / lock).exists()), "npm")
-        return f"{runner} run {script}"
-    found = (sign for sign in _KNOWN["signs"] if re.search(sign["pattern"], _text(root / sign["file"]), re.MULTILINE))
+    if command := _suggested(root, PurePosixPath()):
+        return command
+    commands: dict[PurePosixPath, str] = {}
+    for path in sorted(fixed):
+        for folder in PurePosixPath(path).parents:
+            if _PLAIN_FOLDER.fullmatch(str(folder)) and (command := _suggested(root, folder)):
+                commands[folder] = command
+                break
+    # Each step starts from the last one's folder, since Windows has no subshell.
+    steps, back = [], "./"
+    for folder, command in commands.items():
+        steps.append(f'cd "{back}{folder}" && {command}')
+        back = "../" * len(folder.parts)
+    return " && ".join(steps) or None
+
+
+def _suggested(root: Path, package: PurePosixPath) -> str | None:
+    folder = root / package
+    if script := _package_script(_text(folder / "package.json")):
+        # A workspace keeps its lock file above its packages.
+        locks = ((root / each / lock, name) for each in (package, *package.parents) for lock, name in _RUNNERS.items())
+        return f"{next((name for lock, name in locks if lock.exists()), 'npm')} run {script}"
+    found = (sign for sign in _KNOWN["signs"] if re.search(sign["pattern"], _text(folder / sign["file"]), re.MULTILINE))
     return next((sign["command"] for sign in found), None)
 
 

@@ -35,6 +35,7 @@ class Standing(Record):
     tracked: tuple[Tracked, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
     """A file has a second one only if the user edited it between two rounds."""
+    check_command: str | None = None
     check: CheckStatus = "none"
     check_problem: str | None = None
     notes: tuple[str, ...] = ()

@@ -90,7 +90,7 @@ class _Round:
 
     def run(self, standing: Standing) -> LoopResult | None:
         """The result, if there is nothing more to try."""
-        self.options.consent.to_run(self._command)
+        self.options.consent.to_run(self._command())
         self.spending.add(standing.usage)
         try:
             result = self._step(standing)
@@ -114,6 +114,9 @@ class _Round:
             plan = self._planned(review, standing, progress)
             self._drop_ineffective(plan)
         drop_unapproved(plan, self.options.consent)
+        command = self._command([*(each.path for each in standing.rewrites), *plan.contents(plan.fixes)])
+        if plan.fixes:
+            self.options.consent.to_run(command)
         if self.options.add_tests:
             with self.options.working() as progress:
                 add_tests(self.git, plan, self.job.settings, self.database, progress, self.spending)
@@ -121,9 +124,9 @@ class _Round:
             for fix in plan.fixes:
                 plan.skip(fix.finding, Unfit("declined"))
         with self.options.working() as progress:
-            if self._command and plan.fixes:
+            if command and plan.fixes:
                 progress("Running the project's check, before and after the fixes")
-            self._apply(plan, standing)
+            self._apply(plan, standing, command)
         return None
 
     def _reviewed(self, standing: Standing, progress: Progress) -> tuple[Review, Standing]:
@@ -169,14 +172,14 @@ class _Round:
             if not (joint := run_with(fix, planned)) or joint.status != "passed":
                 plan.skip(fix.finding, Unfit("reproduction", why=still_failing(run, "").problem), run.output)
 
-    def _apply(self, plan: FixPlan, standing: Standing) -> None:
+    def _apply(self, plan: FixPlan, standing: Standing, command: str | None) -> None:
         if not plan.fixes:
             self.journal.save(self._after(plan, standing))
             return
-        with checked_edits(self.git, plan, self._command) as checked:
+        with checked_edits(self.git, plan, command) as checked:
             coming = self._after(plan, standing)
             if plan.fixes:
-                coming = coming.but(check=checked.status, check_problem=checked.problem)
+                coming = coming.but(check_command=command, check=checked.status, check_problem=checked.problem)
             self.journal.save(standing, coming)
         self.journal.save(coming)
 
@@ -208,7 +211,8 @@ class _Round:
             notes.append(f"The fixes are untested, as there is no sandbox: {self._runner}")
         has_failed = standing.model_failed or (wants_commit and not commit)
         review = review.but(usage=self.spending.usage)
-        return LoopResult(review, self.job.settings, standing, self._command, commit, tuple(notes), has_failed)
+        command = standing.check_command or self._command()
+        return LoopResult(review, self.job.settings, standing, command, commit, tuple(notes), has_failed)
 
     def _reproduce(self, finding: Finding, edits: Mapping[str, bytes] | None = None) -> RunResult | None:
         if not finding.proof or isinstance(self._runner, NoSandbox):
@@ -222,9 +226,8 @@ class _Round:
         except NoSandbox as error:
             return error
 
-    @cached_property
-    def _command(self) -> str | None:
-        return check_command(self.git.folder, self.job.settings)
+    def _command(self, fixed: Sequence[str] = ()) -> str | None:
+        return check_command(self.git.folder, self.job.settings, fixed)
 
     @property
     def _has_model(self) -> bool:
