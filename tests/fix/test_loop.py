@@ -470,3 +470,24 @@ def test_a_project_in_a_subfolder_is_checked_there(assay, repo, command):
     assay.answering(script, "review", "-C", repo.path, "--no-judge")
     assay.answering(script, *command, "-C", repo.path)
     assert ((repo.path / "shop/ran").exists(), file.read_text()) == (True, CART)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_fix_that_empties_the_change_settles_its_finding(assay, repo, is_committed):
+    repo.branch({"cart.py": CART.replace(DIVIDE, GUARDED)}, {})
+    (repo.commit if is_committed else repo.write)({"cart.py": CART})
+    rest = scripted(repo.path / "cart.py", CRASH)
+
+    def script(task, prompt):
+        return keep_all(prompt) if task["role"] == "judge" else rest(task, prompt)
+
+    def statuses(*flags):
+        command = ("review", "-C", repo.path, "--fail-on", "major", *flags)
+        result = assay.answering(script, *command) if flags else assay(*command, "--format", "json")
+        return result.code, [old["status"] for old in result.json["earlier"]]
+
+    assert statuses("--fix", "--yes") == (0, ["fixed"])
+    repo.write({"more.py": "RATE = 1\n"})
+    assert statuses() == (0, ["fixed"])
+    repo.write({"cart.py": CART})
+    assert statuses() == (1, ["open"])

@@ -30,7 +30,7 @@ class Recall:
     view: View
 
     def __call__(self, change: Change, fingerprint: Fingerprint) -> Recalled:
-        if not change.files:  # Work that is merely stashed has not been fixed.
+        if not (change.files or self.request.after_fixes):  # Work that is merely stashed has not been fixed.
             return Recalled()
         with Database(self.settings.database_url) as database:
             follow_renames(database, self.branch)

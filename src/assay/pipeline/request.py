@@ -26,6 +26,8 @@ class Request:
     fresh: bool = False
     whole_change: bool = False
     """Whether to read everything, even what an earlier review has read."""
+    after_fixes: bool = False
+    """Whether Assay has just edited the files. If so, a change that has become empty was fixed, and not stashed."""
     quick: bool = False
     all_bot_reviews: bool = False
     references: tuple[str, ...] = ()

@@ -69,7 +69,8 @@ def review_and_fix(request: Request, options: LoopOptions) -> LoopResult:
         while True:
             standing = journal.load()
             # A fresh review is asked for once. Asked on every run, a hand-off would never end.
-            with open_job(replace(request, fresh=request.fresh and not standing.review)) as (job, pull):
+            fresh = request.fresh and not standing.review
+            with open_job(replace(request, fresh=fresh, after_fixes=bool(standing.rewrites))) as (job, pull):
                 if pull or (has_target and job.change.uncommitted and not standing.review):
                     raise UsageError(NOT_THE_CHECKOUT)
                 with Database(job.settings.database_url) as database:

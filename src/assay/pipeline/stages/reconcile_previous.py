@@ -96,6 +96,8 @@ def _settle(old: EarlierFinding, answer: FollowUp, run: Run, review: Review) -> 
         # People also resolve a thread once they have fixed it. Unlike a dismissed finding, that one can come back.
         resolved = old.changed and old.dismissal and old.dismissal.how == "thread"
         return old.with_status("fixed", "Its code was changed, and its thread resolved.") if resolved and gone else old
+    if run.job.recalled.memory and not run.change.files:
+        return old.with_status("fixed", "The fixes took the whole change back.")
     said = (each.text[:50] for each in (review.git_truth.claims if review.git_truth else ()))
     if (old.rule or "").startswith("claim-") and not any(text in old.title for text in said):
         return old.with_status("fixed", "The description no longer says so.")
