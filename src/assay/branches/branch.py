@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from assay.change.git import Git
+from assay.change.revisions import split_range
 from assay.findings.branch import View
 from assay.findings.record import digest
 from assay.store.branches import move_branch
@@ -51,7 +52,8 @@ def branch_under_review(git: Git, target: str | None, *, staged: bool) -> tuple[
     """None for one commit, and for a range that ends in anything but a local branch: those never move on."""
     if not target:
         return find_branch(git), "staged" if staged else "working"
-    _, dots, end = target.replace("...", "..", 1).partition("..")
-    command = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", end or "HEAD")
-    ref = git.text(*command, ok=(0, 1, 128)) if dots else ""
+    if not (ends := split_range(target)):
+        return None
+    command = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", ends[1])
+    ref = git.text(*command, ok=(0, 1, 128))
     return (find_branch(git, ref.removeprefix("refs/heads/")), "committed") if ref.startswith("refs/heads/") else None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from assay.branches.branch import Branch, follow_renames
+from assay.branches.history import latest_findings
 from assay.change.secrets import mask
 from assay.errors import UsageError
 from assay.findings.branch import BranchDismissal
@@ -28,10 +29,7 @@ def dismiss(database: Database, settings: Settings, branch: Branch, name: str, r
         raise UsageError(f"The reason has {len(reason):,} characters; the limit is {MAX_REASON:,}.")
     follow_renames(database, branch)
     reviews = load_branch_reviews(database, branch.key)
-    known: dict[str, EarlierFinding] = {}
-    for review in reviews:
-        known = {id: each for id, each in known.items() if id not in review.replaced}
-        known |= {each.finding.id: each.finding for each in review.findings}
+    known = {each.finding.id: each.finding for each, _ in latest_findings(reviews)}
     still_open = [each.finding.id for review in reviews[-1:] for each in review.findings if each.finding.is_open]
     advice = f"Open findings: {first_few(still_open, 10)}." if still_open else "Run `assay review` on it first."
     advice += " A pull request's finding is dismissed on the pull request."

@@ -45,10 +45,10 @@ class Work:
         for review in reviews:
             (ours if self.continues(review) else others).append(review)
         found = {}
-        for each, _ in _latest(others):
+        for each, _ in latest_findings(others):
             if each.finding.status != "fixed" and self._is_on_added_lines((placed := self._placed(each)).finding):
                 found[each.finding.id] = placed
-        for each, review in _latest(ours):
+        for each, review in latest_findings(ours):
             placed = self._placed(each)
             if review.base_tree == self.now.base_tree or not self._has_landed(placed.finding):
                 found[each.finding.id] = placed
@@ -95,7 +95,8 @@ class Work:
         return not (file and (file.skipped or overlap(file.spans, finding.side, start, finding.end_line or start)))
 
 
-def _latest(reviews: Iterable[BranchReview]) -> Iterable[tuple[Remembered, BranchReview]]:
+def latest_findings(reviews: Iterable[BranchReview]) -> Iterable[tuple[Remembered, BranchReview]]:
+    """Each finding as the last review that lists it left it, with that review."""
     found: dict[str, tuple[Remembered, BranchReview]] = {}
     for review in reviews:
         found = {id: each for id, each in found.items() if id not in review.replaced}

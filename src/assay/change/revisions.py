@@ -93,12 +93,21 @@ def open_local(
         yield replace(revisions, branch=git.branch() if head == current else None, notes=start.notes)
 
 
+def split_range(target: str) -> tuple[str, str] | None:
+    """The ends of `A..B` or `A...B`, with HEAD for one that is left out. None if it is no range."""
+    start, dots, end = target.replace("...", "..", 1).partition("..")
+    return (start or "HEAD", end or "HEAD") if dots else None
+
+
 def _resolve(git: Git, target: str) -> tuple[Start, str, str]:
-    base, dots, head = target.replace("...", "..", 1).partition("..")
-    if dots:
-        left, right = base or "HEAD", head or "HEAD"
+    if ends := split_range(target):
+        left, right = ends
         start = Start(merge_base(git, left, right), left) if git.commit(left) else find_start(git, left, right)
-        return start, commit_named(git, right), target.replace(base, start.against, 1) if base else target
+        return (
+            start,
+            commit_named(git, right),
+            target.replace(left, start.against, 1) if target.startswith(left) else target,
+        )
     head = commit_named(git, target)
     parent = git.commit(f"{head}^")
     if not parent and b"\nparent " in git.run("cat-file", "commit", head).partition(b"\n\n")[0]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from assay.change.git import Git
+from assay.change.revisions import split_range
 from assay.errors import UsageError
 from assay.pipeline.request import Request
 
@@ -19,8 +20,8 @@ def of_the_checkout(git: Git, request: Request) -> Request:
     request = replace(request, folder=git.folder, overrides=request.overrides.plus(prove=True))
     if not request.target:
         return request
-    start, dots, end = str(request.target).replace("...", "..", 1).partition("..")
-    base, tip = (start or "HEAD", end or "HEAD") if dots else (git.commit(f"{start}^"), start)
+    target = str(request.target)
+    base, tip = split_range(target) or (git.commit(f"{target}^"), target)
     if request.base_branch or not base or not git.commit(tip) or git.commit(tip) != git.commit("HEAD"):
         raise UsageError(NOT_THE_CHECKOUT)
     return replace(request, target=None, base_branch=base)
