@@ -11,7 +11,7 @@ from assay.findings.review import Review
 from assay.fix import commits, log
 from assay.fix.check_command import check_command
 from assay.fix.commit_style import TICKET
-from assay.fix.commits import Entry
+from assay.fix.commits import Pending
 from assay.fix.fair_check import Checked, checked_edits
 from assay.fix.plan import Consent, Fix, FixPlan
 from assay.mentor.document import document_path, write_document
@@ -41,11 +41,10 @@ def apply_fixes(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -
     commit, separable = None, list[Fix]()
     with checked_edits(git, plan, command) as checked:
         if not checked.problem:
-            separable, in_commit, in_index = _separable(git, plan)
+            separable, files = _separable(git, plan)
         if separable:
             message = commit_message(git, review, [fix.finding for fix in separable])
-            commit = commits.build_commit(git, parent, in_commit, message)
-            commits.advance(git, parent, commit, in_index)
+            commit = commits.commit_pending(git, parent, files, message)
     held = tuple(fix.finding.id for fix in plan.fixes if fix not in separable)
     if not (document and plan.fixes):
         return FixResult(commit, held, checked)
@@ -57,27 +56,22 @@ def apply_fixes(git: Git, plan: FixPlan, settings: Settings, consent: Consent) -
     return FixResult(commit, held, checked, document)
 
 
-def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Entry], dict[str, Entry]]:
-    """The fixes that can be told apart from the user's own edits, and their entries for the commit and the index."""
+def _separable(git: Git, plan: FixPlan) -> tuple[list[Fix], dict[str, Pending]]:
+    """The fixes that can be told apart from the user's own edits, and what they make of their files."""
     fixes: list[Fix] = []
-    in_commit: dict[str, Entry] = {}
-    in_index: dict[str, Entry] = {}
+    files: dict[str, Pending] = {}
     for fix in plan.fixes:
-        contents, entries = plan.contents([*fixes, fix]), {}
-        for path in fix.paths:
-            before, after = (commits.store(git, path, content) for content in (plan.originals[path], contents[path]))
-            bases = (commits.committed(git, path), commits.staged(git, path))
-            for_commit, for_index = (commits.carried_over(git, before, after, base) for base in bases)
+        contents, own, edited = plan.contents([*fixes, fix]), plan.contents([fix]), {}
+        for path in own:
+            pending = commits.with_edit(git, path, plan.originals.get(path), contents[path])
+            was = files[path].in_commit if path in files else commits.committed(git, path)
             # A fix that only takes back uncommitted lines leaves nothing to commit.
-            if for_commit and for_index and for_commit != in_commit.get(path, bases[0]):
-                entries[path] = for_commit, for_index
-        if len(entries) == len(fix.paths):
+            if pending and pending.in_commit != was:
+                edited[path] = pending
+        if len(edited) == len(own):
             fixes.append(fix)
-            for path, pair in entries.items():
-                in_commit[path], in_index[path] = pair
-            if test := plan.tests.get(fix.finding.id):
-                in_commit[test.path] = in_index[test.path] = commits.new_file(git, test.path, contents[test.path])
-    return fixes, in_commit, in_index
+            files |= edited
+    return fixes, files
 
 
 def commit_message(git: Git, review: Review, findings: Sequence[Finding]) -> str:

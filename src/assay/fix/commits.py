@@ -70,6 +70,29 @@ def carried_over(git: Git, before: str, after: str, onto: Entry | None) -> Entry
     return onto._replace(blob=git.text("hash-object", "-w", "--stdin", stdin=ours))
 
 
+class Pending(NamedTuple):
+    """What a file is to become."""
+
+    in_commit: Entry
+    in_index: Entry
+
+
+def with_edit(git: Git, path: str, before: bytes | None, after: bytes, so_far: Pending | None = None) -> Pending | None:
+    """Carry an edit of the file, or its creation, over to the commit and the index. None if either conflicts."""
+    if before is None:
+        return Pending(entry := new_file(git, path, after), entry)
+    old, new = store(git, path, before), store(git, path, after)
+    bases = so_far or (committed(git, path), staged(git, path))
+    in_commit, in_index = (carried_over(git, old, new, base) for base in bases)
+    return Pending(in_commit, in_index) if in_commit and in_index else None
+
+
+def commit_pending(git: Git, parent: str, files: Mapping[str, Pending], message: str) -> str:
+    commit = build_commit(git, parent, {path: each.in_commit for path, each in files.items()}, message)
+    advance(git, parent, commit, {path: each.in_index for path, each in files.items()})
+    return commit
+
+
 def subject_for(git: Git, purpose: Purpose, ticket: str | None) -> str:
     return styled_subject(
         git.text("log", "-10", "--no-merges", "--no-show-signature", "--format=%s").split("\n"), purpose, ticket

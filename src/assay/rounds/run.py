@@ -1,11 +1,9 @@
 """A managed round, from the pull request's name to its replies."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from filelock import Timeout
 
 from assay.change.git import Git
 from assay.errors import AssayError, UsageError
@@ -30,7 +28,7 @@ from assay.rounds.sidecar import write_sidecar
 from assay.rounds.start import open_round
 from assay.settings.repository import find_repository
 from assay.store.database import Database
-from assay.store.locks import file_lock
+from assay.store.locks import exclusive_lock
 from assay.store.reviews import load_review
 from assay.targets import open_job
 
@@ -84,14 +82,9 @@ def _checked_reference(request: RoundRequest, git: Git) -> tuple[Reference, str]
     return reference, details.head_branch
 
 
-@contextmanager
-def _round_lock(git: Git, number: int) -> Iterator[None]:
-    try:
-        held = file_lock(f"round {git.folder} {number}").acquire(blocking=False)
-    except Timeout:
-        raise UsageError(f"Another `assay round` is working on #{number}. Wait for it to end.") from None
-    with held:
-        yield
+def _round_lock(git: Git, number: int) -> AbstractContextManager[None]:
+    refusal = f"Another `assay round` is working on #{number}. Wait for it to end."
+    return exclusive_lock(f"round {git.folder} {number}", refusal)
 
 
 def _begin_round(context: RoundContext, job: Job, earlier: Sequence[Decision]) -> RoundResult:

@@ -7,7 +7,7 @@ from assay.context.languages import is_test
 from assay.findings.review import Review
 from assay.fix import commits
 from assay.fix.apply import commit_message
-from assay.fix.commits import Entry
+from assay.fix.commits import Entry, Pending
 from assay.fix.loop.journal import Rewrite, Standing
 
 
@@ -33,27 +33,19 @@ def _may_weaken_a_test(rewrite: Rewrite, standing: Standing) -> bool:
 
 def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
     """None if any edit rests on uncommitted work, or was edited since. The fixes were verified together."""
-    in_commit: dict[str, Entry] = {}
-    in_index: dict[str, Entry] = {}
-    for rewrite in standing.rewrites:
-        path = rewrite.path
-        if rewrite.before is None:
-            in_commit[path] = in_index[path] = commits.new_file(git, path, rewrite.after.encode())
-            continue
-        before, after = (commits.store(git, path, text.encode()) for text in (rewrite.before, rewrite.after))
-        for entries, current in ((in_commit, commits.committed), (in_index, commits.staged)):
-            if not (entry := commits.carried_over(git, before, after, entries.get(path) or current(git, path))):
-                return None
-            entries[path] = entry
+    files: dict[str, Pending] = {}
+    for each in standing.rewrites:
+        before = None if each.before is None else each.before.encode()
+        if not (pending := commits.with_edit(git, each.path, before, each.after.encode(), files.get(each.path))):
+            return None
+        files[each.path] = pending
+    in_commit = {path: pending.in_commit for path, pending in files.items()}
     # A fix that only takes back uncommitted lines leaves nothing to commit.
     has_fix = any(commits.committed(git, path) not in (None, entry) for path, entry in in_commit.items())
     if not has_fix or not all(_is_in_file(git, path, entry) for path, entry in in_commit.items()):
         return None
     fixed = [each.finding for each in standing.tracked if each.state != "left"]
-    parent = git.text("rev-parse", "HEAD")
-    commit = commits.build_commit(git, parent, in_commit, commit_message(git, review, fixed))
-    commits.advance(git, parent, commit, in_index)
-    return commit
+    return commits.commit_pending(git, git.text("rev-parse", "HEAD"), files, commit_message(git, review, fixed))
 
 
 def _is_in_file(git: Git, path: str, entry: Entry) -> bool:

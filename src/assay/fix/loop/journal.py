@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import Timeout
 from pydantic import ValidationError
 
 from assay.change.git import Git
@@ -16,7 +15,7 @@ from assay.fix.fair_check import CheckStatus
 from assay.fix.loop.progress import Tracked
 from assay.fix.rollback import holds
 from assay.mentor.files import write_whole
-from assay.store.locks import file_lock
+from assay.store.locks import exclusive_lock
 
 
 class Rewrite(Record):
@@ -123,9 +122,6 @@ class Journal:
 
 @contextmanager
 def open_journal(git: Git, run: str) -> Iterator[Journal]:
-    try:
-        held = file_lock(f"fix loop {git.folder}").acquire(blocking=False)
-    except Timeout:
-        raise UsageError(f"Another `assay review --fix` is at work in {git.folder}. Wait for it to end.") from None
-    with held:
+    refusal = f"Another `assay review --fix` is at work in {git.folder}. Wait for it to end."
+    with exclusive_lock(f"fix loop {git.folder}", refusal):
         yield Journal(git, git.path("rev-parse", "--git-path", "assay-fix-loop.json"), run)
