@@ -6,7 +6,7 @@ from assay.change.git import Git
 from assay.fix.fixer import open_checkout
 from assay.fix.plan import FixPlan
 from assay.fix.regression_test import run_test, verified_tests
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.models.runner import CachedTaskRunner
 from assay.models.usage import Spending
 from assay.pipeline.job import Progress
@@ -28,10 +28,11 @@ def add_tests(
         plan.notes.append(f"No test was added, as there is no sandbox: {error}")
         return
     progress("Turning the proofs into tests")
-    has_model = parse_route(settings.model).kind != "none"
     with open_checkout(git, plan.review, settings) as change:
         runner, findings = ReproductionRunner(change, settings, sandbox), [fix.finding for fix in plan.fixes]
-        model = CachedTaskRunner(settings, database, change, progress=progress, whole=spending) if has_model else None
+        model = None
+        if has_model(settings):
+            model = CachedTaskRunner(settings, database, change, progress=progress, whole=spending)
         with model or nullcontext():
             attempts = verified_tests(findings, runner, plan.contents(plan.fixes), model)
         for fix, (finding, test, why_not, _) in zip(plan.fixes, attempts, strict=True):

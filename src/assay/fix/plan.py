@@ -22,7 +22,7 @@ from assay.fix.edits import Edit, Unfit, edited, exact_edit, find_again, is_appl
 from assay.fix.fixer import FIRST_TRY, FixerAnswer, SoFar, ask_fixer
 from assay.fix.regression_test import RegressionTest
 from assay.mentor.files import plain_file
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.models.task import Outcome
 from assay.pipeline.job import Progress
 from assay.proof.suggestions import is_utf8_text
@@ -137,7 +137,7 @@ def plan_fixes(
         with planner.skipping_unfit(finding):
             if fix := planner.suggested(finding):
                 fixes.append(fix)
-            elif parse_route(settings.model).kind != "none":
+            elif has_model(settings):
                 unsuggested.append(finding)
             else:
                 raise Unfit("no_suggestion")

@@ -32,6 +32,10 @@ def parse_route(spec: str) -> Route:
     raise UsageError(f"Unknown model route `{mask(spec)}`. Choose {_CHOICES}.")
 
 
+def has_model(settings: Settings) -> bool:
+    return parse_route(settings.model).kind != "none"
+
+
 def server_address(settings: Settings) -> str | None:
     """Where `model` is reached, if that is not its provider's usual address."""
     spec = PROVIDERS.get(parse_route(settings.model).kind)

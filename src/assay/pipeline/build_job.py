@@ -7,7 +7,7 @@ from assay.change.model import Change
 from assay.checks.sarif import read_sarif
 from assay.context.noise import parts_as_read, reduce_noise
 from assay.errors import UsageError
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.pipeline.fingerprint import fingerprint
 from assay.pipeline.job import CommentReader, Job, LoadedTarget
 from assay.pipeline.paths import checked_paths, within_paths
@@ -29,7 +29,7 @@ def build_job(request: Request, target: LoadedTarget) -> Job:
     change, ticket, comments_in_document = describe_change(target.change, request, preset)
     references, conversation = read_references(request.references), read_conversation(request.conversation)
     sarif = tuple(read_sarif(path, change) for path in request.sarif)
-    has_reviewers = preset.reviewers and parse_route(settings.model).kind != "none"
+    has_reviewers = preset.reviewers and has_model(settings)
     personas = load_personas(change.base) if has_reviewers else {}
     read_comments = None if settings.default_review_source == "none" else target.read_comments or comments_in_document
     skimmed = [file.path for file in change.files if file.scope == "out" and preset.out_of_scope == "skim"]

@@ -12,7 +12,7 @@ from assay.findings.cells import review_in_stored_lines
 from assay.findings.ledger import recommend
 from assay.findings.record import digest
 from assay.findings.review import Coverage, CoverageStatus, Review, ReviewedFile, Target, Usage
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.models.runner import CachedTaskRunner
 from assay.models.task_log import TaskLog
 from assay.models.usage import Spending
@@ -47,7 +47,7 @@ def run_review(
     sealer = Sealer(job, database)
     seal: str | None
     with ExitStack() as stack:
-        if parse_route(job.settings.model).kind != "none":
+        if has_model(job.settings):
             runner = CachedTaskRunner(job.settings, database, job.change, attempt, progress, whole)
             stack.callback(lambda: spent(runner.usage))
             cancellation.abort_calls = stack.enter_context(runner).stop

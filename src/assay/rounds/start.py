@@ -10,7 +10,7 @@ from assay.fix.rollback import offer_restore
 from assay.forge.clones import fetch_commit
 from assay.forge.protocol import Forge, PullDetails
 from assay.mentor.files import exclude_from_git, plain_file, read_if_any, save
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.pulls.discussion import Discussion
 from assay.rounds import worktrees
 from assay.rounds.artifacts import FOLDER, Artifacts, Journal
@@ -85,7 +85,7 @@ def _needs_new_round(
         return has_moved or any(id not in (None, last.provider_review_ids.get(name)) for name, id in latest.items())
     bot_changes = last.bot_changes(latest_comments(discussion, last.review_source))
     is_stuck = has_moved or last.status == "blocked" or bot_changes
-    can_read_more = journal.coverage != "complete" and parse_route(settings.model).kind != "none"
+    can_read_more = journal.coverage != "complete" and has_model(settings)
     return request.new_round and bool(is_stuck or can_read_more or request.changes_source(last.review_source))
 
 

@@ -25,7 +25,7 @@ from assay.fix.loop.target import NOT_THE_CHECKOUT, of_the_checkout
 from assay.fix.plan import Consent, Fix, FixPlan, drop_unapproved, plan_fixes
 from assay.fix.rollback import offer_restore
 from assay.models.handoff import Waiting
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.models.usage import Spending
 from assay.pipeline.job import Job, Progress
 from assay.pipeline.request import Request
@@ -191,7 +191,7 @@ class _Round:
             tracked[fix.finding.id] = each.but(edit=plan.diff([fix]), paths=tuple(sorted({*each.paths, *fix.paths})))
         for skip in plan.skips:
             attempt = Attempt(diff=skip.diff, problem=skip.reason, output=skip.output)
-            may_try = self._has_model and skip.cause not in _FOR_GOOD
+            may_try = has_model(self.job.settings) and skip.cause not in _FOR_GOOD
             tracked[skip.finding.id] = tracked[skip.finding.id].failed(attempt, may_try=may_try)
         return standing.rewriting(plan.originals, plan.contents(plan.fixes)).but(
             rounds=standing.rounds + 1,
@@ -229,7 +229,3 @@ class _Round:
 
     def _command(self, fixed: Sequence[str] = ()) -> str | None:
         return check_command(self.git.folder, self.job.settings, fixed)
-
-    @property
-    def _has_model(self) -> bool:
-        return parse_route(self.job.settings.model).kind != "none"
