@@ -18,7 +18,7 @@ from assay.pipeline.remember import file_digest, secret_digest
 
 
 @dataclass(frozen=True)
-class Work:
+class CurrentChange:
     """The change under review."""
 
     change: Change

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from assay.branches.branch import Branch, follow_renames
-from assay.branches.history import Work
+from assay.branches.history import CurrentChange
 from assay.change.interdiff import outline
 from assay.change.model import Change, FileChange
 from assay.findings.branch import BranchDismissal, BranchReview, Remembered, View
@@ -44,16 +44,18 @@ class Recall:
             head=change.head_sha,
             outline=outline(change),
         )
-        work = Work(change, now, is_detached=not self.branch.name)
-        ours = [review for review in reviews if work.continues(review)]
+        current_change = CurrentChange(change, now, is_detached=not self.branch.name)
+        ours = [review for review in reviews if current_change.continues(review)]
         # Reviews of the very same code do not build on each other, so that each asks the same tasks when run again.
         same = list(takewhile(lambda review: review.state == now.state, reversed(ours)))[::-1]
         past = ours[: len(ours) - len(same)]
-        before = work.findings(reviews[: reviews.index(same[0])] if same else reviews)
+        before = current_change.findings(reviews[: reviews.index(same[0])] if same else reviews)
         again = same[-1] if same and same[-1].fingerprint == fingerprint.whole and not self.request.fresh else None
-        since = work.findings([review for review in reviews if review is not again])
+        since = current_change.findings([review for review in reviews if review is not again])
         # What the last run of this very review raised, it will raise again, unless that was dismissed meanwhile.
-        since |= {id: each for id, each in work.findings([again] if again else []).items() if id in dismissals}
+        since |= {
+            id: each for id, each in current_change.findings([again] if again else []).items() if id in dismissals
+        }
         fixed_meanwhile = _fixed_by([review for review in same if review.fingerprint != fingerprint.whole])
         for id in before.keys() & since.keys():
             was_fixed, is_fixed = _is_fixed(before[id]), _is_fixed(since[id])

@@ -90,9 +90,9 @@ def _summary(result: "LoopResult") -> str:
     rows += ["", *map(printable, result.notes)]
     if not result.diff:
         return "\n".join([*rows, "Nothing was changed."])
-    if result.standing.check == "passed":
+    if result.state.check == "passed":
         rows.append(f"The check passed: {one_line(result.command or '')}")
-    elif result.standing.check == "none":
+    elif result.state.check == "none":
         rows.append("No check was run. Name one with --check-command.")
     ending = f"Committed as {result.commit[:7]}. Nothing was pushed." if result.commit else "The fixes are uncommitted."
     return "\n".join([*rows, ending])

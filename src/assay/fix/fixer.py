@@ -27,7 +27,7 @@ from assay.store.database import Database
 _LINES_AROUND = 150
 
 
-class Attempt(Record):
+class FailedFix(Record):
     """An earlier fix of the same finding, and why it did not do."""
 
     problem: str
@@ -36,7 +36,7 @@ class Attempt(Record):
 
 
 class SoFar(NamedTuple):
-    attempts: Mapping[str, Sequence[Attempt]] = {}
+    attempts: Mapping[str, Sequence[FailedFix]] = {}
     """By the finding's id."""
     asked_enough: bool = False
     """Whether a hand-off's invalid answer now counts as no edit, instead of being asked for again."""
@@ -93,7 +93,7 @@ def _without_waiting(asker: TaskRunner, task: Task[FixerAnswer]) -> Outcome[Fixe
         return Outcome(task, refused.id, FixerAnswer(reason=f"Its answers were refused: {refused.error}", edits=[]))
 
 
-def _task(finding: Finding, lines: Sequence[str], review: Review, attempts: Sequence[Attempt]) -> Task[FixerAnswer]:
+def _task(finding: Finding, lines: Sequence[str], review: Review, attempts: Sequence[FailedFix]) -> Task[FixerAnswer]:
     first = max((finding.start_line or 1) - _LINES_AROUND, 1)
     shown = lines[first - 1 : (finding.end_line or 1) + _LINES_AROUND]
     prompt = render_prompt(

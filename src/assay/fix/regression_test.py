@@ -33,7 +33,7 @@ class RegressionTest(NamedTuple):
     """The project's own test whose place and name it follows."""
 
 
-class Attempt(NamedTuple):
+class TestAttempt(NamedTuple):
     finding: Finding
     test: RegressionTest | None
     why_not: str = ""
@@ -74,21 +74,21 @@ def verified_tests(
     runner: ReproductionRunner,
     fixed: Mapping[str, bytes],
     model: TaskRunner | None = None,
-) -> list[Attempt]:
+) -> list[TestAttempt]:
     """For each finding, a test that fails on the head of `runner.change` and passes with the `fixed` files, or why not.
 
     The hand-off raises `Waiting` from here, so call this before any edit is made.
     """
     checkout, paths = runner.change.checkout, set[str]()
     assert checkout
-    attempts: list[Attempt] = []
+    attempts: list[TestAttempt] = []
     drafts: dict[int, RegressionTest] = {}
     for finding in findings:
         draft = regression_test(finding, runner.change, checkout, paths)
         if not draft:
-            attempts.append(Attempt(finding, None, _why_no_draft(finding)))
+            attempts.append(TestAttempt(finding, None, _why_no_draft(finding)))
         elif barred := _why_barred(draft.path, checkout, runner):
-            attempts.append(Attempt(finding, None, barred))
+            attempts.append(TestAttempt(finding, None, barred))
         else:
             paths.add(draft.path)
             attempts.append(_tried(finding, draft, runner, fixed, attempts))
@@ -133,24 +133,24 @@ def _tried(
     test: RegressionTest,
     runner: ReproductionRunner,
     fixed: Mapping[str, bytes],
-    others: Sequence[Attempt],
-) -> Attempt:
+    others: Sequence[TestAttempt],
+) -> TestAttempt:
     head = runner.change.head
     planned = (each.test.code for each in others if each.test and are_compiled_together(test.path, each.test.path))
     test = test._replace(code=with_free_names(test.code, [*planned, *go_tests_beside(test.path, head).values()]))
     if MASK in mask(test.code):
-        return Attempt(finding, None, "The test holds a secret, or the mask that stands for one.")
+        return TestAttempt(finding, None, "The test holds a secret, or the mask that stands for one.")
     if foreign := why_foreign(test.code, Place(test.path, test.example), head):
-        return Attempt(finding, None, foreign)
+        return TestAttempt(finding, None, foreign)
     for edits, expected, when in (({}, "failed", "before"), (fixed, "passed", "after")):
         result = run_test(test, runner, head, edits)
         if result.status != expected:
             what = f"could not run, as {result.obstacle}" if result.status == "broken" else result.status
-            return Attempt(finding, None, f"At `{test.path}`, {when} the fix, the test {what}.", result.output)
-    return Attempt(finding, test)
+            return TestAttempt(finding, None, f"At `{test.path}`, {when} the fix, the test {what}.", result.output)
+    return TestAttempt(finding, test)
 
 
-def _rewriting_task(attempt: Attempt, draft: RegressionTest, head: Tree) -> Task[RewrittenTest]:
+def _rewriting_task(attempt: TestAttempt, draft: RegressionTest, head: Tree) -> Task[RewrittenTest]:
     example = head.text(draft.example) if draft.example else None
     prompt = render_prompt("regression_test", attempt=attempt, draft=draft, example=example)
     return Task("prover", "regression_test", prompt, RewrittenTest)

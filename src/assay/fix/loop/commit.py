@@ -8,33 +8,33 @@ from assay.findings.review import Review
 from assay.fix import commits
 from assay.fix.apply import commit_message
 from assay.fix.commits import Entry, Pending
-from assay.fix.loop.journal import Rewrite, Standing
+from assay.fix.loop.journal import LoopState, Rewrite
 
 
-def reasons_not_to_commit(review: Review, standing: Standing) -> Iterator[str]:
+def reasons_not_to_commit(review: Review, state: LoopState) -> Iterator[str]:
     """The fixes were judged together, so a doubt about one holds back all."""
     if review.coverage.status in ("partial", "failed"):
         yield "the review of the fixes is not complete"
-    for each in standing.tracked:
+    for each in state.tracked:
         if each.state == "left" and each.paths:
             yield f"an edit that did not fix {each.finding.id} is still in {', '.join(each.paths)}"
-    for path in sorted({each.path for each in standing.rewrites if _may_weaken_a_test(each, standing)}):
+    for path in sorted({each.path for each in state.rewrites if _may_weaken_a_test(each, state)}):
         yield f"a fix may have weakened the tests in {path}"
 
 
-def _may_weaken_a_test(rewrite: Rewrite, standing: Standing) -> bool:
+def _may_weaken_a_test(rewrite: Rewrite, state: LoopState) -> bool:
     """Even an added line can switch a test off, so only the fix of a finding in that very file is trusted."""
     if rewrite.before is None or not is_test(rewrite.path):
         return False
-    edited_for = {each.finding.path for each in standing.tracked if rewrite.path in each.paths}
+    edited_for = {each.finding.path for each in state.tracked if rewrite.path in each.paths}
     before, after = (sum(bool(line.strip()) for line in text.splitlines()) for text in (rewrite.before, rewrite.after))
     return edited_for != {rewrite.path} or after < before
 
 
-def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
+def commit_fixes(git: Git, review: Review, state: LoopState) -> str | None:
     """None if any edit rests on uncommitted work, or was edited since. The fixes were verified together."""
     files: dict[str, Pending] = {}
-    for each in standing.rewrites:
+    for each in state.rewrites:
         before = None if each.before is None else each.before.encode()
         if not (pending := commits.with_edit(git, each.path, before, each.after.encode(), files.get(each.path))):
             return None
@@ -44,7 +44,7 @@ def commit_fixes(git: Git, review: Review, standing: Standing) -> str | None:
     has_fix = any(commits.committed(git, path) not in (None, entry) for path, entry in in_commit.items())
     if not has_fix or not all(_is_in_file(git, path, entry) for path, entry in in_commit.items()):
         return None
-    fixed = [each.finding for each in standing.tracked if each.state != "left"]
+    fixed = [each.finding for each in state.tracked if each.state != "left"]
     return commits.commit_pending(git, git.text("rev-parse", "HEAD"), files, commit_message(git, review, fixed))
 
 

@@ -25,7 +25,7 @@ class Rewrite(Record):
     after: str
 
 
-class Standing(Record):
+class LoopState(Record):
     rounds: int = 0
     review: str | None = None
     """The id of the latest review."""
@@ -51,7 +51,7 @@ class Standing(Record):
     def tests(self) -> list[str]:
         return [each.path for each in self.rewrites if each.before is None]
 
-    def rewriting(self, originals: Mapping[str, bytes], contents: Mapping[str, bytes]) -> "Standing":
+    def rewriting(self, originals: Mapping[str, bytes], contents: Mapping[str, bytes]) -> "LoopState":
         rewrites = list(self.rewrites)
         for path, content in contents.items():
             before = originals[path].decode() if path in originals else None
@@ -60,7 +60,7 @@ class Standing(Record):
             rewrites.append(Rewrite(path=path, before=last.before if last else before, after=content.decode()))
         return self.but(rewrites=tuple(rewrites))
 
-    def as_in_files(self, git: Git) -> "Standing":
+    def as_in_files(self, git: Git) -> "LoopState":
         """Without the edits that were taken back since."""
         firsts = {each.path: each.before for each in reversed(self.rewrites)}
         lasts = {each.path: each.after for each in self.rewrites}
@@ -79,8 +79,8 @@ class Standing(Record):
 
 class _Saved(Record):
     run: str
-    standing: Standing
-    coming: Standing | None = None
+    standing: LoopState
+    coming: LoopState | None = None
     """Stands instead, if a kill has left its edits in the files."""
 
 
@@ -91,7 +91,7 @@ class Journal:
     run: str
     """Identifies the command and the commit. What another run left is not taken up."""
 
-    def load(self) -> Standing:
+    def load(self) -> LoopState:
         return self._as_saved().as_in_files(self.git)
 
     def close_if_undone(self) -> None:
@@ -99,22 +99,22 @@ class Journal:
         if self._as_saved().rewrites and not self.load().rewrites:
             self.close()
 
-    def _as_saved(self) -> Standing:
+    def _as_saved(self) -> LoopState:
         try:
             saved = _Saved.model_validate_json(self.file.read_bytes())
         except FileNotFoundError:
-            return Standing()
+            return LoopState()
         except ValidationError:
             raise UsageError(f"{self.file} is damaged. Look for fixes with `git diff`, then delete it.") from None
         if saved.run != self.run:
-            return Standing()
+            return LoopState()
         if not saved.coming:
             return saved.standing
         new = (each for each in saved.coming.rewrites if each not in saved.standing.rewrites)
         return saved.coming if all(holds(self.git, each.path, each.after) for each in new) else saved.standing
 
-    def save(self, standing: Standing, coming: Standing | None = None) -> None:
-        write_whole(self.file, _Saved(run=self.run, standing=standing, coming=coming).model_dump_json().encode())
+    def save(self, state: LoopState, coming: LoopState | None = None) -> None:
+        write_whole(self.file, _Saved(run=self.run, standing=state, coming=coming).model_dump_json().encode())
 
     def close(self) -> None:
         self.file.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from assay.findings.record import Record
 from assay.findings.repeats import code_is_gone, relocate
 from assay.findings.review import Review
 from assay.findings.severity import is_smaller
-from assay.fix.fixer import Attempt
+from assay.fix.fixer import FailedFix
 from assay.fix.selection import fixable
 from assay.proof.results import RunResult
 
@@ -31,10 +31,10 @@ class Tracked(Record):
     """The diff of a fix that is in the files and has not been found wanting."""
     paths: tuple[str, ...] = ()
     """The files that hold an edit that was made for it, whether or not that did any good."""
-    attempts: tuple[Attempt, ...] = ()
+    attempts: tuple[FailedFix, ...] = ()
     """The fixes that failed, for the fixer to learn from."""
 
-    def failed(self, attempt: Attempt, *, may_try: bool = True) -> "Tracked":
+    def failed(self, attempt: FailedFix, *, may_try: bool = True) -> "Tracked":
         attempts = (*self.attempts, attempt)
         return self.but(state="left", reason=attempt.problem, may_try=may_try, edit="", attempts=attempts)
 
@@ -82,7 +82,7 @@ def _settled(tracked: Tracked, review: Review, run: RunResult | None, upheld: Fi
         return tracked.but(state="verified", reason="Its reproduction failed before the fix, and passes now.")
     if upheld:
         problem = f"The review of the fixed code still finds it. {upheld.reason or ''}".rstrip()
-        return (tracked.failed(Attempt(diff=tracked.edit, problem=problem)) if was_fixed else tracked).but(
+        return (tracked.failed(FailedFix(diff=tracked.edit, problem=problem)) if was_fixed else tracked).but(
             finding=upheld
         )
     if not (was_fixed or any(old.id == finding.id and old.status == "fixed" for old in review.earlier)):
@@ -94,9 +94,9 @@ def _settled(tracked: Tracked, review: Review, run: RunResult | None, upheld: Fi
     return tracked.but(state="untested", reason=_why_untested(finding) + unconfirmed)
 
 
-def still_failing(run: RunResult, diff: str) -> Attempt:
+def still_failing(run: RunResult, diff: str) -> FailedFix:
     how = "still fails" if run.status == "failed" else f"no longer runs ({run.obstacle})"
-    return Attempt(diff=diff, problem=f"Its reproduction {how} with the fix.", output=run.output)
+    return FailedFix(diff=diff, problem=f"Its reproduction {how} with the fix.", output=run.output)
 
 
 def _why_untested(finding: Finding) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from assay.findings.review import Review
-from assay.fix.loop.journal import Standing
+from assay.fix.loop.journal import LoopState
 from assay.fix.loop.progress import State, Tracked
 from assay.fix.plan import diff_of
 from assay.settings.schema import Settings
@@ -17,7 +17,7 @@ class LoopResult:
     review: Review
     """Of the code as it now stands."""
     settings: Settings
-    standing: Standing
+    state: LoopState
     command: str | None
     commit: str | None = None
     notes: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class LoopResult:
     def diff(self) -> str:
         return "\n".join(
             diff_of(each.path, None if each.before is None else each.before.encode(), each.after.encode())
-            for each in self.standing.rewrites
+            for each in self.state.rewrites
         )
 
     @property
@@ -37,25 +37,25 @@ class LoopResult:
         outstanding = {old.id for old in self.review.earlier if old.is_outstanding}
         return [*self.listed("left"), *(each for each in self.listed("untested") if each.finding.id in outstanding)]
 
-    def listed(self, state: State) -> list[Tracked]:
-        return [each for each in self.standing.tracked if each.state == state]
+    def listed(self, outcome: State) -> list[Tracked]:
+        return [each for each in self.state.tracked if each.state == outcome]
 
     def as_json(self) -> dict[str, Any]:
         """The keys that go beside the review's own."""
 
-        def rows(state: State) -> list[dict[str, Any]]:
-            return [each.finding.model_dump(include=_LISTED) | {"reason": each.reason} for each in self.listed(state)]
+        def rows(outcome: State) -> list[dict[str, Any]]:
+            return [each.finding.model_dump(include=_LISTED) | {"reason": each.reason} for each in self.listed(outcome)]
 
         return {
             "fixing": {
                 "verified": rows("verified"),
                 "untested": rows("untested"),
                 "left": rows("left"),
-                "tests": self.standing.tests,
-                "rounds": self.standing.rounds,
+                "tests": self.state.tests,
+                "rounds": self.state.rounds,
                 "diff": self.diff,
                 "check_command": self.command,
-                "check": self.standing.check,
+                "check": self.state.check,
                 "commit": self.commit,
                 "notes": self.notes,
             }

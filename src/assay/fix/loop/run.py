@@ -16,9 +16,9 @@ from assay.fix.check_command import check_command
 from assay.fix.commits import check_can_commit
 from assay.fix.edits import Unfit
 from assay.fix.fair_check import checked_edits
-from assay.fix.fixer import Attempt, SoFar
+from assay.fix.fixer import FailedFix, SoFar
 from assay.fix.loop.commit import commit_fixes, reasons_not_to_commit
-from assay.fix.loop.journal import Journal, Standing, open_journal
+from assay.fix.loop.journal import Journal, LoopState, open_journal
 from assay.fix.loop.progress import follow, not_dismissed, still_failing
 from assay.fix.loop.result import LoopResult
 from assay.fix.loop.target import NOT_THE_CHECKOUT, of_the_checkout
@@ -67,14 +67,14 @@ def review_and_fix(request: Request, options: LoopOptions) -> LoopResult:
         offer_restore(git, options.consent)
         journal.close_if_undone()
         while True:
-            standing = journal.load()
+            state = journal.load()
             # A fresh review is asked for once. Asked on every run, a hand-off would never end.
-            fresh = request.fresh and not standing.review
-            with open_job(replace(request, fresh=fresh, after_fixes=bool(standing.rewrites))) as (job, pull):
-                if pull or (has_target and job.change.uncommitted and not standing.review):
+            fresh = request.fresh and not state.review
+            with open_job(replace(request, fresh=fresh, after_fixes=bool(state.rewrites))) as (job, pull):
+                if pull or (has_target and job.change.uncommitted and not state.review):
                     raise UsageError(NOT_THE_CHECKOUT)
                 with Database(job.settings.database_url) as database:
-                    if result := _Round(git, job, database, journal, options, Spending(job.settings)).run(standing):
+                    if result := _Round(git, job, database, journal, options, Spending(job.settings)).run(state):
                         journal.close()
                         return result
 
@@ -89,15 +89,15 @@ class _Round:
     spending: Spending
     """Of the whole run, so that `max_cost` and `max_tokens` hold for that."""
 
-    def run(self, standing: Standing) -> LoopResult | None:
+    def run(self, state: LoopState) -> LoopResult | None:
         """The result, if there is nothing more to try."""
         self.options.consent.to_run(self._command())
-        self.spending.add(standing.usage)
+        self.spending.add(state.usage)
         try:
-            result = self._step(standing)
+            result = self._step(state)
         except BaseException:
             # What was recalled from the store will be recalled, and counted, again.
-            self._save_usage(self.spending.usage.but(cached=standing.usage.cached))
+            self._save_usage(self.spending.usage.but(cached=state.usage.cached))
             raise
         self._save_usage(self.spending.usage)
         return result
@@ -106,16 +106,16 @@ class _Round:
         if usage != Usage():
             self.journal.save(self.journal.load().but(usage=usage))
 
-    def _step(self, standing: Standing) -> LoopResult | None:
+    def _step(self, state: LoopState) -> LoopResult | None:
         with self.options.working() as progress:
-            review, standing = self._reviewed(standing, progress)
-            if not standing.due or standing.rounds >= self.options.rounds:
-                return self._result(review, standing)
-            progress(f"Round {standing.rounds + 1}: fixing {len(standing.due)} finding(s)")
-            plan = self._planned(review, standing, progress)
+            review, state = self._reviewed(state, progress)
+            if not state.due or state.rounds >= self.options.rounds:
+                return self._result(review, state)
+            progress(f"Round {state.rounds + 1}: fixing {len(state.due)} finding(s)")
+            plan = self._planned(review, state, progress)
             self._drop_ineffective(plan)
         drop_unapproved(plan, self.options.consent)
-        command = self._command([*(each.path for each in standing.rewrites), *plan.contents(plan.fixes)])
+        command = self._command([*(each.path for each in state.rewrites), *plan.contents(plan.fixes)])
         if plan.fixes:
             self.options.consent.to_run(command)
         if self.options.add_tests:
@@ -127,33 +127,33 @@ class _Round:
         with self.options.working() as progress:
             if command and plan.fixes:
                 progress("Running the project's check, before and after the fixes")
-            self._apply(plan, standing, command)
+            self._apply(plan, state, command)
         return None
 
-    def _reviewed(self, standing: Standing, progress: Progress) -> tuple[Review, Standing]:
+    def _reviewed(self, state: LoopState, progress: Progress) -> tuple[Review, LoopState]:
         fingerprint = self.job.fingerprint.whole
-        if standing.review and standing.fingerprint == fingerprint:
+        if state.review and state.fingerprint == fingerprint:
             with suppress(UsageError):  # The stored review is gone.
-                review = load_review(self.database, standing.review)
-                return review, standing.but(tracked=not_dismissed(standing.tracked, review))
-        if standing.rewrites:
+                review = load_review(self.database, state.review)
+                return review, state.but(tracked=not_dismissed(state.tracked, review))
+        if state.rewrites:
             progress("Reviewing the fixes")
         review = run_review(self.job, self.database, progress, whole=self.spending)
-        tracked = follow(standing.tracked, review, self._reproduce, after_fixes=bool(standing.rewrites))
+        tracked = follow(state.tracked, review, self._reproduce, after_fixes=bool(state.rewrites))
         covered = tuple(each for each in tracked if each.edit or self.job.covers(each.finding.path))
-        standing = standing.but(review=review.id, fingerprint=fingerprint, tracked=covered)
-        self.journal.save(standing)
-        return review, standing
+        state = state.but(review=review.id, fingerprint=fingerprint, tracked=covered)
+        self.journal.save(state)
+        return review, state
 
-    def _planned(self, review: Review, standing: Standing, progress: Progress) -> FixPlan:
-        settings, findings = self.job.settings, [each.as_it_stands(self.job.change) for each in standing.due]
-        attempts = {each.finding.id: each.attempts for each in standing.due}
-        so_far = SoFar(attempts, asked_enough=standing.refusals >= max(settings.retries, 1), spending=self.spending)
+    def _planned(self, review: Review, state: LoopState, progress: Progress) -> FixPlan:
+        settings, findings = self.job.settings, [each.as_it_stands(self.job.change) for each in state.due]
+        attempts = {each.finding.id: each.attempts for each in state.due}
+        so_far = SoFar(attempts, asked_enough=state.refusals >= max(settings.retries, 1), spending=self.spending)
         try:
             return plan_fixes(self.git, review, findings, settings, self.database, progress, so_far)
         except Waiting as waiting:
             if all(task.error for task in waiting.tasks):  # A program that knows no fixer must still reach the end.
-                self.journal.save(standing.but(refusals=standing.refusals + 1))
+                self.journal.save(state.but(refusals=state.refusals + 1))
             raise
 
     def _drop_ineffective(self, plan: FixPlan) -> None:
@@ -173,47 +173,47 @@ class _Round:
             if not (joint := run_with(fix, planned)) or joint.status != "passed":
                 plan.skip(fix.finding, Unfit("reproduction", why=still_failing(run, "").problem), run.output)
 
-    def _apply(self, plan: FixPlan, standing: Standing, command: str | None) -> None:
+    def _apply(self, plan: FixPlan, state: LoopState, command: str | None) -> None:
         if not plan.fixes:
-            self.journal.save(self._after(plan, standing))
+            self.journal.save(self._after(plan, state))
             return
         with checked_edits(self.git, plan, command) as checked:
-            coming = self._after(plan, standing)
+            coming = self._after(plan, state)
             if plan.fixes:
                 coming = coming.but(check_command=command, check=checked.status, check_problem=checked.problem)
-            self.journal.save(standing, coming)
+            self.journal.save(state, coming)
         self.journal.save(coming)
 
-    def _after(self, plan: FixPlan, standing: Standing) -> Standing:
-        tracked = {each.finding.id: each for each in standing.tracked}
+    def _after(self, plan: FixPlan, state: LoopState) -> LoopState:
+        tracked = {each.finding.id: each for each in state.tracked}
         for fix in plan.fixes:
             each = tracked[fix.finding.id]
             tracked[fix.finding.id] = each.but(edit=plan.diff([fix]), paths=tuple(sorted({*each.paths, *fix.paths})))
         for skip in plan.skips:
-            attempt = Attempt(diff=skip.diff, problem=skip.reason, output=skip.output)
+            attempt = FailedFix(diff=skip.diff, problem=skip.reason, output=skip.output)
             may_try = has_model(self.job.settings) and skip.cause not in _FOR_GOOD
             tracked[skip.finding.id] = tracked[skip.finding.id].failed(attempt, may_try=may_try)
-        return standing.rewriting(plan.originals, plan.contents(plan.fixes)).but(
-            rounds=standing.rounds + 1,
+        return state.rewriting(plan.originals, plan.contents(plan.fixes)).but(
+            rounds=state.rounds + 1,
             refusals=0,
-            notes=(*standing.notes, *plan.all_notes),
+            notes=(*state.notes, *plan.all_notes),
             tracked=tuple(tracked.values()),
-            model_failed=standing.model_failed or plan.model_failed,
+            model_failed=state.model_failed or plan.model_failed,
         )
 
-    def _result(self, review: Review, standing: Standing) -> LoopResult:
-        notes = list(filter(None, (*standing.notes, standing.check_problem)))
-        commit, wants_commit = None, self.options.commit and bool(standing.rewrites)
-        if wants_commit and not standing.check_problem:
-            doubts = list(reasons_not_to_commit(review, standing))
-            commit = None if doubts else commit_fixes(self.git, review, standing)
+    def _result(self, review: Review, state: LoopState) -> LoopResult:
+        notes = list(filter(None, (*state.notes, state.check_problem)))
+        commit, wants_commit = None, self.options.commit and bool(state.rewrites)
+        if wants_commit and not state.check_problem:
+            doubts = list(reasons_not_to_commit(review, state))
+            commit = None if doubts else commit_fixes(self.git, review, state)
             notes += [] if commit else [f"Nothing was committed, because {why}." for why in doubts or [_NOT_SEPARABLE]]
-        if any(each.state == "untested" for each in standing.tracked) and isinstance(self._runner, NoSandbox):
+        if any(each.state == "untested" for each in state.tracked) and isinstance(self._runner, NoSandbox):
             notes.append(f"The fixes are untested, as there is no sandbox: {self._runner}")
-        has_failed = standing.model_failed or (wants_commit and not commit)
+        has_failed = state.model_failed or (wants_commit and not commit)
         review = review.but(usage=self.spending.usage)
-        command = standing.check_command or self._command()
-        return LoopResult(review, self.job.settings, standing, command, commit, tuple(notes), has_failed)
+        command = state.check_command or self._command()
+        return LoopResult(review, self.job.settings, state, command, commit, tuple(notes), has_failed)
 
     def _reproduce(self, finding: Finding, edits: Mapping[str, bytes] | None = None) -> RunResult | None:
         if not finding.proof or isinstance(self._runner, NoSandbox):
