@@ -103,11 +103,8 @@ def _resolve(git: Git, target: str) -> tuple[Start, str, str]:
     if ends := split_range(target):
         left, right = ends
         start = Start(merge_base(git, left, right), left) if git.commit(left) else find_start(git, left, right)
-        return (
-            start,
-            commit_named(git, right),
-            target.replace(left, start.against, 1) if target.startswith(left) else target,
-        )
+        label = target.replace(left, start.against, 1) if target.startswith(left) else target
+        return start, commit_named(git, right), label
     head = commit_named(git, target)
     parent = git.commit(f"{head}^")
     if not parent and b"\nparent " in git.run("cat-file", "commit", head).partition(b"\n\n")[0]:
