@@ -26,7 +26,7 @@ from assay.pulls.prepare import NotPosted
 from assay.pulls.publish import publish
 from assay.pulls.replies import awaits_review, paused_by
 from assay.pulls.selection import find_left_out, read_base_settings
-from assay.pulls.status import Standing, read_status
+from assay.pulls.status import HeadState, read_status
 from assay.settings.load import Overrides, load_settings
 from assay.settings.schema import Settings
 from assay.settings.selection import LeftOut
@@ -93,8 +93,8 @@ def comment_exit_code(event: Event, overrides: Overrides) -> int:
         return 0
     with connect(repository, origin, read_only=True) as forge:
         details = read_pull(forge, number)
-        standing = Standing(True, left_out=find_left_out(forge, details, overrides))
-        return _gate(forge, details, overrides, standing)
+        head_state = HeadState(True, left_out=find_left_out(forge, details, overrides))
+        return _gate(forge, details, overrides, head_state)
 
 
 def skip_event(event: Event, overrides: Overrides, *, post: bool) -> Skipped | None:
@@ -107,17 +107,17 @@ def skip_event(event: Event, overrides: Overrides, *, post: bool) -> Skipped | N
         is_paused = paused_by(history.replies) and read_base_settings(forge, details, overrides).conversation.enabled
         if not (left_out or is_paused) or (history.has_reviewed(details.head_sha) and not event.retargets):
             return None
-        exit_code = _gate(forge, details, overrides, Standing(False, "rule" if left_out else "paused", left_out))
+        exit_code = _gate(forge, details, overrides, HeadState(False, "rule" if left_out else "paused", left_out))
     if post:
         _withdraw_approvals(event, overrides)
     return Skipped(left_out, exit_code)
 
 
-def _gate(forge: Forge, details: PullDetails, overrides: Overrides, standing: Standing) -> int:
+def _gate(forge: Forge, details: PullDetails, overrides: Overrides, head_state: HeadState) -> int:
     """With `fail_on` the job is a gate, so it ends as the service's status would."""
     if not read_base_settings(forge, details, overrides).fail_on:
         return 0
-    state = read_status(forge, details, overrides, standing).state
+    state = read_status(forge, details, overrides, head_state).state
     return {"passed": 0, "failed": 1}.get(state, AssayError.exit_code)
 
 

@@ -17,7 +17,7 @@ Reason = Literal[
 ]  # fmt: skip
 
 
-class Standing(NamedTuple):
+class HeadState(NamedTuple):
     """What the caller knows about the head, and the history does not."""
 
     is_reviewed: bool
@@ -27,12 +27,12 @@ class Standing(NamedTuple):
     left_out: LeftOut | None = None
 
 
-def decide_status(history: History, details: PullDetails, settings: Settings, standing: Standing) -> CommitStatus:
+def decide_status(history: History, details: PullDetails, settings: Settings, head_state: HeadState) -> CommitStatus:
     """A blocking finding fails it, whichever push brought it. Only a head that is accounted for can pass."""
     t = translator(settings.output_language)
-    if standing.reason == "running":
+    if head_state.reason == "running":
         return CommitStatus("running", t("status.running"), details.pull.url)
-    reviews = _reviews_of(history, details.head_sha) if standing.is_reviewed else []
+    reviews = _reviews_of(history, details.head_sha) if head_state.is_reviewed else []
     url = (reviews[-1].posted.url if reviews else "") or details.pull.url
     blocking = [
         finding
@@ -49,20 +49,20 @@ def decide_status(history: History, details: PullDetails, settings: Settings, st
     if reviews:
         is_static = all(own.marker.coverage == "static_only" for own in reviews)
         return CommitStatus("incomplete", t("status.static_only" if is_static else "status.partial"), url)
-    if rule := standing.left_out:
+    if rule := head_state.left_out:
         if rule.is_authors_choice:
             return CommitStatus("incomplete", t("status.rule", rule=rule.rule), url)
         return CommitStatus("passed", t("status.exempt", rule=rule.rule), url)
     return CommitStatus(
-        "passed" if standing.reason == "empty_diff" else "incomplete", t(f"status.{standing.reason}"), url
+        "passed" if head_state.reason == "empty_diff" else "incomplete", t(f"status.{head_state.reason}"), url
     )
 
 
-def read_status(forge: Forge, details: PullDetails, overrides: Overrides, standing: Standing) -> CommitStatus:
+def read_status(forge: Forge, details: PullDetails, overrides: Overrides, head_state: HeadState) -> CommitStatus:
     """Decide it by the base's settings. Raises `UsageError` if those are broken."""
-    history = History(None, (), False, {}) if standing.reason == "running" else read_history(forge, details)
+    history = History(None, (), False, {}) if head_state.reason == "running" else read_history(forge, details)
     paths = [finding.path for finding in history.findings(Settings()) if finding.path and finding.status != "fixed"]
-    return decide_status(history, details, read_base_settings(forge, details, overrides, paths), standing)
+    return decide_status(history, details, read_base_settings(forge, details, overrides, paths), head_state)
 
 
 def _reviews_of(history: History, head: str) -> list[OwnReview]:

@@ -32,7 +32,7 @@ from assay.pulls.outcomes import record_outcomes
 from assay.pulls.publish import publish
 from assay.pulls.replies import written_at
 from assay.pulls.selection import find_left_out, read_base_settings
-from assay.pulls.status import Standing, read_status
+from assay.pulls.status import HeadState, read_status
 from assay.report.locales import translate
 from assay.report.markers import has_marker
 from assay.service.clones import clones_folder
@@ -145,11 +145,11 @@ class Backend:
             with suppress(ForgeError), connect(pull.repository) as forge:
                 withdraw_old_approvals(forge, pull.number, self._language(), of_head=of_head)
 
-    def set_status(self, pull: PullId, sha: str, standing: Standing) -> None:
+    def set_status(self, pull: PullId, sha: str, head_state: HeadState) -> None:
         forge = self._client(pull.repository, read_only=False)
         details = replace(forge.pull(pull.number), head_sha=sha)  # A later head gets a status of its own.
         try:
-            status = read_status(forge, details, self._overrides, standing)
+            status = read_status(forge, details, self._overrides, head_state)
         except UsageError:
             status = CommitStatus("incomplete", translate(self._language(), "status.bad_settings"), details.pull.url)
         forge.set_status(sha, status)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from assay.forge.protocol import ForgeError, suppress_permanent_error
-from assay.pulls.status import Reason, Standing
+from assay.pulls.status import HeadState, Reason
 from assay.service.gates import decide, spending_limit_reached
 from assay.service.logs import describe, log
 from assay.service.transitions import update_status
@@ -21,13 +21,15 @@ from assay.store.pulls import load_state, states_needing_work
 _LONGEST_WAIT, _WAIT_AFTER_REFUSAL = 300, 3600
 
 
-def find_standing(state: PullState, settings: ServiceSettings, spent: Mapping[str, Spent], now: datetime) -> Standing:
+def find_head_state(
+    state: PullState, settings: ServiceSettings, spent: Mapping[str, Spent], now: datetime
+) -> HeadState:
     """It is `running` only while the service will come to a result without anybody's help."""
     state, block = update_status(state, settings), decide(state, settings, now).block
     is_settled = not state.consecutive_errors and all(past.posted for past in state.history[-1:])
     is_reviewed = state.last_reviewed_sha == state.head_sha and is_settled
     if block in ("config_skip", "skipped") and (skip := state.skip):
-        return Standing(is_reviewed, "unreviewed" if skip.reason == "unknown" else skip.reason, skip.left_out)
+        return HeadState(is_reviewed, "unreviewed" if skip.reason == "unknown" else skip.reason, skip.left_out)
     reason: Reason = "running"
     if block == "terminal":
         reason = "closed"
@@ -37,7 +39,7 @@ def find_standing(state: PullState, settings: ServiceSettings, spent: Mapping[st
         reason = "given_up"
     elif block != "in_progress" and spending_limit_reached(state, settings, spent):
         reason = "spending_limit"
-    return Standing(is_reviewed, reason)
+    return HeadState(is_reviewed, reason)
 
 
 def update_statuses(work: Work) -> None:
@@ -47,30 +49,30 @@ def update_statuses(work: Work) -> None:
     for listed in reversed(states):
         if work.stopping.is_set():
             return
-        if _due_standing(listed, work, spent):
+        if _due_head_state(listed, work, spent):
             with posting_lock(work.database, f"status {listed.id}"):
                 state = load_state(work.database, listed.id)
-                if state and (standing := _due_standing(state, work, spent)):
-                    _update(state, standing, work)
+                if state and (head_state := _due_head_state(state, work, spent)):
+                    _update(state, head_state, work)
 
 
-def _due_standing(state: PullState, work: Work, spent: Mapping[str, Spent]) -> Standing | None:
+def _due_head_state(state: PullState, work: Work, spent: Mapping[str, Spent]) -> HeadState | None:
     last, now = state.status_write, work.clock()
     if state.outage and now < state.outage.retry_at:
         return None
-    standing = find_standing(state, work.settings, spent, now)
-    is_news = (last.facts, last.reason) != (state.status_facts, standing.reason)
-    return standing if is_news or (last.retry_at and last.retry_at <= now) else None
+    head_state = find_head_state(state, work.settings, spent, now)
+    is_news = (last.facts, last.reason) != (state.status_facts, head_state.reason)
+    return head_state if is_news or (last.retry_at and last.retry_at <= now) else None
 
 
-def _update(state: PullState, standing: Standing, work: Work) -> None:
-    last, is_running = state.status_write, standing.reason == "running"
-    done = StatusWrite(facts=state.status_facts, reason=standing.reason, running_on=last.running_on)
+def _update(state: PullState, head_state: HeadState, work: Work) -> None:
+    last, is_running = state.status_write, head_state.reason == "running"
+    done = StatusWrite(facts=state.status_facts, reason=head_state.reason, running_on=last.running_on)
     shows_running = last.reason == "running" and last.running_on == state.head_sha and not last.error
     is_wanted = work.settings.writes_status and work.settings.tracks(state.repository) and state.head_sha
     if is_wanted and not (is_running and shows_running):
         try:
-            _write(state, standing, work)
+            _write(state, head_state, work)
             done = done.but(running_on=state.head_sha if is_running else None)
         except Exception as error:  # A bug too must not keep the other pull requests from their statuses.
             log("status_not_set", pull=state.id, error=error)
@@ -80,15 +82,15 @@ def _update(state: PullState, standing: Standing, work: Work) -> None:
     work.change(state.id, lambda state: state.but(status_write=done))
 
 
-def _write(state: PullState, standing: Standing, work: Work) -> None:
+def _write(state: PullState, head_state: HeadState, work: Work) -> None:
     head, running_on = state.head_sha, state.status_write.running_on
     if running_on and running_on != head:
         with suppress_permanent_error():  # A commit that was force-pushed away may be gone.
             work.backend.end_running_status(state.id, running_on)
     if state.is_open or running_on == head:
-        under_way = StatusWrite(running_on=head if standing.reason == "running" or running_on == head else None)
+        under_way = StatusWrite(running_on=head if head_state.reason == "running" or running_on == head else None)
         work.change(state.id, lambda state: state.but(status_write=under_way))
-        work.backend.set_status(state.id, head, standing)
+        work.backend.set_status(state.id, head, head_state)
 
 
 def _retry_at(error: Exception, failures: int, now: datetime, *, is_open: bool) -> datetime | None:
