@@ -93,6 +93,12 @@ def list_states(
     return _states(database, *conditions, limit=limit, offset=offset)
 
 
+def open_states_at(database: Database, repository: str, sha: str) -> list[PullState]:
+    """List the open pull requests whose head is this commit."""
+    states = _states(database, pull_states.c.repository == repository, pull_states.c.document.contains(sha))
+    return [state for state in states if state.is_open and state.head_sha == sha]
+
+
 def states_needing_work(database: Database) -> list[PullState]:
     """List the states that are active or have a pending event."""
     with_events = select(pull_events.c.repository, pull_events.c.number).where(~pull_events.c.handled)
