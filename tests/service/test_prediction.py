@@ -87,11 +87,12 @@ class World:
     def withdraw_approvals(self, pull, of_head):
         pass
 
-    def set_status(self, pull, sha, standing):
+    def set_status(self, repository, sha, head_states):
+        (head_state,) = head_states.values()
         if self.strikes("status lost"):
             raise ForgeError("Down", 502)
-        assert not standing.is_reviewed or sha in self.posted.values()
-        self.statuses[sha] = standing
+        assert not head_state.is_reviewed or sha in self.posted.values()
+        self.statuses[sha] = head_state
         if self.strikes("dies setting status"):
             raise Killed
 

@@ -189,3 +189,34 @@ def test_nothing_stays_running_after_a_kill(serve, pull, monkeypatch, then, stat
     {"nothing": lambda: None, "push": lambda: pull.push({"a.txt": "1\n"}), "close": pull.close}[then]()
     serve().settle()
     assert shown(pull, first).state == state and shown(pull).state != "pending"
+
+
+def with_the_same_head(pull):
+    """Its base already holds the code, so it passes without a review."""
+    pull.repo.move("copy", pull.head_sha)
+    return pull.repo.open_pull(branch=pull.branch, base="copy")
+
+
+@pytest.mark.parametrize(("draft", "state"), [(False, "failure"), (True, "error")])
+def test_a_second_pull_request_with_the_same_head_never_turns_it_green(serve, pull, model, draft, state):
+    model.script, service = finding(CRITICAL), serve()
+    pull.set_draft(draft)
+    service.settle()
+    second = with_the_same_head(pull)
+    service.settle()
+    assert load_state(service.database, PULL._replace(number=second.number)).skip.reason == "empty_diff"
+    assert shown(pull).state == state and shown(pull).target_url.startswith(pull.url)
+    assert "success" not in [status.state for status in pull.repo.statuses]
+
+
+@pytest.mark.parametrize("leave", [lambda pull: pull.close(), lambda pull: pull.push({"more.txt": "more\n"})])
+def test_a_pull_request_that_leaves_a_shared_head_no_longer_holds_it_back(serve, pull, leave):
+    service = serve()
+    service.settle()
+    pull.repo.move("twin", pull.head_sha)
+    draft = pull.repo.open_pull(branch="twin", draft=True)
+    service.settle()
+    assert shown(pull).state == "error"
+    leave(draft)
+    service.settle()
+    assert shown(pull).state == "success"

@@ -1,5 +1,6 @@
 """The status of a pull request's head, which follows from the ledger that its history holds."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from assay.findings.severity import rank
@@ -63,6 +64,11 @@ def read_status(forge: Forge, details: PullDetails, overrides: Overrides, head_s
     history = History(None, (), False, {}) if head_state.reason == "running" else read_history(forge, details)
     paths = [finding.path for finding in history.findings(Settings()) if finding.path and finding.status != "fixed"]
     return decide_status(history, details, read_base_settings(forge, details, overrides, paths), head_state)
+
+
+def worst_of(statuses: Iterable[CommitStatus]) -> CommitStatus:
+    """A status belongs to a commit, so pull requests with the same head share one."""
+    return min(statuses, key=lambda status: ("failed", "incomplete", "running", "passed").index(status.state))
 
 
 def _reviews_of(history: History, head: str) -> list[OwnReview]:

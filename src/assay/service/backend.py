@@ -1,6 +1,6 @@
 """The service's whole use of the forge and the pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -32,7 +32,7 @@ from assay.pulls.outcomes import record_outcomes
 from assay.pulls.publish import publish
 from assay.pulls.replies import written_at
 from assay.pulls.selection import find_left_out, read_base_settings
-from assay.pulls.status import HeadState, read_status
+from assay.pulls.status import HeadState, read_status, worst_of
 from assay.report.locales import translate
 from assay.report.markers import has_marker
 from assay.service.clones import clones_folder
@@ -145,14 +145,17 @@ class Backend:
             with suppress(ForgeError), connect(pull.repository) as forge:
                 withdraw_old_approvals(forge, pull.number, self._language(), of_head=of_head)
 
-    def set_status(self, pull: PullId, sha: str, head_state: HeadState) -> None:
-        forge = self._client(pull.repository, read_only=False)
-        details = replace(forge.pull(pull.number), head_sha=sha)  # A later head gets a status of its own.
+    def set_status(self, repository: str, sha: str, head_states: Mapping[int, HeadState]) -> None:
+        """`head_states` has each pull request whose head is this commit, by its number."""
+        forge = self._client(repository, read_only=False)
+        forge.set_status(sha, worst_of(self._status(forge, number, sha, each) for number, each in head_states.items()))
+
+    def _status(self, forge: Forge, number: int, sha: str, head_state: HeadState) -> CommitStatus:
+        details = replace(forge.pull(number), head_sha=sha)  # A later head gets a status of its own.
         try:
-            status = read_status(forge, details, self._overrides, head_state)
+            return read_status(forge, details, self._overrides, head_state)
         except UsageError:
-            status = CommitStatus("incomplete", translate(self._language(), "status.bad_settings"), details.pull.url)
-        forge.set_status(sha, status)
+            return CommitStatus("incomplete", translate(self._language(), "status.bad_settings"), details.pull.url)
 
     def end_running_status(self, pull: PullId, sha: str) -> None:
         """For a commit that is no longer the head."""

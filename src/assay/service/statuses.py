@@ -16,7 +16,7 @@ from assay.settings.service import ServiceSettings
 from assay.store.expenses import Spent, spent_in_last_day
 from assay.store.postings import posting_lock
 from assay.store.pull_state import PullState, StatusWrite
-from assay.store.pulls import load_state, states_needing_work
+from assay.store.pulls import load_state, open_states_at, states_needing_work
 
 _LONGEST_WAIT, _WAIT_AFTER_REFUSAL = 300, 3600
 
@@ -50,10 +50,11 @@ def update_statuses(work: Work) -> None:
         if work.stopping.is_set():
             return
         if _due_head_state(listed, work, spent):
-            with posting_lock(work.database, f"status {listed.id}"):
+            # One lock covers the repository, since its pull requests can share a commit.
+            with posting_lock(work.database, f"status {listed.id.repository}"):
                 state = load_state(work.database, listed.id)
                 if state and (head_state := _due_head_state(state, work, spent)):
-                    _update(state, head_state, work)
+                    _update(state, head_state, work, spent)
 
 
 def _due_head_state(state: PullState, work: Work, spent: Mapping[str, Spent]) -> HeadState | None:
@@ -65,14 +66,14 @@ def _due_head_state(state: PullState, work: Work, spent: Mapping[str, Spent]) ->
     return head_state if is_news or (last.retry_at and last.retry_at <= now) else None
 
 
-def _update(state: PullState, head_state: HeadState, work: Work) -> None:
+def _update(state: PullState, head_state: HeadState, work: Work, spent: Mapping[str, Spent]) -> None:
     last, is_running = state.status_write, head_state.reason == "running"
     done = StatusWrite(facts=state.status_facts, reason=head_state.reason, running_on=last.running_on)
     shows_running = last.reason == "running" and last.running_on == state.head_sha and not last.error
     is_wanted = work.settings.writes_status and work.settings.tracks(state.repository) and state.head_sha
     if is_wanted and not (is_running and shows_running):
         try:
-            _write(state, head_state, work)
+            _write(state, head_state, work, spent)
             done = done.but(running_on=state.head_sha if is_running else None)
         except Exception as error:  # A bug too must not keep the other pull requests from their statuses.
             log("status_not_set", pull=state.id, error=error)
@@ -82,7 +83,7 @@ def _update(state: PullState, head_state: HeadState, work: Work) -> None:
     work.change(state.id, lambda state: state.but(status_write=done))
 
 
-def _write(state: PullState, head_state: HeadState, work: Work) -> None:
+def _write(state: PullState, head_state: HeadState, work: Work, spent: Mapping[str, Spent]) -> None:
     head, running_on = state.head_sha, state.status_write.running_on
     if running_on and running_on != head:
         with suppress_permanent_error():  # A commit that was force-pushed away may be gone.
@@ -90,7 +91,13 @@ def _write(state: PullState, head_state: HeadState, work: Work) -> None:
     if state.is_open or running_on == head:
         under_way = StatusWrite(running_on=head if head_state.reason == "running" or running_on == head else None)
         work.change(state.id, lambda state: state.but(status_write=under_way))
-        work.backend.set_status(state.id, head, head_state)
+        sharing = {
+            other.number: find_head_state(other, work.settings, spent, work.clock())
+            for other in open_states_at(work.database, state.id.repository, head)
+            if other.number != state.number
+        }
+        own = {state.number: head_state} if state.is_open or not sharing else {}
+        work.backend.set_status(state.id.repository, head, own | sharing)
 
 
 def _retry_at(error: Exception, failures: int, now: datetime, *, is_open: bool) -> datetime | None:

@@ -19,7 +19,15 @@ from assay.settings.service import ServiceSettings
 from assay.store.database import Database
 from assay.store.expenses import spent_in_last_day
 from assay.store.pull_state import Lease, PullId, PullState, ReviewRequest
-from assay.store.pulls import PullEvent, change_state, list_states, load_state, pending_events, save_events
+from assay.store.pulls import (
+    PullEvent,
+    change_state,
+    list_states,
+    load_state,
+    open_states_at,
+    pending_events,
+    save_events,
+)
 
 _CHECK_POSTS_AFTER = timedelta(hours=1)
 
@@ -43,8 +51,7 @@ class Work:
         """Run this at start-up, since new settings may lift a skip or change a status, and a token end an outage."""
 
         def recheck(state: PullState) -> PullState:
-            write = state.status_write.but(facts="", reason="restarted") if state.is_open else state.status_write
-            return transitions.update_status(state.but(outage=None, status_write=write), self.settings)
+            return transitions.update_status(_with_status_due(state).but(outage=None), self.settings)
 
         for state in list_states(self.database):
             if recheck(state) != state:
@@ -77,6 +84,9 @@ class Work:
             state = change_state(self.database, pull, self.clock(), apply, events)
         except _StaleSnapshot:
             return self.refresh(pull)
+        if known and known.is_open and known.head_sha and (state.head_sha != known.head_sha or not state.is_open):
+            for other in open_states_at(self.database, pull.repository, known.head_sha):  # They shared its status.
+                self.change(other.id, _with_status_due)
         self._record_merge(state)
         if not known or state.status != known.status:
             log("state", pull=pull, status=state.status, head=state.head_sha)
@@ -186,3 +196,7 @@ class Work:
         if transitions.is_out_of_reach(noted, self.settings, now):
             log("abandoned", pull=pull)
             change_state(self.database, pull, now, lambda state: transitions.abandon(state, self.settings), events)
+
+
+def _with_status_due(state: PullState) -> PullState:
+    return state.but(status_write=state.status_write.but(facts="", reason="")) if state.is_open else state
