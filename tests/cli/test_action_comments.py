@@ -1,12 +1,14 @@
-"""`assay action` on comments, and on a push that follows them."""
+"""`assay action` as a gate, on comments, and on a push that follows them."""
 
 import json
 
 import pytest
 
+from tests.support.cli import reported
 from tests.support.github import faults
 from tests.support.model_server import Fail, ModelServer
 from tests.support.pulls import said
+from tests.support.running import finding
 from tests.support.talking import kinds
 
 BEFORE, AFTER = {"a.py": "x = 1\n"}, {"a.py": "x = 2\n"}
@@ -103,3 +105,27 @@ def test_a_question_that_the_model_fails_on_is_told_so_once_and_answered_later(g
     assert [run("issue_comment", pull).code for _ in range(2)] == [3, 3]
     model.script = answer
     assert (run("issue_comment", pull).code, kinds(pull)) == (0, ["answer_failed", "answer"])
+
+
+@pytest.mark.parametrize(("fail_on", "code"), [("critical", 3), ("blocker", 0)])
+def test_a_finding_that_is_not_accounted_for_does_not_pass_the_gate(github, run, model, fail_on, code):
+    pull = github.pull(BEFORE, AFTER)
+    model.script = finding(reported("a.py", "erase(everything)", severity="critical"))
+    for _ in range(2):  # The second review has it as an earlier finding.
+        result = run("pull_request", pull, fail_on=fail_on)
+        assert (result.code, "Incomplete: a finding that could block" in result.out) == (code, bool(code))
+        model.script = finding()
+        pull.push({"b.py": "y = 1\n"})
+
+
+@pytest.mark.parametrize(
+    ("settings", "code"), [({"fail_on": "major"}, 3), ({}, 0), ({"fail_on": "major", "model": "none"}, 0)]
+)
+def test_a_file_that_the_model_did_not_read_does_not_pass_the_gate(github, run, settings, code):
+    result = run("pull_request", github.pull(BEFORE, AFTER | {"app.min.js": "var a=1;" * 2000}), **settings)
+    assert (result.code, "Incomplete: not every file" in result.out) == (code, bool(code))
+
+
+def test_a_fork_that_gets_no_key_passes_the_gate_on_its_checks(github, run):
+    result = run("pull_request", github.pull(BEFORE, AFTER, fork=True), fail_on="major", model="anthropic:x")
+    assert (result.code, "Coverage: static_only" in result.out) == (0, True)

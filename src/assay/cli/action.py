@@ -7,8 +7,10 @@ from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions
 if TYPE_CHECKING:
     from assay.action import Answered, Skipped
     from assay.conversation.requested_review import RequestedReview
+    from assay.findings.review import Review
     from assay.forge.github.actions import Event
     from assay.settings.load import Overrides
+    from assay.settings.schema import Settings
 
 _MAX_SUMMARY = 250_000  # Characters; GitHub takes 1 MiB.
 
@@ -87,7 +89,6 @@ def _report_skip(skipped: "Skipped") -> int:
 
 def _review(event: "Event", overrides: "Overrides", wanted: "RequestedReview | None", *, post: bool) -> int:
     from assay.action import review_event
-    from assay.cli import output
     from assay.errors import AssayError
     from assay.forge.github.actions import append_to, save_for_later_steps
     from assay.report.annotations import annotations, workflow_command
@@ -108,4 +109,21 @@ def _review(event: "Event", overrides: "Overrides", wanted: "RequestedReview | N
     sarif = save_for_later_steps(f"assay-{review.id}.sarif", render(review, "sarif"))
     outputs = {"verdict": review.verdict, "coverage": review.coverage.status, "url": url, "sarif": sarif}
     append_to("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
-    return AssayError.exit_code if posting_failed else output.exit_code(review, settings.fail_on)
+    return AssayError.exit_code if posting_failed else _exit_code(review, settings)
+
+
+def _exit_code(review: "Review", settings: "Settings") -> int:
+    """That of `assay review`, except that a gate does not pass what the service's status would call incomplete."""
+    from assay.cli import output
+    from assay.errors import AssayError
+    from assay.pulls.status import gate_review
+    from assay.report.annotations import workflow_command
+    from assay.report.locales import translate
+
+    if (code := output.exit_code(review, settings.fail_on)) or not settings.fail_on:
+        return code
+    result, count = gate_review(review, settings.fail_on)
+    if result == "passed":
+        return 0
+    print(workflow_command("error", translate(review.language, f"status.{result}", count=count), title="Assay"))
+    return AssayError.exit_code

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from assay.findings.severity import rank
-from assay.forge.protocol import CommitStatus, Forge, PullDetails
+from assay.findings.finding import Finding
+from assay.findings.ledger import read_everything
+from assay.findings.review import Review
+from assay.findings.severity import Severity, rank
+from assay.forge.protocol import CommitStatus, Forge, PullDetails, StatusState
 from assay.pulls.history import History, OwnReview, read_history
 from assay.pulls.selection import read_base_settings
 from assay.report.locales import translator
@@ -28,6 +31,27 @@ class HeadState(NamedTuple):
     left_out: LeftOut | None = None
 
 
+class Gate(NamedTuple):
+    result: Literal["failed", "unaccounted", "partial", "passed"]
+    blocking: int = 0
+
+
+def gate(outstanding: Iterable[Finding], fail_on: Severity, *, read_all: bool) -> Gate:
+    """The one rule for what may merge. The service's status and the Action's job both follow it."""
+    at_level = [finding for finding in outstanding if rank(finding.severity) >= rank(fail_on)]
+    if count := sum(not finding.unaccounted for finding in at_level):
+        return Gate("failed", count)
+    return Gate("unaccounted" if at_level else "passed" if read_all else "partial")
+
+
+def gate_review(review: Review, fail_on: Severity) -> Gate:
+    """It needs no posted review. Where the checks are all that could run, they count as having read the change."""
+    unaccounted = (finding.but(unaccounted=True) for finding in review.findings if finding.is_unaccounted)
+    earlier = (finding for finding in review.earlier if finding.is_tracked and finding.is_outstanding)
+    read_all = review.coverage.status == "static_only" or read_everything(review)
+    return gate([*review.shown, *unaccounted, *earlier], fail_on, read_all=read_all)
+
+
 def decide_status(history: History, details: PullDetails, settings: Settings, head_state: HeadState) -> CommitStatus:
     """A blocking finding fails it, whichever push brought it. Only a head that is accounted for can pass."""
     t = translator(settings.output_language)
@@ -35,18 +59,12 @@ def decide_status(history: History, details: PullDetails, settings: Settings, he
         return CommitStatus("running", t("status.running"), details.pull.url)
     reviews = _reviews_of(history, details.head_sha) if head_state.is_reviewed else []
     url = (reviews[-1].posted.url if reviews else "") or details.pull.url
-    blocking = [
-        finding
-        for finding in history.findings(settings)
-        if finding.is_tracked and finding.is_outstanding
-        if rank(finding.severity) >= rank(settings.fail_on or "critical")
-    ]
-    if count := sum(not finding.unaccounted for finding in blocking):
-        return CommitStatus("failed", t("status.failed", count=count), url)
-    if blocking:
-        return CommitStatus("incomplete", t("status.unaccounted"), url)
-    if any(own.marker.read_all or own.marker.verdict == "approve" for own in reviews):  # Older markers lack the first.
-        return CommitStatus("passed", t("status.passed"), url)
+    read_all = any(own.marker.read_all or own.marker.verdict == "approve" for own in reviews)  # Older ones lack it.
+    outstanding = (finding for finding in history.findings(settings) if finding.is_tracked and finding.is_outstanding)
+    result, count = gate(outstanding, settings.fail_on or "critical", read_all=read_all)
+    if result != "partial":
+        state: StatusState = "incomplete" if result == "unaccounted" else result
+        return CommitStatus(state, t(f"status.{result}", count=count), url)
     if reviews:
         is_static = all(own.marker.coverage == "static_only" for own in reviews)
         return CommitStatus("incomplete", t("status.static_only" if is_static else "status.partial"), url)
