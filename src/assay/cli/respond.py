@@ -29,7 +29,7 @@ def respond(
         format: How to print what was done.
     """
     from assay.cli import output
-    from assay.conversation.standalone import carry_out, open_responder
+    from assay.conversation.standalone import open_visit
     from assay.errors import AssayError, UsageError
     from assay.models.handoff import Waiting
     from assay.pipeline.request import Request
@@ -38,7 +38,7 @@ def respond(
     can_ask = output.is_interactive() and not dry_run
     overrides = models.overrides(prove=prove or None)
     request = Request(pull, *find_repository(repo_path, overrides), needs_pull=True, posting=not dry_run)
-    with open_responder(request) as responder:
+    with open_visit(request) as visit, visit.open_responder(request) as responder:
         responder.consent = None if yes and not dry_run else _confirm if can_ask else lambda draft: False
         responder.progress = output.say
         outcome = responder.respond()
@@ -46,7 +46,12 @@ def respond(
             if outcome.open_tasks:
                 raise Waiting(outcome.open_tasks)
             may_review = not responder.consent or any(own.marker.kind == "reviewing" for own in outcome.posted)
-            review_url = carry_out(outcome.review, responder, progress) if outcome.review and may_review else None
+            reviewed = (
+                visit.review_and_post(request, outcome.review, progress) if outcome.review and may_review else None
+            )
+    if reviewed and reviewed.posting_error:
+        raise reviewed.posting_error
+    review_url = reviewed.url if reviewed else None
     if format == "json":
         output.print_json(_as_json(outcome, review_url))
     else:
