@@ -3,7 +3,7 @@
 import pytest
 
 import assay as library
-from assay.action import review_event
+from assay.action import open_action_run
 from assay.forge.github.actions import Event
 from assay.forge.references import parse_reference
 from assay.mcp.tools import Tools
@@ -30,7 +30,8 @@ def test_every_entry_point_makes_the_same_review_and_audits_the_comments(pull, a
         backend = Backend(database, ServiceSettings(), overrides)
         with backend.open(PullId("acme/shop", 1), fresh=False) as opened:
             served = backend.review(opened.job, Cancellation(), lambda usage: None)
-    in_action = review_event(Event(parse_reference(pull.url), False), overrides, post=False).review
+    with open_action_run(Event(parse_reference(pull.url), False), overrides, post=False) as run:
+        in_action = run.review().review
     reviews = [each.model_dump() for each in (served, in_action, library.review(pull.url, preset="mentor"))]
     reviews.append(Tools(tmp_path, overrides).review(pull.url, "mentor"))
     reviews.append(assay("review", pull.url, "--preset", "mentor", "--format", "json").json)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from assay.change.reader import MAX_CHANGED_LINES
 from tests.support.cli import reported
 from tests.support.github import faults
 from tests.support.model_server import Fail, ModelServer
@@ -129,3 +130,32 @@ def test_a_file_that_the_model_did_not_read_does_not_pass_the_gate(github, run, 
 def test_a_fork_that_gets_no_key_passes_the_gate_on_its_checks(github, run):
     result = run("pull_request", github.pull(BEFORE, AFTER, fork=True), fail_on="major", model="anthropic:x")
     assert (result.code, "Coverage: static_only" in result.out) == (0, True)
+
+
+@pytest.mark.parametrize("event", ["issue_comment", "pull_request"])
+@pytest.mark.parametrize(("lines", "code"), [(1, 3), (MAX_CHANGED_LINES + 1, 2)], ids=["model", "size"])
+def test_a_requested_review_that_fails_says_so_once_and_leaves_no_approval(github, run, model, event, lines, code):
+    pull = github.pull(BEFORE, AFTER)
+    run("pull_request", pull)
+    pull.push({"b.py": "y = 1\n" * lines})
+    pull.repo.grant("dana", "write")
+    pull.comment("dana", "/review")
+    model.script = lambda prompt: Fail(401)
+    assert (run(event, pull).code, kinds(pull), pull.decision) == (code, ["reviewing", "review_failed"], None)
+    asked = len(model.requests)
+    assert (run("issue_comment", pull).code, len(model.requests), len(kinds(pull))) == (0, asked, 2)
+
+
+def test_a_partial_review_fails_the_job_of_the_comment_that_asked_for_it(github, run):
+    pull = github.pull(BEFORE, AFTER | {"wide.py": "x = 1\n".encode("utf-16")})
+    pull.repo.grant("dana", "write")
+    pull.comment("dana", "/review")
+    result = run("issue_comment", pull)
+    assert (result.code, "did not review everything" in result.out, len(said(pull))) == (3, True, 1)
+
+
+def test_a_run_reads_the_bases_settings_once(github, run):
+    pull = github.pull(BEFORE | {".assay.toml": '[select]\nskip_titles = "hush"\n'}, AFTER, title="Hush")
+    pull.comment("author", "/pause")
+    assert run("pull_request", pull, fail_on="major").code == 3
+    assert sum(".assay.toml" in request.path for request in github.requests) == 1

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 from assay.cli.options import NO_MODEL_OPTIONS, ModelOptions
 
 if TYPE_CHECKING:
-    from assay.action import Answered, Skipped
-    from assay.conversation.requested_review import RequestedReview
+    from assay.action import ActionRun, Skipped
+    from assay.conversation.outcome import Outcome
+    from assay.conversation.standalone import Reviewed
     from assay.findings.review import Review
-    from assay.forge.github.actions import Event
-    from assay.settings.load import Overrides
     from assay.settings.schema import Settings
 
 _MAX_SUMMARY = 250_000  # Characters; GitHub takes 1 MiB.
@@ -21,52 +20,59 @@ def action(*, post: bool = False, models: ModelOptions = NO_MODEL_OPTIONS) -> in
     Args:
         post: Also post the review, and the replies.
     """
-    from assay.action import answer_comments, skip_event
-    from assay.errors import AssayError
+    from assay.action import open_action_run
     from assay.forge.github.actions import read_event
-    from assay.report.annotations import workflow_command
 
-    event, overrides, wanted = read_event(), models.overrides(), None
-    if not event:
+    if not (event := read_event()):
         print("This comment is not on a pull request.")
         return 0
-    if event.is_comment:
-        return _on_comment(event, overrides, post=post)
-    if post and not event.restricted:  # First, because a `/pause` or a `/review` may be waiting.
+    with open_action_run(event, models.overrides(), post=post) as run:
+        return _on_comment(run, post=post) if event.is_comment else _on_push(run, post=post)
+
+
+def _on_push(run: "ActionRun", *, post: bool) -> int:
+    from assay.errors import AssayError
+    from assay.report.annotations import workflow_command
+
+    wanted = None
+    if post and not run.event.restricted:  # First, because a `/pause` or a `/review` may be waiting.
         try:
-            answered = answer_comments(event, overrides)
-            wanted = answered.outcome.review
-            _report_answers(answered)
+            outcome = run.answer_comments().outcome
+            wanted = outcome.review
+            _report_answers(outcome)
         except AssayError as error:
             print(workflow_command("warning", str(error), title="Assay did not answer"))
-    if not wanted and (skipped := skip_event(event, overrides, post=post)):
+    if not wanted and (skipped := run.skip()):
         return _report_skip(skipped)
-    return _review(event, overrides, wanted, post=post)
+    return _report_review(run.review(wanted), post=post)
 
 
-def _on_comment(event: "Event", overrides: "Overrides", *, post: bool) -> int:
+def _on_comment(run: "ActionRun", *, post: bool) -> int:
     """It gives no SARIF file, which an upload could take for the default branch's."""
-    from assay.action import answer_comments, comment_exit_code
+    from assay.cli import output
     from assay.errors import AssayError
     from assay.forge.github.actions import append_to
 
-    if event.restricted or not post:
-        print("Not answered: " + ("GitHub gives this run no secrets." if event.restricted else "`post` is off."))
-        return comment_exit_code(event, overrides)
-    answered = answer_comments(event, overrides)
-    _report_answers(answered)
-    append_to("GITHUB_OUTPUT", f"url={answered.review_url}\n")
-    return AssayError.exit_code if answered.outcome.failures else comment_exit_code(event, overrides)
+    if run.event.restricted or not post:
+        print("Not answered: " + ("GitHub gives this run no secrets." if run.event.restricted else "`post` is off."))
+        return run.comment_exit_code()
+    outcome, reviewed = run.answer_comments()
+    _report_answers(outcome)
+    append_to("GITHUB_OUTPUT", f"url={reviewed.url if reviewed else ''}\n")
+    if reviewed:
+        _report_shortfalls(reviewed, post=post)
+        if reviewed.url:
+            print(f"Posted the review: {reviewed.url}")
+    if outcome.failures or (reviewed and (reviewed.posting_error or output.exit_code(reviewed.review))):
+        return AssayError.exit_code
+    return run.comment_exit_code()
 
 
-def _report_answers(answered: "Answered") -> None:
+def _report_answers(outcome: "Outcome") -> None:
     from assay.report.annotations import workflow_command
 
-    outcome, review_url = answered
     for comment, _ in outcome.posted:
         print(f"Replied: {comment.url}")
-    if review_url:
-        print(f"Posted the review: {review_url}")
     for note in outcome.notes:
         print(workflow_command("notice", note, title="Assay"))
     for error in outcome.failures:
@@ -87,20 +93,26 @@ def _report_skip(skipped: "Skipped") -> int:
     return skipped.exit_code
 
 
-def _review(event: "Event", overrides: "Overrides", wanted: "RequestedReview | None", *, post: bool) -> int:
-    from assay.action import review_event
-    from assay.errors import AssayError
-    from assay.forge.github.actions import append_to, save_for_later_steps
-    from assay.report.annotations import annotations, workflow_command
-    from assay.report.render import render
+def _report_shortfalls(reviewed: "Reviewed", *, post: bool) -> None:
+    from assay.report.annotations import workflow_command
 
-    review, settings, url, posting_failed = review_event(event, overrides, post=post, wanted=wanted)
-    for line in annotations(review, settings):
-        print(line)
+    review, _, url, posting_error = reviewed
     for gap in review.coverage.gaps:
         print(workflow_command("error", gap, title="Assay did not review everything"))
     if post and not url:
-        print(workflow_command("error" if posting_failed else "warning", review.notes[-1], title="Assay did not post"))
+        print(workflow_command("error" if posting_error else "warning", review.notes[-1], title="Assay did not post"))
+
+
+def _report_review(reviewed: "Reviewed", *, post: bool) -> int:
+    from assay.errors import AssayError
+    from assay.forge.github.actions import append_to, save_for_later_steps
+    from assay.report.annotations import annotations
+    from assay.report.render import render
+
+    review, settings, url, posting_error = reviewed
+    for line in annotations(review, settings):
+        print(line)
+    _report_shortfalls(reviewed, post=post)
     print(f"Recommendation: {review.verdict}. Coverage: {review.coverage.status}. Findings: {len(review.shown)}.")
     summary = render(review, "markdown", details=True)  # A run keeps no database for `assay show` to read.
     append_to(
@@ -109,7 +121,7 @@ def _review(event: "Event", overrides: "Overrides", wanted: "RequestedReview | N
     sarif = save_for_later_steps(f"assay-{review.id}.sarif", render(review, "sarif"))
     outputs = {"verdict": review.verdict, "coverage": review.coverage.status, "url": url, "sarif": sarif}
     append_to("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
-    return AssayError.exit_code if posting_failed else _exit_code(review, settings)
+    return AssayError.exit_code if posting_error else _exit_code(review, settings)
 
 
 def _exit_code(review: "Review", settings: "Settings") -> int:

@@ -9,9 +9,8 @@ from assay.findings.review import Review
 from assay.findings.severity import Severity, rank
 from assay.forge.protocol import CommitStatus, Forge, PullDetails, StatusState
 from assay.pulls.history import History, OwnReview, read_history
-from assay.pulls.selection import read_base_settings
+from assay.pulls.selection import BaseSettings
 from assay.report.locales import translator
-from assay.settings.load import Overrides
 from assay.settings.schema import Settings
 from assay.settings.selection import LeftOut
 
@@ -77,11 +76,11 @@ def decide_status(history: History, details: PullDetails, settings: Settings, he
     )
 
 
-def read_status(forge: Forge, details: PullDetails, overrides: Overrides, head_state: HeadState) -> CommitStatus:
+def read_status(forge: Forge, details: PullDetails, base: BaseSettings, head_state: HeadState) -> CommitStatus:
     """Decide it by the base's settings. Raises `UsageError` if those are broken."""
     history = History(None, (), False, {}) if head_state.reason == "running" else read_history(forge, details)
     paths = [finding.path for finding in history.findings(Settings()) if finding.path and finding.status != "fixed"]
-    return decide_status(history, details, read_base_settings(forge, details, overrides, paths), head_state)
+    return decide_status(history, details, base.load(paths), head_state)
 
 
 def worst_of(statuses: Iterable[CommitStatus]) -> CommitStatus:

@@ -31,7 +31,7 @@ from assay.pulls.discussion import read_conversation
 from assay.pulls.outcomes import record_outcomes
 from assay.pulls.publish import publish
 from assay.pulls.replies import written_at
-from assay.pulls.selection import find_left_out, read_base_settings
+from assay.pulls.selection import BaseSettings, find_left_out
 from assay.pulls.status import HeadState, read_status, worst_of
 from assay.report.locales import translate
 from assay.report.markers import has_marker
@@ -61,7 +61,8 @@ class Backend:
     def snapshot(self, pull: PullId) -> PullSnapshot:
         forge = self._reader(pull.repository)
         details = forge.pull(pull.number)
-        left_out = find_left_out(forge, details, self._overrides) if details.pull.state == "open" else None
+        base = BaseSettings(forge, details, self._overrides)
+        left_out = find_left_out(forge, details, base) if details.pull.state == "open" else None
         return _snapshot(details)._replace(left_out=left_out)
 
     def open_pulls(self, repository: str) -> dict[int, PullSnapshot]:
@@ -99,7 +100,7 @@ class Backend:
     def responder(self, pull: PullId) -> Responder:
         forge = self._client(pull.repository, read_only=self._settings.dry_run)
         details = forge.pull(pull.number)
-        settings = read_base_settings(forge, details, self._overrides)
+        settings = BaseSettings(forge, details, self._overrides).load()
         return Responder(self._request(pull), forge, details, settings, self._database)
 
     def has_vanished(self, pull: PullId, review_id: str) -> bool:
@@ -153,7 +154,7 @@ class Backend:
     def _status(self, forge: Forge, number: int, sha: str, head_state: HeadState) -> CommitStatus:
         details = replace(forge.pull(number), head_sha=sha)  # A later head gets a status of its own.
         try:
-            return read_status(forge, details, self._overrides, head_state)
+            return read_status(forge, details, BaseSettings(forge, details, self._overrides), head_state)
         except UsageError:
             return CommitStatus("incomplete", translate(self._language(), "status.bad_settings"), details.pull.url)
 
