@@ -21,14 +21,17 @@ class RequestedReview(NamedTuple):
     max_turns: int | None
 
     def applied_to(self, request: Request) -> Request:
-        return replace(
-            request, fresh=True, focus=self.focus, overrides=request.overrides.plus(max_turns=self.max_turns)
-        )
+        return replace(with_options(request, self.focus, self.max_turns), fresh=True)
 
     def report_failure(self, forge: Forge, details: PullDetails, settings: Settings, database: Database) -> None:
         """This ends the request. The cause can name the operator's servers, so it stays in the log."""
         draft = Draft.to(self.message, "review_failed", translate(settings.output_language, "reply.review_failed"))
         send(draft, forge, details, database, settings.output_language)
+
+
+def with_options(request: Request, focus: str, max_turns: int | None) -> Request:
+    """Apply the options of a `/review`."""
+    return replace(request, focus=focus, overrides=request.overrides.plus(max_turns=max_turns))
 
 
 def open_request(history: History, messages: Sequence[Message], *, overtaken: bool = True) -> RequestedReview | None:
