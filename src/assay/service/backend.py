@@ -7,6 +7,7 @@ from datetime import datetime
 
 from assay.change.model import Change
 from assay.change.secrets import mask
+from assay.conversation.requested_review import with_options
 from assay.conversation.respond import Responder
 from assay.errors import UsageError
 from assay.findings.language import Language
@@ -116,9 +117,7 @@ class Backend:
 
     def open(self, pull: PullId, *, fresh: bool, asked: ReviewRequest | None) -> AbstractContextManager[Opened]:
         request = replace(self._request(pull), fresh=fresh)
-        if asked:
-            request = replace(request, focus=asked.focus, overrides=self._overrides.plus(max_turns=asked.max_turns))
-        return open_job(request)
+        return open_job(with_options(request, asked.focus, asked.max_turns) if asked else request)
 
     def _request(self, pull: PullId) -> Request:
         return Request(
