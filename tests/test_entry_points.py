@@ -28,7 +28,7 @@ def test_every_entry_point_makes_the_same_review_and_audits_the_comments(pull, a
     overrides = Overrides({"preset": "mentor"})
     with Database() as database:
         backend = Backend(database, ServiceSettings(), overrides)
-        with backend.open(PullId("acme/shop", 1), fresh=False) as opened:
+        with backend.open(PullId("acme/shop", 1), fresh=False, asked=None) as opened:
             served = backend.review(opened.job, Cancellation(), lambda usage: None)
     with open_action_run(Event(parse_reference(pull.url), False), overrides, post=False) as run:
         in_action = run.review().review
