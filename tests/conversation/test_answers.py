@@ -180,6 +180,11 @@ def test_talk_does_not_withdraw_a_checks_finding(talk):
     assert "polite Korean" in talk.asked[0][1]
 
 
+def test_talk_alone_does_not_withdraw_a_proven_finding(talk):
+    answer = talk(OBJECTS, WITHDRAWS, finding=FINDING.but(evidence="proven"), prove=False)
+    assert answer.ruling == "stands" and answer.text.startswith("A reproduction showed")
+
+
 def test_a_withdrawn_finding_is_not_judged_again(talk):
     withdrawn = FINDING.dismissed(Dismissal(how="reply", role="author", withdrawn=True), "writer")
     assert talk(OBJECTS, finding=withdrawn) == Answer(OBJECTS["reply"])
@@ -234,3 +239,13 @@ def test_a_run_that_passes_leaves_the_ruling_to_the_judge(talk, sandbox, ruling,
     passing = {"filename": "repro.py", "code": "from report import report\nassert report([]) == 0\n"}
     answer = talk(OBJECTS, passing, ruling, prove=True)
     assert (answer.ruling, answer.proof and answer.proof.status) == (ruling["ruling"], proof)
+
+
+@pytest.mark.parametrize(
+    ("code", "ruling"),
+    [("from report import report\nassert report([]) == 0\n", "withdrawn"), ("import not_installed\n", "stands")],
+)
+def test_only_a_run_that_passes_lets_a_proven_finding_be_withdrawn(talk, sandbox, code, ruling):
+    finding = FINDING.but(evidence="proven")
+    tries = [{"filename": "repro.py", "code": code}] * (1 if ruling == "withdrawn" else 2)
+    assert talk(OBJECTS, *tries, WITHDRAWS, finding=finding, prove=True).ruling == ruling

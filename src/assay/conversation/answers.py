@@ -97,9 +97,12 @@ def _decide(run: Run, finding: EarlierFinding, posts: Sequence[Post]) -> Answer:
         return Answer(reply, "stands")
     if ruling.ruling == "fixed":  # Only a review records a fix. Unlike a withdrawn finding, a fixed one can come back.
         return Answer(_joined(reply, t("answers.fixed")))
+    refutation = proof if proof and proof.status == "refuted" else None
+    if finding.evidence == "proven" and not refutation:
+        return Answer(t("answers.proven"), "stands")
     if not evidence:
         return Answer(t("answers.unconfirmed"), "stands")
-    return Answer(reply, "withdrawn", proof if proof and proof.status == "refuted" else None)
+    return Answer(reply, "withdrawn", refutation)
 
 
 def _reproduce(run: Run, finding: EarlierFinding) -> Proof | None:
