@@ -235,6 +235,26 @@ def test_describe_keeps_what_a_person_wrote(respond, pull):
     assert DESCRIPTION in pull.body
 
 
+def test_a_description_with_no_room_gets_the_draft_in_the_reply_and_holds_nothing_up(respond, pull, crash):
+    pull.edit(body=(long := "word " * 13_000))
+    pull.comment("author", "/describe")
+    pull.comment("author", "/ask When?")
+    crash.reply("dana", "/dismiss The cart is never empty.")
+    assert (respond().code, respond().code) == (0, 0)
+    assert (kinds(pull), pull.body, pull.decision) == (["dismissed", "described", "answer"], long, None)
+    assert all(words in replies(pull)[1][1] for words in ("too long", DESCRIPTION))
+
+
+def test_a_description_that_may_not_be_edited_gets_the_draft_in_the_reply_which_notifies_nobody(github, respond):
+    pull = github.pull(BEFORE | {"pull_request_template.md": "## What\n\n/cc @acme/team\n"}, AFTER, repo="acme/other")
+    github.fail("PATCH", r"/pulls/\d+$", faults.Refuse(403, "No."), times=None)
+    pull.comment("author", "/describe")
+    assert [respond(target=pull.url).code for _ in range(2)] == [0, 0]
+    [(_, text)] = replies(pull)
+    assert all(words in text for words in ("not allowed", DESCRIPTION, "acme/team"))
+    assert "@acme" not in text
+
+
 def test_a_shared_name_can_need_a_mention(github, respond):
     pull = with_settings(github, 'require_mention = true\nmention = "@Checker"')
     for words in ("/help", "@assay /help", "@checker /help"):

@@ -26,6 +26,10 @@ _TEST_IN_SOURCE = re.compile(r"#\[(?:\w+::)?test\b|^\s*>>> |^\s*test \"")
 """Rust, Python's doctests and Zig keep tests beside the code."""
 
 
+class NoRoom(AssayError):
+    """The description cannot take the draft as well."""
+
+
 def draft_description(run: Run) -> str:
     """Safe Markdown. Raises `AssayError` if the model fails, and `Waiting` on a hand-off."""
     change, language = run.change, run.settings.output_language
@@ -56,7 +60,7 @@ def write_description(
 ) -> bool:
     """Whether the description now holds the draft. It does not if somebody has edited Assay's last one.
 
-    Without `templates`, the forge is asked for them. Raises `AssayError` if the draft cannot be written.
+    Without `templates`, the forge is asked for them. Raises `NoRoom` or `ForgeError`.
     """
     footer = translate(language, "description.footer", commit=details.head_sha[:7])
     block = as_block(f"{inert(text.strip())}\n\n<sub>{footer}</sub>")
@@ -71,7 +75,7 @@ def write_description(
         if wanted is None or wanted.split() == current.split():
             return wanted is not None
         if len(wanted) > _MAX_DESCRIPTION:
-            raise AssayError(f"With the draft, the description would be over {_MAX_DESCRIPTION:,} characters.")
+            raise NoRoom(f"With the draft, the description would be over {_MAX_DESCRIPTION:,} characters.")
         if len(failures) == _TRIES:
             raise failures[-1]
         try:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from assay.conversation.describe import write_description
+from assay.conversation.describe import NoRoom, write_description
 from assay.conversation.draft import Draft
 from assay.conversation.inbox import Message
 from assay.conversation.outcome import Outcome
@@ -13,10 +13,15 @@ from assay.conversation.settle import settle
 from assay.forge.protocol import Forge, ForgeError, PullDetails, Reaction
 from assay.pulls.dismissals import Dismissals
 from assay.pulls.history import History
+from assay.report.description import inert
 from assay.report.locales import translate
 from assay.report.markers import ReplyMarker
+from assay.report.plain import clip
 from assay.settings.schema import Settings
 from assay.store.database import Database
+
+_LONGEST_DRAFT = 60_000
+"""What a comment can hold beside its marker."""
 
 
 @dataclass(eq=False)
@@ -65,11 +70,23 @@ class Outbox:
 
     def _send(self, draft: Draft) -> None:
         language = self.settings.output_language
-        if draft.description is not None and not write_description(
-            self.forge, self.details, draft.description, language=language
-        ):
-            draft = replace(draft, text=f"{translate(language, 'reply.not_described')}\n\n{draft.description}")
+        if draft.description is not None and (why_not := self._describe(draft.description)):
+            text = clip(inert(draft.description), _LONGEST_DRAFT)
+            draft = replace(draft, text=f"{translate(language, f'reply.{why_not}')}\n\n{text}")
         reply, is_new = send(draft, self.forge, self.details, self.database, language)
         self.outcome.posted += [reply] if is_new else []
         if reply not in self.history.replies:
             self.history = self.history.with_reply(reply, self.people)
+
+    def _describe(self, text: str) -> str | None:
+        """Why the description will not take the draft, if it will not. A passing fault is raised."""
+        try:
+            is_written = write_description(self.forge, self.details, text, language=self.settings.output_language)
+        except NoRoom:
+            return "no_room"
+        except ForgeError as error:
+            if not error.permanent:
+                raise
+            self.outcome.notes.append(str(error))
+            return "edit_refused"
+        return None if is_written else "not_described"
