@@ -255,6 +255,25 @@ def test_a_description_that_may_not_be_edited_gets_the_draft_in_the_reply_which_
     assert "@acme" not in text
 
 
+@pytest.mark.parametrize(
+    ("event", "why", "calls"),
+    [
+        (lambda pull: None, "only claims", 1),
+        (lambda pull: pull.push({path: BEFORE.get(path) for path in AFTER}), "changes nothing", 0),
+        (lambda pull: pull.close(), "not open", 0),
+        (lambda pull: pull.merge(), "not open", 0),
+    ],
+)
+def test_a_describe_that_can_never_succeed_is_refused_once(assay, respond, pull, event, why, calls):
+    event(pull)
+    before = pull.body
+    pull.comment("author", "/describe")
+    codes = [respond(lambda task, prompt: {"description": "All tests pass."}).code for _ in range(2)]
+    [(kind, text)] = replies(pull)
+    assert (codes, kind, len(assay.asked), pull.body) == ([0, 0], "refused", calls, before)
+    assert why in text
+
+
 def test_a_shared_name_can_need_a_mention(github, respond):
     pull = with_settings(github, 'require_mention = true\nmention = "@Checker"')
     for words in ("/help", "@assay /help", "@checker /help"):

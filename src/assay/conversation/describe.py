@@ -26,6 +26,14 @@ _TEST_IN_SOURCE = re.compile(r"#\[(?:\w+::)?test\b|^\s*>>> |^\s*test \"")
 """Rust, Python's doctests and Zig keep tests beside the code."""
 
 
+class NoChanges(UsageError):
+    """There is nothing to describe."""
+
+
+class EmptyDraft(AssayError):
+    """Nothing was left of the model's draft. Its answer is stored, so another try would end the same way."""
+
+
 class NoRoom(AssayError):
     """The description cannot take the draft as well."""
 
@@ -34,7 +42,7 @@ def draft_description(run: Run) -> str:
     """Safe Markdown. Raises `AssayError` if the model fails, and `Waiting` on a hand-off."""
     change, language = run.change, run.settings.output_language
     if not change.files:
-        raise UsageError("There are no changes to describe.")
+        raise NoChanges("There are no changes to describe.")
     if not run.model:
         raise UsageError("Drafting a description needs a model. Choose one with --model; `agent` needs no key.")
     template = template_to_follow(templates_of(change), change.intent.description or "")
@@ -46,7 +54,7 @@ def draft_description(run: Run) -> str:
     first_heading = next((number for number, part in enumerate(parts, 1) if is_heading(part)), 0)
     insertions.insert(0, Insertion(first_heading, outcome.answer.description))
     if not (text := filled_in(parts, insertions, has_tests=_has_tests(change))):
-        raise AssayError("No description was drafted: the model claimed only what it cannot know.")
+        raise EmptyDraft("No description was drafted: the model claimed only what it cannot know.")
     return text
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from assay.change.secrets import mask
 from assay.conversation.answers import Answer, answer_question, answer_thread
 from assay.conversation.commands import Commands
-from assay.conversation.describe import draft_description
+from assay.conversation.describe import EmptyDraft, NoChanges, draft_description
 from assay.conversation.draft import Draft
 from assay.conversation.inbox import Message, comment_key
 from assay.conversation.thanks import asks_nothing
@@ -21,7 +21,7 @@ from assay.report.reply import answer_text
 def model_reply(run: Run, message: Message, commands: Commands, discussion: Discussion) -> Draft:
     command, history = message.command, commands.history
     if command and command.name == "describe":
-        return Draft.to(message, "described", commands.say("described")).with_description(draft_description(run))
+        return _description(run, message, commands)
     # Thanks that follow a question must not hide it.
     asking = next((each for each in reversed(message.comments) if not asks_nothing(each.body)), message.comment)
     words = mask(command.argument if command else asking.body)
@@ -39,6 +39,15 @@ def model_reply(run: Run, message: Message, commands: Commands, discussion: Disc
     if not text and (command or message.place == "review"):  # No reaction can record that these were read.
         text = commands.say("noted")
     return Draft.to(message, "answer", text)
+
+
+def _description(run: Run, message: Message, commands: Commands) -> Draft:
+    try:
+        return Draft.to(message, "described", commands.say("described")).with_description(draft_description(run))
+    except NoChanges:
+        return commands.refuse(message, "no_changes")
+    except EmptyDraft:
+        return commands.refuse(message, "empty_draft")
 
 
 def _said_before(message: Message, commands: Commands, discussion: Discussion) -> list[Comment]:

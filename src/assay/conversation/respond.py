@@ -160,6 +160,8 @@ class Responder:
             return "not_writer"
         if self.writers_only and message.needs_model and not self._people.can_write(message.comment.author):
             return "unreviewed_fork"
+        if name == "describe" and self.details.pull.state != "open":
+            return "not_open"
         if name == "ask" and asks_nothing(argument):
             return "no_question"
         return "no_model" if message.needs_model and not self._has_model else None
