@@ -1,6 +1,7 @@
 import pytest
 
 from assay.conversation import limits
+from assay.forge.protocol import LIFTED
 from assay.report.markers import parse_finding_marker, parse_reply_marker, reply_marker
 from tests.support.github import faults
 from tests.support.github.rest_reactions import reactions
@@ -377,7 +378,24 @@ def test_lifting_a_request_is_no_dismissal_once_the_words_behind_it_are_deleted(
     respond(talking("agreement"))
     assert pull.decision is None
     crash.comments.remove(words)
-    assert post("--verdict", "auto", "--fresh").json["verdict"] != "approve"
+    later = post("--verdict", "auto", "--fresh").json
+    assert (later["verdict"], pull.decision) == ("request_changes", "CHANGES_REQUESTED")
+    assert [each["dismissal"] for each in later["earlier"] if each["path"] == "cart.py"] == [None]
+
+
+def test_a_finding_whose_thread_is_unresolved_after_a_lifting_asks_for_changes_again(respond, post, pull, crash):
+    crash.resolve("dana")
+    respond()
+    assert pull.decision is None
+    crash.resolved_by = None
+    pull.push({"notes.py": "NOTE = 1\n"})
+    assert (post("--verdict", "auto").json["verdict"], pull.decision) == ("request_changes", "CHANGES_REQUESTED")
+
+
+def test_the_lifting_after_a_review_is_marked_too(post, pull, crash):
+    crash.resolve("author")
+    post("--verdict", "auto")
+    assert pull.reviews[0].dismissal.endswith(LIFTED)
 
 
 def test_thanks_do_not_hide_the_question_before_them(assay, respond, pull):

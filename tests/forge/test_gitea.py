@@ -239,7 +239,7 @@ def test_verdicts_and_threads(pull, forge):
     assert forge.review_dismissers(1) == {approval.id: forge.viewer()}
     request = forge.create_review(1, payload(pull, event="REQUEST_CHANGES"))
     forge.dismiss_review(1, request.id, f"Met. {LIFTED}")
-    assert request.id not in forge.review_dismissers(1)
+    assert forge.review_dismissers(1)[request.id] is None
 
     pull.push(FIXED)
     forge.files(1)

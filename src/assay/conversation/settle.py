@@ -1,8 +1,8 @@
 """Bringing a pull request up to date after a finding was dismissed or withdrawn. It never approves."""
 
 from assay.findings.severity import tier
-from assay.forge.protocol import LIFTED, Forge, ForgeError, PullDetails
-from assay.pulls.cleanup import standing_requests
+from assay.forge.protocol import Forge, ForgeError, PullDetails
+from assay.pulls.cleanup import lift_request, standing_requests
 from assay.pulls.history import History
 from assay.pulls.summary import update_summary
 from assay.report.locales import translator
@@ -20,8 +20,8 @@ def settle(forge: Forge, details: PullDetails, history: History, settings: Setti
         return notes
     met = [own for own in standing_requests(history) if own.marker.verdict == "request_changes"]
     try:
-        for own in met:  # Unmarked, this would pass for a writer's dismissal once the comment behind it is deleted.
-            forge.dismiss_review(details.pull.number, own.posted.id, f"{t('posting.met')} {LIFTED}")
+        for own in met:
+            lift_request(forge, details.pull.number, own, settings.output_language)
     except ForgeError as error:
         return [*notes, t("posting.not_lifted", error=error)]
     return [*notes, t("posting.lifted")] if met else notes

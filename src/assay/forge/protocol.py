@@ -19,7 +19,7 @@ Reaction = Literal["eyes", "+1"]
 Phase = Literal["fetch", "clone", "post"]
 Refusal = Literal["anchors", "verdict", "draft", "commit", "other"]
 LIFTED = "<!-- assay:lifted -->"
-"""Ends the message with which Assay lifts its own request for changes between two reviews."""
+"""Ends the message with which Assay lifts its own request for changes."""
 
 
 class ForgeError(AssayError):
@@ -213,8 +213,8 @@ class DiscussionReader(Protocol):
     def threads(self, number: int) -> list[Thread]:
         """Published inline threads, oldest first."""
 
-    def review_dismissers(self, number: int) -> dict[int, Account]:
-        """Who dismissed each dismissed review, by its id. Nobody did, if the message has `LIFTED`."""
+    def review_dismissers(self, number: int) -> dict[int, Account | None]:
+        """Who dismissed each dismissed review, by its id. None if the message has `LIFTED`, so that no person did."""
 
     def conversation(self, number: int) -> list[Comment]: ...
 

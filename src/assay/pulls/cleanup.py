@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from assay.findings.language import Language
 from assay.findings.ledger import outstanding
 from assay.findings.severity import is_serious, tier
-from assay.forge.protocol import Forge, ForgeError, PostedReview, ReviewWriter, ThreadWriter
+from assay.forge.protocol import LIFTED, Forge, ForgeError, PostedReview, ReviewWriter, ThreadWriter
 from assay.pulls.history import History, OwnReview, own_reviews
 from assay.pulls.prepare import PreparedReview, has_moved
 from assay.report.locales import translate
@@ -45,6 +45,11 @@ def standing_requests(history: History) -> list[OwnReview]:
     return standing
 
 
+def lift_request(forge: ReviewWriter, number: int, own: OwnReview, language: Language) -> None:
+    """Unmarked, this would pass for a writer's dismissal once the comment behind it is deleted."""
+    forge.dismiss_review(number, own.posted.id, f"{translate(language, 'posting.met')} {LIFTED}")
+
+
 def _withdraw_approvals(prepared: PreparedReview, posted: PostedReview | None, forge: Forge) -> Iterator[str]:
     """A forge lets an approval outlive its commit. Ours stands only while Assay would still give it."""
     review, number = prepared.review, prepared.details.pull.number
@@ -82,9 +87,7 @@ def _lift_met_requests(prepared: PreparedReview, posted: PostedReview, forge: Re
     standing = standing_requests(prepared.history)
     met = [own for own in standing if _is_met(own, prepared, posted)] if posted.state != "approved" else []
     for own in met:
-        forge.dismiss_review(
-            prepared.details.pull.number, own.posted.id, translate(prepared.review.language, "posting.met")
-        )
+        lift_request(forge, prepared.details.pull.number, own, prepared.review.language)
     if met:
         yield translate(prepared.review.language, "posting.lifted")
 

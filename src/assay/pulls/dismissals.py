@@ -88,12 +88,14 @@ class Dismissals:
             resolver = thread.resolved_by or Account("")
             yield Dismissal(how="thread", by=resolver.login, role=self._role(resolver, "write"))
 
-    def of_review(self, review_id: int) -> Dismissal:
-        dismisser = self._dismissers.get(review_id, Account(""))
+    def of_review(self, review_id: int) -> Dismissal | None:
+        """None if Assay lifted it. Where the forge does not say who dismissed it, the dismissal names nobody."""
+        if (dismisser := self._dismissers.get(review_id, Account(""))) is None:
+            return None
         return Dismissal(how="review", by=dismisser.login, role=self._role(dismisser, "write"))
 
     @cached_property
-    def _dismissers(self) -> dict[int, Account]:
+    def _dismissers(self) -> dict[int, Account | None]:
         with suppress_permanent_error():
             return self._forge.review_dismissers(self._details.pull.number)
         return {}

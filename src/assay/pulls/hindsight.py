@@ -21,7 +21,7 @@ class Hindsight:
     def permission(self, login: str) -> Permission:
         return self.forge.permission(login)
 
-    def review_dismissers(self, number: int) -> dict[int, Account]:
+    def review_dismissers(self, number: int) -> dict[int, Account | None]:
         return self.forge.review_dismissers(number)
 
     def reviews(self, number: int) -> list[PostedReview]:

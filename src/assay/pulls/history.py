@@ -155,9 +155,9 @@ def _dismissals(history: History, reader: Dismissals) -> dict[str, Dismissal]:
     for own in history.reviews:
         new = [finding for finding in history.recorded_in(own) if finding.blocks and finding.id not in raised_in]
         raised_in |= {finding.id: own for finding in new}
-        if new and own.posted.state == "dismissed" and own.marker.verdict == "request_changes":
-            dismissal = reader.of_review(own.posted.id)
-            # Assay dismisses its own request for changes too, but only once each critical finding has a status.
+        is_dismissed_request = own.posted.state == "dismissed" and own.marker.verdict == "request_changes"
+        if new and is_dismissed_request and (dismissal := reader.of_review(own.posted.id)):
+            # It may be Assay's own lifting, unmarked or unnamed. That comes once each critical finding has a status.
             is_other = dismissal.by and not Account(dismissal.by).is_same(history.viewer)
             for finding in (finding for finding in new if is_other or finding.id not in explained):
                 found.setdefault(finding.id, []).append(dismissal)

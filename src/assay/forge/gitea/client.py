@@ -81,11 +81,13 @@ class Gitea(RestForge):
         comments = [data for id in commented for data in self._comments_of(number, id)]
         return shapes.threads(published, comments, self._diff(number)) if comments else []
 
-    def review_dismissers(self, number: int) -> dict[int, Account]:
+    def review_dismissers(self, number: int) -> dict[int, Account | None]:
         timeline = self._get(f"/issues/{number}/timeline") or []  # In pages, 1.25 leaves reviews out.
         events = (event for event in timeline if event["type"] == "dismiss_review")
-        by_people = (event for event in events if LIFTED not in (event.get("body") or ""))
-        return {event["review_id"]: github_shapes.account(event["user"]) for event in by_people}
+        return {
+            event["review_id"]: None if LIFTED in (event.get("body") or "") else github_shapes.account(event["user"])
+            for event in events
+        }
 
     def conversation(self, number: int) -> list[Comment]:
         return [github_shapes.comment(data) for data in self._get(f"/issues/{number}/comments")]

@@ -153,13 +153,12 @@ class GitHub(RestForge):
             if published := [comment for comment in comments if comment["state"] != "PENDING"]:
                 yield shapes.thread(node, published)
 
-    def review_dismissers(self, number: int) -> dict[int, Account]:
+    def review_dismissers(self, number: int) -> dict[int, Account | None]:
         events = (event for event in self._list(f"/issues/{number}/events") if event["event"] == "review_dismissed")
         dismissed = ((event["dismissed_review"], event["actor"]) for event in events)
         return {
-            review["review_id"]: shapes.account(actor)
+            review["review_id"]: None if LIFTED in (review.get("dismissal_message") or "") else shapes.account(actor)
             for review, actor in dismissed
-            if LIFTED not in (review.get("dismissal_message") or "")
         }
 
     def conversation(self, number: int) -> list[Comment]:
