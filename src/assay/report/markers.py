@@ -137,6 +137,8 @@ class ReplyMarker(Record):
     """The id of the first comment in their thread."""
     finding: str | None = None
     dismissal: Dismissal | None = None
+    reproduced: bool = False
+    """Whether a run, made to answer an objection, showed the finding's failure."""
     focus: str = ""
     max_turns: int | None = None
     after_review: int | None = None
