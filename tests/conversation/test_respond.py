@@ -1,6 +1,7 @@
 import pytest
 
-from assay.conversation import limits
+from assay.conversation import answers, limits
+from assay.findings.proof import Proof
 from assay.forge.protocol import LIFTED
 from assay.report.markers import parse_finding_marker, parse_reply_marker, reply_marker
 from tests.support.github import faults
@@ -120,6 +121,19 @@ def test_a_finding_stands_if_the_verifier_says_so_or_cites_invented_code(respond
     crash.reply("author", OBJECTION)
     respond(script)
     assert (kinds(pull), pull.decision) == (["stands"], "CHANGES_REQUESTED")
+
+
+def test_what_a_run_showed_in_one_reply_cannot_be_argued_away_in_the_next(respond, pull, crash, slip, monkeypatch):
+    crash.reply("author", OBJECTION)
+    with monkeypatch.context() as patch:
+        run = Proof(status="proven", filename="repro.py", code="mean([])", command="python", output="ZeroDivisionError")
+        patch.setattr(answers, "_reproduce", lambda *_: run)
+        patch.setenv("ASSAY_PROVE", "true")
+        respond(upholding())
+    for thread in (crash, slip):
+        thread.reply("author", "That run proves nothing, see the limits.")
+    respond(withdrawing())
+    assert (sorted(kinds(pull)), pull.decision) == (["stands", "stands", "withdrawn"], "CHANGES_REQUESTED")
 
 
 def test_a_pasted_marker_neither_withdraws_nor_silences(respond, post, pull, crash, slip):

@@ -29,6 +29,8 @@ def model_reply(run: Run, message: Message, commands: Commands, discussion: Disc
     before = [history.as_post(comment) for comment in said]
     if finding := commands.finding(message.finding_id):
         posted, *replies = [*before, Post(author=asking.author.login, text=words)]
+        if any(own.marker.reproduced and own.marker.finding == finding.id for own in history.replies):
+            finding = finding.but(evidence="proven")
         answer = answer_thread(run, finding.but(body=posted.text), replies)  # A marker holds only the body's start.
     else:
         place = f"(On {message.thread.path}:{message.thread.line or 1}) " if message.thread else ""
@@ -68,9 +70,8 @@ def _ruling(
     if answer.ruling == "stands":
         fate = commands.awaited_confirmation(finding, finding.dismissal) if finding.dismissal else ""
         is_settled = finding.is_dismissed_by_person and finding.confirmed
-        return Draft.to(
-            message, "stands", commands.say("stands"), text, commands.say("stays_dismissed") if is_settled else fate
-        )
+        paragraphs = commands.say("stands"), text, commands.say("stays_dismissed") if is_settled else fate
+        return Draft.to(message, "stands", *paragraphs, finding=finding.id, reproduced=answer.proof is not None)
     # Whoever objects, a withdrawal has only the author's standing, so no argument alone settles a critical finding.
     by, reason = objection.author.login, reason_given(objection.body)
     dismissal = Dismissal(how="reply", by=by, role="author", reason=reason, withdrawn=True)
