@@ -374,6 +374,16 @@ def test_a_reply_is_posted_once_whatever_becomes_of_its_request(github, respond,
     assert (sorted(kinds(pull)), rule.fired) == (["answer", "help"], 1)
 
 
+@pytest.mark.parametrize(
+    ("seconds", "times", "waits", "posted"), [(30, 1, [30], ["help"]), (30, None, [30], []), (500, 1, [], [])]
+)
+def test_a_reply_waits_out_a_short_rate_limit_once(github, respond, pull, pauses, seconds, times, waits, posted):
+    pull.comment("author", "/help")
+    github.fail("POST", r"/issues/\d+/comments$", faults.RateLimit(retry_after=seconds), times=times)
+    assert (respond().code, kinds(pull)) == (0 if posted else 3, posted)
+    assert [pause for pause in pauses if pause > 1] == waits  # Shorter ones only space the writes.
+
+
 def test_a_thread_that_takes_no_reply_is_answered_in_the_conversation(assay, github, respond, pull, crash):
     github.fail("POST", "/replies$", faults.Refuse(422), times=None)
     crash.reply("author", "When?")

@@ -11,16 +11,15 @@ from assay.context.languages import is_test
 from assay.context.pull_templates import FOLDERS, NAME, Template, read_templates, template_to_follow, templates_of
 from assay.errors import AssayError, UsageError
 from assay.findings.language import Language
-from assay.forge import http
 from assay.forge.protocol import Forge, ForgeError, PullDetails
 from assay.pipeline.job import Run
+from assay.pulls.write_once import wait_or_raise
 from assay.report.description import Insertion, filled_in, inert, is_heading, template_parts
 from assay.report.locales import translate
 from assay.reviewers.describer import description_task
 
 _MAX_DESCRIPTION = 65_000
 """GitHub refuses 65,536 characters."""
-_SECONDS_TO_APPEAR = 2
 _TRIES = 3
 _TEST_IN_SOURCE = re.compile(r"#\[(?:\w+::)?test\b|^\s*>>> |^\s*test \"")
 """Rust, Python's doctests and Zig keep tests beside the code."""
@@ -90,10 +89,10 @@ def write_description(
             forge.edit_description(details.pull.number, wanted)
             return True
         except ForgeError as error:  # It may have worked all the same.
-            if error.permanent or (error.retry_after or 0) > http.LONGEST_WAIT_SECONDS:
+            if error.permanent:
                 raise
             failures.append(error)
-            http.pause(error.retry_after or _SECONDS_TO_APPEAR)
+            wait_or_raise(error)
 
 
 def _keeps(draft: str, template: Template) -> bool:

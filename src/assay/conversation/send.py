@@ -7,11 +7,10 @@ from datetime import UTC, datetime
 
 from assay.conversation.draft import Draft
 from assay.findings.language import Language
-from assay.forge import http
 from assay.forge.protocol import Comment, Forge, ForgeError, PullDetails
 from assay.pulls.discussion import read_discussion
-from assay.pulls.publish import SECONDS_TO_APPEAR, wait_for_unfinished
 from assay.pulls.replies import OwnReply, own_replies
+from assay.pulls.write_once import wait_for_unfinished, wait_or_raise
 from assay.report.locales import translate
 from assay.report.markers import ReplyMarker, reply_marker
 from assay.store.database import Database
@@ -41,10 +40,11 @@ def send(
                 reply = OwnReply(_write(draft, marker, forge, details.pull.number, language), marker)
                 break
             except ForgeError as error:
-                if error.permanent or error.retry_after:
+                if error.permanent or error.retry_after:  # It was turned away, so nothing can arrive late.
                     forget_posting(database, record)
-                    raise
-                http.pause(SECONDS_TO_APPEAR)
+                    if error.permanent or tries == _TRIES:
+                        raise
+                wait_or_raise(error)
                 if arrived := posted():
                     reply = arrived
                     break

@@ -7,7 +7,6 @@ pull request is searched for it before every try.
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from assay.findings.review import Review
 from assay.forge import http
@@ -16,6 +15,7 @@ from assay.pulls.cleanup import clean_up
 from assay.pulls.history import own_reviews
 from assay.pulls.prepare import NotPosted, PreparedReview, check_may_post, prepare_review, pull_to_post_on
 from assay.pulls.summary import update_summary
+from assay.pulls.write_once import SECONDS_TO_APPEAR, is_long_limit, wait_for_unfinished
 from assay.report.completion import PostResult
 from assay.report.locales import translate
 from assay.report.markers import parse_review_marker
@@ -23,9 +23,6 @@ from assay.settings.schema import Settings
 from assay.store.database import Database
 from assay.store.postings import forget_posting, load_posting, posting_lock, record_posting
 
-IN_FLIGHT_SECONDS = 10
-"""How long GitHub may go on with a request whose sender has gone."""
-SECONDS_TO_APPEAR = 2
 _RETRIES = {"refusal": 2, "fault": 1, "limit": 1, "denied": 0}
 _EVENTS = {"approved": "APPROVE", "changes_requested": "REQUEST_CHANGES"}
 
@@ -70,14 +67,6 @@ def publish(
     )
 
 
-def wait_for_unfinished(database: Database, name: str) -> None:
-    """A process that was killed while sending may still have its text arrive."""
-    posting = load_posting(database, name)
-    if posting and posting.forge_id is None:
-        elapsed = (datetime.now(UTC) - posting.sent_at).total_seconds()
-        http.pause(min(max(IN_FLIGHT_SECONDS - elapsed, 0), IN_FLIGHT_SECONDS))
-
-
 def _posted_before(prepared: PreparedReview, forge: Forge, database: Database) -> PostedReview | None:
     if own := prepared.already_posted:
         return own.posted
@@ -115,7 +104,7 @@ def _send(
             failure = error
         kind = _kind(failure)
         failures[kind] += 1
-        gives_up = failures[kind] > _RETRIES[kind] or (failure.retry_after or 0) > http.LONGEST_WAIT_SECONDS
+        gives_up = failures[kind] > _RETRIES[kind] or is_long_limit(failure)
         if not failures["fault"]:
             forget_posting(database, prepared.review.id)
         if gives_up and kind in ("limit", "denied"):

@@ -10,10 +10,10 @@ from assay.errors import AssayError
 from assay.findings.earlier import EarlierFinding
 from assay.findings.ledger import read_everything
 from assay.findings.review import CoverageStatus, Review
-from assay.forge import http
 from assay.forge.protocol import Comment, Forge, ForgeError, PullDetails
 from assay.pulls.history import read_history
 from assay.pulls.prepare import PreparedReview
+from assay.pulls.write_once import wait_or_raise
 from assay.report.locales import translate
 from assay.report.markers import ReviewMarker, SummaryMarker, is_summary, parse_summary_marker
 from assay.report.posted import has_summary_comment
@@ -25,7 +25,6 @@ from assay.store.reviews import load_review
 
 _ROUNDS = 4
 _MAX_FAULTS = 2
-_SECONDS_TO_APPEAR = 2
 
 
 def update_summary(
@@ -76,9 +75,9 @@ def _write_until_current(
             faults += 1
             was_deleted = bool(ours) and error.status == 404
             is_final = error.permanent and not was_deleted
-            if is_final or faults > _MAX_FAULTS or (error.retry_after or 0) > http.LONGEST_WAIT_SECONDS:
+            if is_final or faults > _MAX_FAULTS:
                 raise
-            http.pause(error.retry_after or _SECONDS_TO_APPEAR)
+            wait_or_raise(error)
 
 
 def _as_sent(comment: Comment) -> str:
