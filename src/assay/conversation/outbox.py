@@ -30,7 +30,7 @@ class Outbox:
     details: PullDetails
     settings: Settings
     database: Database
-    people: Dismissals
+    dismissals: Dismissals
     history: History
     consent: Callable[[Draft], bool] | None
     outcome: Outcome = field(default_factory=Outcome)
@@ -76,7 +76,7 @@ class Outbox:
         reply, is_new = send(draft, self.forge, self.details, self.database, language)
         self.outcome.posted += [reply] if is_new else []
         if reply not in self.history.replies:
-            self.history = self.history.with_reply(reply, self.people)
+            self.history = self.history.with_reply(reply, self.dismissals)
 
     def _describe(self, text: str) -> str | None:
         """Why the description will not take the draft, if it will not. A passing fault is raised."""

@@ -95,12 +95,11 @@ class Responder:
             raise UsageError(
                 f"{self.forge.host} does not say whose token this is, so Assay cannot know its own replies."
             )
-        self._people = Dismissals(self.forge, self.details)
+        dismissals = Dismissals(self.forge, self.details)
+        self._permissions = dismissals.permissions
         self._discussion = replace(read_discussion(self.forge, self.details), viewer=viewer)
-        history = history_in(self._discussion, self._people)
-        self._outbox = Outbox(
-            self.forge, self.details, self.settings, self.database, self._people, history, self.consent
-        )
+        history = history_in(self._discussion, dismissals)
+        self._outbox = Outbox(self.forge, self.details, self.settings, self.database, dismissals, history, self.consent)
         return for_assay(self._discussion, self.settings.conversation, self.review_trigger)
 
     @property
@@ -122,9 +121,9 @@ class Responder:
     def _is_involved(self, message: Message) -> bool:
         """Where the forge does not say who may write, its word that someone is on the team earns answers alone."""
         author, only_asks = message.comment.author, not message.command or message.command.name in ("ask", "help")
-        if self._people.role(author) != "unknown":
+        if self._permissions.role(author) != "unknown":
             return True
-        return only_asks and message.comment.is_by_member and not self._people.has_known_access(author)
+        return only_asks and message.comment.is_by_member and not self._permissions.has_known_access(author)
 
     def _is_recent(self, message: Message) -> bool:
         return self.since is None or written_at(message.comment) >= self.since
@@ -156,9 +155,9 @@ class Responder:
 
     def _refusal(self, message: Message) -> str | None:
         name, argument, _ = message.command or ("", "", None)
-        if name == "review" and not self._people.can_write(message.comment.author):
+        if name == "review" and not self._permissions.can_write(message.comment.author):
             return "not_writer"
-        if self.writers_only and message.needs_model and not self._people.can_write(message.comment.author):
+        if self.writers_only and message.needs_model and not self._permissions.can_write(message.comment.author):
             return "unreviewed_fork"
         if name == "describe" and self.details.pull.state != "open":
             return "not_open"
@@ -169,7 +168,7 @@ class Responder:
     def _instant_reply(self, message: Message) -> Draft:
         if why := self._refusal(message):
             return self._commands.refuse(message, why)
-        return self._commands.run(message, self._people.role(message.comment.author))
+        return self._commands.run(message, self._permissions.role(message.comment.author))
 
     def _model_reply(self, message: Message) -> Draft | None:
         outcome, most = self._outbox.outcome, self.settings.conversation.max_thread_replies

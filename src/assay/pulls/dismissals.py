@@ -3,20 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 
 from assay.change.secrets import mask
-from assay.findings.earlier import Dismissal, Role
-from assay.forge.protocol import (
-    Account,
-    DiscussionReader,
-    Permission,
-    PostedReview,
-    PullDetails,
-    Thread,
-    suppress_permanent_error,
-)
+from assay.findings.earlier import Dismissal
+from assay.forge.protocol import Account, DiscussionReader, PostedReview, PullDetails, Thread, suppress_permanent_error
 from assay.pulls.commands import find_command, split_id
+from assay.pulls.permissions import Permissions
 from assay.report.markers import has_marker
 from assay.report.plain import clip, one_line
 
@@ -63,17 +56,7 @@ def is_after(time: str, review: PostedReview | None) -> bool:
 class Dismissals:
     def __init__(self, forge: DiscussionReader, details: PullDetails) -> None:
         self._forge, self._details = forge, details
-        self._permission = cache(self._permission_of)
-
-    def role(self, account: Account) -> Role:
-        return self._role(account, "none")
-
-    def can_write(self, account: Account) -> bool:
-        return self._permission(account.login) in ("admin", "write")
-
-    def has_known_access(self, account: Account) -> bool:
-        """Whoever comments can read, so `none` too means that the forge does not say."""
-        return self._permission(account.login) not in (None, "none")
+        self.permissions = Permissions(forge, details)
 
     def in_thread(
         self, thread: Thread, *, fixed_in: PostedReview | None, other_findings: Collection[str]
@@ -82,34 +65,20 @@ class Dismissals:
         for reply in thread.comments[1:]:
             reason = _reason_for_dismissing(reply.body, other_findings) if is_after(reply.created_at, fixed_in) else ""
             is_own_word = not (has_marker(reply.body) or reply.may_be_altered)
-            if reason and is_own_word and (role := self.role(reply.author)) != "unknown":
+            if reason and is_own_word and (role := self.permissions.role(reply.author)) != "unknown":
                 yield Dismissal(how="reply", by=reply.author.login, role=role, reason=reason)
         if thread.resolved and not fixed_in:
             resolver = thread.resolved_by or Account("")
-            yield Dismissal(how="thread", by=resolver.login, role=self._role(resolver, "write"))
+            yield Dismissal(how="thread", by=resolver.login, role=self.permissions.role(resolver, "write"))
 
     def of_review(self, review_id: int) -> Dismissal | None:
         """None if Assay lifted it. Where the forge does not say who dismissed it, the dismissal names nobody."""
         if (dismisser := self._dismissers.get(review_id, Account(""))) is None:
             return None
-        return Dismissal(how="review", by=dismisser.login, role=self._role(dismisser, "write"))
+        return Dismissal(how="review", by=dismisser.login, role=self.permissions.role(dismisser, "write"))
 
     @cached_property
     def _dismissers(self) -> dict[int, Account | None]:
         with suppress_permanent_error():
             return self._forge.review_dismissers(self._details.pull.number)
         return {}
-
-    def _role(self, account: Account, implied: Permission) -> Role:
-        """`implied` is what the forge demands for the act itself. It stands in where the token may not ask."""
-        if account.is_same(self._details.author):
-            return "author"
-        if not account.login or account.is_bot:
-            return "unknown"
-        permission = self._permission(account.login) or implied
-        return "admin" if permission == "admin" else "writer" if permission == "write" else "unknown"
-
-    def _permission_of(self, login: str) -> Permission | None:
-        with suppress_permanent_error():
-            return self._forge.permission(login)
-        return None
