@@ -105,6 +105,14 @@ def test_imports_work_from_the_new_place(verify, monkeypatch):
     assert "require('../../src/calc')" in attempt.test.code and 'it("fraction is lost"' in attempt.test.code
 
 
+def test_a_test_under_another_name_is_not_wrapped_in_a_second_one(verify, monkeypatch):
+    put_on_path(monkeypatch, "node")
+    files = {"calc.js": "exports.half = n => n >> 1;\n", "test/a.test.js": "require('node:test');\n"}
+    code = "const check = require('node:test');\ncheck('x', () => require('assert').ok(require('./calc').half(1)));\n"
+    attempt = verify(proven("calc.js", "repro.js", code), files, "exports.half = n => n / 2;\n")
+    assert attempt.test.code == code.replace("./calc", "../calc")
+
+
 @pytest.mark.parametrize(
     ("files", "code", "fixed", "why"),
     [

@@ -33,7 +33,8 @@ def moved_code(proof: Proof, place: Place, tree: Tree) -> str:
         return _python_test(code, place.words)
     if new.suffix in SCRIPTS:
         code = _RELATIVE_IMPORT.sub(lambda found: found[1] + _seen_from(new, old, found[2]), code)
-        return code if _SCRIPT_TEST.search(code) else _script_test(code, place.words, _example(place, tree))
+        is_test = _SCRIPT_TEST.search(code) or _FRAMEWORK.search(code)  # It may call `test` by another name.
+        return code if is_test else _script_test(code, place.words, _example(place, tree))
     return code
 
 
