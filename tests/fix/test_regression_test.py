@@ -110,6 +110,7 @@ def test_a_test_under_another_name_is_not_wrapped_in_a_second_one(verify, monkey
     files = {"calc.js": "exports.half = n => n >> 1;\n", "test/a.test.js": "require('node:test');\n"}
     code = "const check = require('node:test');\ncheck('x', () => require('assert').ok(require('./calc').half(1)));\n"
     attempt = verify(proven("calc.js", "repro.js", code), files, "exports.half = n => n / 2;\n")
+    assert attempt.test, attempt
     assert attempt.test.code == code.replace("./calc", "../calc")
 
 

@@ -18,7 +18,8 @@ _RELATIVE_IMPORT = re.compile(
     r"""((?:\bfrom|\bimport|\b(?:require|import|resolve|\w*[mM]ock|\w+Actual)\s*\()\s*["'])(\.\.?(?:/[^"'\n]*)?)(?=["'])"""
 )
 _SCRIPT_IMPORT = re.compile(r"""^import\b[^"'(]*["'][^"'\n]+["'];?\n|^(?:const|let|var) [^=]+= require\(.*\n""", re.M)
-_SCRIPT_TEST = re.compile(r"^\s*(?:describe|it|test)(?:\.\w+)*\(", re.MULTILINE)
+_SCRIPT_TEST = re.compile(r"""^\s*(?:describe|it|test)(?:\.\w+)*\(|["']node:test["']""", re.MULTILINE)
+"""Node's own `test` is imported under any name."""
 _FRAMEWORK = re.compile(r"""["'](vitest|@jest/globals|node:test|bun:test|ava|tap|tape|uvu)["']""")
 _PYTHON_TEST = re.compile(r"^\s*(?:async )?def test", re.MULTILINE)
 _THROWAWAY_NAME = re.compile(r"\b(def test|func Test|fn |void )\w*?(?i:assay|repro(?!c))\w*(?=\()")
@@ -33,8 +34,7 @@ def moved_code(proof: Proof, place: Place, tree: Tree) -> str:
         return _python_test(code, place.words)
     if new.suffix in SCRIPTS:
         code = _RELATIVE_IMPORT.sub(lambda found: found[1] + _seen_from(new, old, found[2]), code)
-        is_test = _SCRIPT_TEST.search(code) or _FRAMEWORK.search(code)  # It may call `test` by another name.
-        return code if is_test else _script_test(code, place.words, _example(place, tree))
+        return code if _SCRIPT_TEST.search(code) else _script_test(code, place.words, _example(place, tree))
     return code
 
 
