@@ -115,8 +115,9 @@ def test_output_that_differs_on_every_run_is_not_asked_about_again(review, assay
     assert len(assay.asked) == asked
 
 
-def test_the_prover_may_decline_and_is_not_asked_about_sure_minor_findings(review):
+def test_the_prover_may_decline_and_is_not_asked_about_sure_minor_findings(assay, repo, review):
     assert review({"filename": "", "code": ""})["proof"] is None
+    assay("forget", "-C", repo.path)  # Or the major finding would be remembered, and tried again.
     assert review(flags=["--fresh"], severity="minor")["proof"] is None
 
 

@@ -107,7 +107,10 @@ def test_only_a_writers_new_comment_forces_a_review_and_only_once(serve, github,
     late = PullEvent.of_remark(PULL, "delivery", "writer", datetime.fromtimestamp(said.created, UTC))
     save_events(database, [late], service.now())
     service.settle()
-    forget_before(database, service.now() + timedelta(days=1))
+    service.work.change(PULL, lambda state: state.but(talk=state.talk.but(read_until=late.remark.at)))
+    service.skew += timedelta(days=8)
+    github.advance(service.skew.total_seconds())
+    forget_before(database, service.now() - timedelta(days=7))
     comment("reader", "Thanks.")
     service.settle()
     assert len(pull.reviews) == 2

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, partial
 from threading import Event, Semaphore, Thread
 
@@ -127,6 +127,8 @@ class _Pass:
         if not self._settings.dry_run:
             self._follow_commands(None, None)
         start = max(filter(None, (known.since, known.read_until)), default=self.work.clock())
+        # An older comment's event may be forgotten, and it would count a second time.
+        start = max(start, self.work.clock() - timedelta(days=self._settings.keep_days))
         asked = self.work.backend.review_requests(self._pull, lambda at: at >= start)
         save_events(self.work.database, asked, self.work.clock())
         self._forget_failed_request()
