@@ -13,8 +13,11 @@ def _without_at_sign(value: object) -> object:
 
 class ConversationSettings(Record):
     enabled: bool = Field(True, description="Answer replies and commands on pull requests.")
+    # A pattern with a counted `\w` would take pydantic 6 MB to compile, at every start.
     mention: Annotated[str, BeforeValidator(_without_at_sign)] = Field(
-        "assay", pattern=r"^\w[\w.-]{0,99}$", description="The name that addresses Assay, besides its account's."
+        "assay",
+        pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$",
+        description="The name that addresses Assay, besides its account's.",
     )
     require_mention: bool = Field(
         False, description="Outside Assay's own threads, take a command only after a mention, as in `@assay /review`."
