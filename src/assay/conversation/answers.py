@@ -12,7 +12,7 @@ from assay.findings.earlier import EarlierFinding, Post
 from assay.findings.proof import Proof
 from assay.findings.repeats import relocate
 from assay.findings.review import Usage
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.models.runner import CachedTaskRunner
 from assay.models.task import TaskRunner
 from assay.pipeline.job import Job, Progress, Run
@@ -45,7 +45,7 @@ def open_run(
     spent: Callable[[Usage], None] = lambda usage: None,
 ) -> Iterator[Run]:
     """A run for tasks outside a review. `spent` is told the usage however it ends."""
-    if parse_route(job.settings.model).kind == "none":
+    if not has_model(job.settings):
         yield Run(job, None, progress)
         return
     runner = CachedTaskRunner(job.settings, database, job.change, "conversation", progress)

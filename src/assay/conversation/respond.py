@@ -22,7 +22,7 @@ from assay.errors import AssayError, UsageError
 from assay.findings.review import Usage
 from assay.forge.protocol import Forge, PullDetails
 from assay.models.handoff import Waiting
-from assay.models.routes import parse_route
+from assay.models.routes import has_model
 from assay.pipeline.job import Progress, Run
 from assay.pipeline.request import Request
 from assay.pulls.discussion import read_discussion
@@ -145,13 +145,9 @@ class Responder:
             return False
         if not message.command and all(asks_nothing(comment.body) for comment in message.comments):
             return False
-        if not (message.is_addressed or self._has_model):
+        if not (message.is_addressed or has_model(self.settings)):
             return False
         return bool(message.command) or not self._outbox.was_read(message)
-
-    @property
-    def _has_model(self) -> bool:
-        return parse_route(self.settings.model).kind != "none"
 
     def _refusal(self, message: Message) -> str | None:
         name, argument, _ = message.command or ("", "", None)
@@ -163,7 +159,7 @@ class Responder:
             return "not_open"
         if name == "ask" and asks_nothing(argument):
             return "no_question"
-        return "no_model" if message.needs_model and not self._has_model else None
+        return "no_model" if message.needs_model and not has_model(self.settings) else None
 
     def _instant_reply(self, message: Message) -> Draft:
         if why := self._refusal(message):
